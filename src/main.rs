@@ -1,0 +1,3 @@
+//! The `willjoin` command.
+
+fn main() {}

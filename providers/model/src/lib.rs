@@ -1,11 +1,27 @@
 //! The vocabulary that willjoin's providers and analyzer share. It does no I/O and names no cloud.
+//!
+//! A provider lowers what it has read to a [`Model`]: a [`Network`] of hops and resolvers, and
+//! [`Cluster`]s whose pools list the flows they [`Need`]. Every drop in the network carries its
+//! [`Blame`], so the simulator never has to know why a cloud behaves as it does.
 
+mod address;
+mod blame;
 mod cluster;
+mod dns;
 mod finding;
+mod name;
+mod network;
 mod origin;
 mod rule;
+mod set;
 
-pub use cluster::Os;
+pub use address::{Addr, Addresses, Extent, Group, Holds, Members};
+pub use blame::{Blame, Effect};
+pub use cluster::{Cluster, Impact, Model, Need, NeedKind, Os, Pool, PublicAnswer, Source, Target};
+pub use dns::{Answer, DnsClient, DnsServer, Lookup, Resolver, ResolverId, ServerChoice};
 pub use finding::{Finding, Severity};
+pub use name::{Name, NamePattern};
+pub use network::{Exit, FilterRule, Hop, HopId, HopKind, Match, Network, Protocol, Route};
 pub use origin::{Location, Origin};
 pub use rule::Rule;
+pub use set::{IpSet, PortSet};

@@ -1,0 +1,60 @@
+//! Why an input could not be read.
+
+/// Why an input could not be read. The message gives the cause, and never quotes the input.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The text holds neither a plan nor a state.
+    #[error("it is not a Terraform plan or state; make one with `terraform show -json PLANFILE`")]
+    NotTerraform,
+    /// The JSON ends early.
+    #[error("its JSON is cut short; write it again with `terraform show -json`")]
+    CutShort,
+    /// The JSON is invalid, or not shaped as Terraform writes it.
+    #[error("its JSON is not as Terraform writes it, at line {line}, column {column}")]
+    Malformed {
+        /// Counted from 1.
+        line: usize,
+        /// Counted from 1.
+        column: usize,
+    },
+    /// One document follows another. Reading only the first would hide the rest.
+    #[error("it holds more than one plan or state; give each as a file of its own")]
+    Several,
+    /// The format's major version is not one that we read.
+    #[error("its format version is {found}, and this willjoin reads version {supported}")]
+    Version {
+        /// The input's major version.
+        found: u64,
+        /// The newest major version that we read.
+        supported: u64,
+    },
+    /// Planning failed, so the plan holds only part of the changes.
+    #[error("Terraform stopped with an error while making this plan; fix that error and plan again")]
+    Errored,
+    /// The saved plan's archive cannot be opened.
+    #[error("the saved plan is damaged, cut short or encrypted")]
+    Archive,
+    /// The saved plan expands past the limit.
+    #[error("the saved plan expands to more than the limit of {0} bytes")]
+    TooLarge(u64),
+    /// The directory given for the sources cannot be listed.
+    #[error("its source directory {directory} cannot be read: {cause}")]
+    SourceDirectory {
+        /// The directory as given.
+        directory: String,
+        /// What the system said.
+        cause: std::io::Error,
+    },
+    /// The program that made a saved plan could not turn it into JSON.
+    #[error(
+        "a saved plan is read through `{program} show -json`, which {failure}; \
+         run that command where the plan was made, and give its output together with the saved plan"
+    )]
+    Show {
+        /// `terraform` or `tofu`.
+        program: &'static str,
+        /// What went wrong.
+        failure: String,
+    },
+}

@@ -1,0 +1,138 @@
+//! The JSON of a plan or a state, indexed by address. An instance's values are parsed on first use.
+
+pub(crate) mod address;
+mod attributes;
+pub(crate) mod envelope;
+mod read;
+mod sensitive;
+mod wire;
+
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+pub(crate) use address::Key;
+pub(crate) use attributes::Attributes;
+pub(crate) use sensitive::collect_text;
+
+use crate::Value;
+
+/// What a plan does to a resource instance.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Action {
+    /// It does not exist yet.
+    Create,
+    /// It changes in place.
+    Update,
+    /// A new object takes its place, in either order.
+    Replace,
+    /// It is destroyed.
+    Delete,
+    /// It leaves the state, and goes on existing.
+    Forget,
+    /// It stays as it is. So does everything in a state, and a data source that has been read.
+    NoOp,
+    /// A data source that is read during apply.
+    Read,
+}
+
+/// A stretch of the JSON text, or nothing for `null`.
+type Span = Option<Range<usize>>;
+
+/// One instance of a resource or data source.
+pub(crate) struct Instance {
+    pub address: Arc<str>,
+    /// The address of its module instance, empty for the root.
+    pub module: Box<str>,
+    /// The address of its block within that module, such as `data.aws_vpc.main`.
+    pub block: Box<str>,
+    pub key: Option<Key>,
+    pub action: Action,
+    /// The provider configuration that a state file records.
+    pub provider: Option<Box<str>>,
+    before: Snapshot,
+    after: Snapshot,
+}
+
+/// An instance's attributes at one time.
+#[derive(Clone, Default)]
+struct Snapshot {
+    values: Span,
+    unknown: Span,
+    sensitive: Span,
+    parsed: OnceCell<Attributes>,
+}
+
+impl Instance {
+    pub(crate) fn is_data(&self) -> bool {
+        self.block.starts_with("data.")
+    }
+
+    pub(crate) fn kind(&self) -> &str {
+        let name = self.block.strip_prefix("data.").unwrap_or(&self.block);
+        name.split_once('.').map_or(name, |(kind, _)| kind)
+    }
+
+    /// Whether the configuration still declares it.
+    pub(crate) fn is_declared(&self) -> bool {
+        !matches!(self.action, Action::Delete | Action::Forget)
+    }
+}
+
+/// A plan, or a state read as a plan that changes nothing.
+#[derive(Default)]
+pub(crate) struct Plan {
+    text: String,
+    /// Sorted by address.
+    instances: Vec<Instance>,
+    outputs: Vec<Snapshot>,
+    configuration: Span,
+    /// The root module's inputs, before type conversion.
+    pub variables: BTreeMap<String, Value>,
+    pub timestamp: Option<String>,
+    pub is_plan: bool,
+    /// Made with `-target`, or with changes deferred to a later plan.
+    pub is_partial: bool,
+    pub is_opentofu: bool,
+}
+
+impl Plan {
+    pub(crate) fn instances(&self) -> &[Instance] {
+        &self.instances
+    }
+
+    pub(crate) fn find(&self, address: &str) -> Option<&Instance> {
+        self.starting_with(address).next().filter(|instance| *instance.address == *address)
+    }
+
+    /// The instances whose address starts with `prefix`.
+    pub(crate) fn starting_with(&self, prefix: &str) -> impl Iterator<Item = &Instance> {
+        let first = self.instances.partition_point(|instance| *instance.address < *prefix);
+        self.instances.iter().skip(first).take_while(move |instance| instance.address.starts_with(prefix))
+    }
+
+    pub(crate) fn before<'a>(&self, instance: &'a Instance) -> &'a Attributes {
+        self.attributes(&instance.before)
+    }
+
+    /// The attributes once the plan is applied, with holes where it does not know them.
+    pub(crate) fn after<'a>(&self, instance: &'a Instance) -> &'a Attributes {
+        self.attributes(&instance.after)
+    }
+
+    /// The JSON of the `configuration` section.
+    pub(crate) fn configuration(&self) -> Option<&str> {
+        self.slice(&self.configuration)
+    }
+
+    fn attributes<'a>(&self, snapshot: &'a Snapshot) -> &'a Attributes {
+        snapshot
+            .parsed
+            .get_or_init(|| Attributes::parse(self.slice(&snapshot.values), self.slice(&snapshot.unknown)))
+    }
+
+    fn slice(&self, span: &Span) -> Option<&str> {
+        self.text.get(span.clone()?)
+    }
+}

@@ -1,0 +1,123 @@
+//! Finds the values that a plan or a state marks as sensitive.
+
+use std::collections::BTreeSet;
+
+use super::attributes::marks_any;
+use super::{Instance, Plan, Snapshot};
+use crate::limits::VALUE_DEPTH;
+use crate::{Part, Value};
+
+/// Shorter text between symbols is punctuation such as `/32`, and hiding it everywhere would garble a report.
+const SHORTEST_SECRET_FRAGMENT: usize = 9;
+
+impl Plan {
+    /// Adds the text of every marked leaf of every output and instance.
+    ///
+    /// `resolve` gives the value of an attribute that has holes, since the sources may fill them.
+    pub(crate) fn collect_secrets(
+        &self,
+        resolve: impl Fn(&Instance, &str) -> Value,
+        found: &mut BTreeSet<String>,
+    ) {
+        for output in &self.outputs {
+            let value = || serde_json::from_str(self.slice(&output.values)?).ok();
+            if let Some((mask, value)) = self.mask(output).and_then(|mask| Some((mask, value()?))) {
+                collect_marked(&value, &mask, found);
+            }
+        }
+        for instance in &self.instances {
+            for snapshot in [&instance.before, &instance.after] {
+                let Some(mask) = self.mask(snapshot) else { continue };
+                for (name, value) in self.attributes(snapshot).iter() {
+                    let Some(mask) = mask_of(&mask, name) else { continue };
+                    collect_marked(value, mask, found);
+                    if !value.is_known() {
+                        collect_marked(&resolve(instance, name), mask, found);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Whether any part of the attribute is marked.
+    pub(crate) fn is_sensitive(&self, instance: &Instance, attribute: &str) -> bool {
+        let mut masks =
+            [&instance.before, &instance.after].into_iter().filter_map(|snapshot| self.mask(snapshot));
+        masks.any(|mask| mask_of(&mask, attribute).is_some())
+    }
+
+    fn mask(&self, snapshot: &Snapshot) -> Option<Value> {
+        let json = self.slice(&snapshot.sensitive)?;
+        let is_path_list = json.starts_with('[') && json.contains("get_attr");
+        if !is_path_list && !json.contains("true") {
+            return None;
+        }
+        // A mask that cannot be read hides everything.
+        let mask = serde_json::from_str(json).unwrap_or(Value::Bool(true));
+        Some(if is_path_list { mask_from_paths(&mask) } else { mask })
+    }
+}
+
+fn mask_of<'a>(mask: &'a Value, name: &str) -> Option<&'a Value> {
+    if *mask == Value::Bool(true) { Some(mask) } else { mask.get(name).filter(|own| marks_any(own)) }
+}
+
+/// A state file lists paths where a plan has a mask. Positions are dropped, so a mark covers every element.
+fn mask_from_paths(paths: &Value) -> Value {
+    let mut root = Value::Null;
+    for path in paths.as_list().unwrap_or_default() {
+        let names = path.as_list().unwrap_or_default().iter().filter_map(|step| {
+            let step = step.get("value")?;
+            step.get("value").unwrap_or(step).as_str()
+        });
+        mark(&mut root, &names.take(VALUE_DEPTH).collect::<Vec<_>>());
+    }
+    root
+}
+
+fn mark(mask: &mut Value, path: &[&str]) {
+    let Some((name, rest)) = path.split_first() else {
+        *mask = Value::Bool(true);
+        return;
+    };
+    if *mask == Value::Null {
+        *mask = Value::Object(Default::default());
+    }
+    if let Value::Object(entries) = mask {
+        mark(entries.entry((*name).into()).or_insert(Value::Null), rest);
+    }
+}
+
+fn collect_marked(value: &Value, mask: &Value, found: &mut BTreeSet<String>) {
+    match (value, mask) {
+        (Value::List(items), Value::List(masks)) if items.len() == masks.len() => {
+            items.iter().zip(masks).for_each(|(item, mask)| collect_marked(item, mask, found));
+        }
+        (Value::List(items), Value::Object(_)) => {
+            items.iter().for_each(|item| collect_marked(item, mask, found))
+        }
+        (Value::Object(entries), Value::Object(masks)) => {
+            for (value, mask) in masks.iter().filter_map(|(name, mask)| Some((entries.get(name)?, mask))) {
+                collect_marked(value, mask, found);
+            }
+        }
+        _ if marks_any(mask) => collect_text(value, found),
+        _ => {}
+    }
+}
+
+/// Adds the text of every string and number in the value.
+pub(crate) fn collect_text(value: &Value, found: &mut BTreeSet<String>) {
+    match value {
+        Value::String(text) if !text.is_empty() => found.extend([text.to_string()]),
+        Value::Number(number) => found.extend([number.to_string()]),
+        Value::List(items) => items.iter().for_each(|item| collect_text(item, found)),
+        Value::Object(entries) => entries.values().for_each(|entry| collect_text(entry, found)),
+        Value::Encoded(_, value) => collect_text(value, found),
+        Value::Template(parts) => found.extend(parts.iter().filter_map(|part| match part {
+            Part::Text(text) if text.len() >= SHORTEST_SECRET_FRAGMENT => Some(text.to_string()),
+            _ => None,
+        })),
+        _ => {}
+    }
+}

@@ -1,0 +1,64 @@
+//! Tells Terraform's outputs apart by their content.
+
+use memchr::memmem;
+
+use crate::plan::envelope;
+use crate::saved_plan;
+
+/// What Terraform or OpenTofu wrote.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// The output of `terraform show -json PLANFILE`.
+    Plan,
+    /// The file that `terraform plan -out` writes.
+    SavedPlan,
+    /// A state file, or the output of `terraform show -json` for one.
+    State,
+    /// What `terraform plan` prints, with or without `-json`. It holds too little to check.
+    PlanText,
+}
+
+const PLAN_TEXT_MARKS: [&str; 7] = [
+    " will perform the following actions:",
+    " used the selected providers to generate the following execution",
+    "Your infrastructure matches the configuration.",
+    " to change, ",
+    "Changes to Outputs:",
+    r#""@module":"terraform.ui""#,
+    r#""@module":"tofu.ui""#,
+];
+
+/// Recognises an input without parsing it. Gzip must already be expanded.
+///
+/// A plan that is cut short is still a [`Kind::Plan`], so that parsing it says what is wrong.
+pub fn recognise(bytes: &[u8]) -> Option<Kind> {
+    if bytes.starts_with(b"PK\x03\x04") {
+        return saved_plan::is_saved_plan(bytes).then_some(Kind::SavedPlan);
+    }
+    let text = willjoin_text::decode(bytes).ok()?;
+    let json = envelope::start(&text).and_then(|start| text.get(start..));
+    json.and_then(json_kind)
+        .or_else(|| PLAN_TEXT_MARKS.iter().any(|mark| holds(&text, mark)).then_some(Kind::PlanText))
+}
+
+fn json_kind(json: &str) -> Option<Kind> {
+    if holds(json, r#""planned_values""#) || holds(json, r#""resource_changes""#) {
+        Some(Kind::Plan)
+    } else if !holds(json, r#""format_version""#) {
+        (holds(json, r#""terraform_version""#) && holds(json, r#""lineage""#)).then_some(Kind::State)
+    } else if holds(json, r#""root_module""#) || is_empty_state(json) {
+        Some(Kind::State)
+    } else {
+        // `validate -json` and `providers schema -json` have a format version too.
+        (!holds(json, r#""diagnostics""#) && !holds(json, r#""provider_schemas""#)).then_some(Kind::Plan)
+    }
+}
+
+/// With no state, `terraform show -json` prints the format version alone.
+fn is_empty_state(json: &str) -> bool {
+    json.split_once('}').is_some_and(|(fields, _)| !fields.contains(','))
+}
+
+fn holds(text: &str, needle: &str) -> bool {
+    memmem::find(text.as_bytes(), needle.as_bytes()).is_some()
+}

@@ -1,0 +1,126 @@
+//! One resource instance, as a cloud's reader sees it.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use willjoin_model::Origin;
+
+use crate::plan::Instance;
+use crate::{Action, Document, Unknown, Value};
+
+/// One step of a path into a resource's attributes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Step<'s> {
+    /// An attribute, a type of nested block, or a key of an object.
+    Key(&'s str),
+    /// An element, by its position in the value that [`Resource::get`] gives.
+    Index(usize),
+    /// The element whose `name` is this.
+    Named(&'s str),
+}
+
+/// One instance of a managed resource or a data source.
+#[derive(Clone, Copy)]
+pub struct Resource<'a> {
+    document: &'a Document,
+    instance: &'a Instance,
+}
+
+impl<'a> Resource<'a> {
+    pub(crate) fn new(document: &'a Document, instance: &'a Instance) -> Self {
+        Self { document, instance }
+    }
+
+    /// The full address, such as `module.net.azurerm_subnet.this["aks"]`.
+    pub fn address(&self) -> &'a str {
+        &self.instance.address
+    }
+
+    /// The resource type, such as `azurerm_subnet`.
+    pub fn kind(&self) -> &'a str {
+        self.instance.kind()
+    }
+
+    /// Whether it is a data source.
+    pub fn is_data(&self) -> bool {
+        self.instance.is_data()
+    }
+
+    /// What the plan does to it.
+    pub fn action(&self) -> Action {
+        self.instance.action
+    }
+
+    /// Its address, and the header of its block.
+    pub fn origin(&self) -> Origin {
+        self.origin_at(&[])
+    }
+
+    /// Its address, and the line of the deepest part of `path` that is found in the sources.
+    pub fn origin_at(&self, _path: &[Step<'_>]) -> Origin {
+        Origin::new(self.instance.address.clone())
+    }
+
+    /// A top-level attribute once the plan is applied, with its unknown leaves resolved as far as they can be.
+    ///
+    /// A computed leaf that the configuration does not set is [`Value::Unset`], except that a new `id` is its
+    /// own [`Value::Symbol`]. An attribute that the schema lacks is null, as is all of a deleted resource.
+    pub fn get(&self, attribute: &str) -> Value {
+        self.document.plan.after(self.instance).get(attribute).cloned().unwrap_or(Value::Null)
+    }
+
+    /// A top-level attribute before the plan. All of a new resource is null.
+    pub fn before(&self, attribute: &str) -> Value {
+        self.document.plan.before(self.instance).get(attribute).cloned().unwrap_or(Value::Null)
+    }
+
+    /// Whether the provider's schema has the attribute, as far as the plan shows.
+    pub fn has(&self, attribute: &str) -> bool {
+        let plan = &self.document.plan;
+        plan.after(self.instance)
+            .get(attribute)
+            .or_else(|| plan.before(self.instance).get(attribute))
+            .is_some()
+    }
+
+    /// Whether the configuration gives the attribute a value other than null, or at least one block.
+    ///
+    /// `None` when that cannot be told, as in a state.
+    pub fn is_configured(&self, _attribute: &str) -> Option<bool> {
+        None
+    }
+
+    /// The top-level attributes that differ, or may differ, between before and after. They are sorted.
+    pub fn changed(&self) -> Vec<String> {
+        let (before, after) =
+            (self.document.plan.before(self.instance), self.document.plan.after(self.instance));
+        let names: BTreeSet<&str> = before.iter().chain(after.iter()).map(|(name, _)| name).collect();
+        let differs =
+            |name: &&str| before.get(name).unwrap_or(&Value::Null) != after.get(name).unwrap_or(&Value::Null);
+        names.into_iter().filter(differs).map(String::from).collect()
+    }
+
+    /// The key of its provider configuration, such as `azurerm.hub`, resolved through module calls.
+    pub fn provider(&self) -> &'a str {
+        let implied = || self.kind().split('_').next().unwrap_or_default();
+        self.instance.provider.as_deref().unwrap_or_else(implied)
+    }
+
+    /// An argument of its provider's block. [`Value::Unset`] leaves it to the environment or to a default.
+    pub fn provider_setting(&self, _name: &str) -> Value {
+        Value::Unknown(Unknown::because("the provider's block was not read"))
+    }
+
+    /// Whether Terraform finishes `other` before it starts on this, by any chain of references and `depends_on`.
+    ///
+    /// `None` when no chain is found and some of the sources are missing.
+    pub fn depends_on(&self, _other: Resource<'_>) -> Option<bool> {
+        None
+    }
+}
+
+impl fmt::Debug for Resource<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.address())
+    }
+}

@@ -1,0 +1,115 @@
+//! The zip archive that `terraform plan -out` writes.
+
+use std::collections::BTreeMap;
+use std::io::{Cursor, ErrorKind, Read};
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use memchr::memmem;
+use zip::ZipArchive;
+
+use crate::Error;
+use crate::limits::SAVED_PLAN_BYTES;
+use crate::plan::{Action, Plan};
+
+const CHANGES: &str = "tfplan";
+const LOCK_FILE: &str = ".terraform.lock.hcl";
+
+/// How many changes [`is_json_of`] looks for, which keeps it linear in the plan's size.
+const SAMPLE: usize = 64;
+
+/// Looks at the first entry's name before the archive's index, which a plan that is cut short has lost.
+pub(crate) fn is_saved_plan(bytes: &[u8]) -> bool {
+    const FIRST_NAME: usize = 30;
+    bytes.get(FIRST_NAME..).is_some_and(|name| name.starts_with(CHANGES.as_bytes()))
+        || ZipArchive::new(Cursor::new(bytes)).is_ok_and(|archive| archive.index_for_name(CHANGES).is_some())
+}
+
+/// Expands the entries whose names are `wanted`.
+pub(crate) fn entries(
+    bytes: &[u8],
+    wanted: impl Fn(&str) -> bool,
+) -> Result<BTreeMap<String, Vec<u8>>, Error> {
+    let mut archive = ZipArchive::new(Cursor::new(bytes)).map_err(|_| Error::Archive)?;
+    let mut room = SAVED_PLAN_BYTES;
+    let mut entries = BTreeMap::new();
+    for index in 0..archive.len() {
+        let entry = archive.by_index(index).map_err(|_| Error::Archive)?;
+        let name = String::from_utf8_lossy(entry.name_raw()).into_owned();
+        if !wanted(&name) {
+            continue;
+        }
+        // The declared size refuses an honest giant at once; `take` stops one that lies.
+        let declared = entry.size();
+        room = room.checked_sub(declared).ok_or(Error::TooLarge(SAVED_PLAN_BYTES))?;
+        let mut content = Vec::new();
+        entry.take(declared + 1).read_to_end(&mut content).map_err(|_| Error::Archive)?;
+        if content.len() as u64 != declared {
+            return Err(Error::Archive);
+        }
+        entries.insert(name, content);
+    }
+    Ok(entries)
+}
+
+/// Turns a saved plan into JSON with `terraform show -json`, or with `tofu` if OpenTofu made it.
+///
+/// The program needs the plan's providers, so it runs in the nearest directory above the plan that has been
+/// initialised, or else in the working directory.
+pub fn show_saved_plan(path: &Path, bytes: &[u8]) -> Result<String, Error> {
+    let program = maker(bytes)?;
+    let failed = |failure: String| Error::Show { program, failure };
+    let path = std::path::absolute(path).map_err(|cause| failed(format!("cannot find the plan: {cause}")))?;
+
+    let mut command = Command::new(program);
+    command
+        .args(["show", "-json", "-no-color"])
+        .arg(&path)
+        .env("CHECKPOINT_DISABLE", "1")
+        .stdin(Stdio::null());
+    if let Some(directory) = path.ancestors().skip(1).find(|directory| directory.join(".terraform").is_dir())
+    {
+        command.current_dir(directory);
+    }
+    let output = command.output().map_err(|cause| match cause.kind() {
+        ErrorKind::NotFound => failed("is not on the PATH".into()),
+        _ => failed(format!("could not start: {cause}")),
+    })?;
+    if !output.status.success() {
+        // Only the summary is repeated: the detail below it may quote the configuration.
+        let complaint = String::from_utf8_lossy(&output.stderr);
+        let summary = complaint.lines().find_map(|line| Some(line.split_once("Error: ")?.1.trim()));
+        return Err(failed(summary.map_or_else(|| "failed".into(), |summary| format!("failed ({summary})"))));
+    }
+    String::from_utf8(output.stdout).map_err(|_| failed("printed something other than text".into()))
+}
+
+fn maker(bytes: &[u8]) -> Result<&'static str, Error> {
+    let entries = entries(bytes, |name| name == CHANGES || name == LOCK_FILE)?;
+    let holds = |name, mark: &str| entries.get(name).is_some_and(|entry| contains(entry, mark));
+    let by_tofu = holds(CHANGES, "provider[\"registry.opentofu.org/") || holds(LOCK_FILE, "\"tofu init\"");
+    Ok(if by_tofu { "tofu" } else { "terraform" })
+}
+
+/// Whether `json` is what `terraform show -json` prints for this saved plan.
+///
+/// The archive's format is private, but it stores strings as they are. So we look in it for the plan's
+/// timestamp, and for the addresses and planned strings of a sample of its changes.
+pub fn is_json_of(saved_plan: &[u8], json: &str) -> bool {
+    let Ok(mut entries) = entries(saved_plan, |name| name == CHANGES) else { return false };
+    let (Some(changes), Ok(plan)) = (entries.remove(CHANGES), Plan::parse(json.to_owned())) else {
+        return false;
+    };
+    let changing: Vec<_> =
+        plan.instances().iter().filter(|instance| instance.action != Action::NoOp).collect();
+    plan.is_plan
+        && plan.timestamp.iter().all(|timestamp| contains(&changes, timestamp))
+        && changing.iter().step_by(changing.len() / SAMPLE + 1).all(|instance| {
+            let mut strings = plan.after(instance).iter().filter_map(|(_, value)| value.as_str());
+            contains(&changes, &instance.address) && strings.all(|text| contains(&changes, text))
+        })
+}
+
+fn contains(bytes: &[u8], text: &str) -> bool {
+    memmem::find(bytes, text.as_bytes()).is_some()
+}

@@ -1,0 +1,121 @@
+//! Finds the entry of a table that each part of a packet set takes.
+
+use std::sync::Arc;
+
+use willjoin_model::{Blame, Exit, FilterRule, Holds, Origin, Route};
+
+use super::packet::{Doubt, Fit, Packet};
+use super::rules::ADDRESS_NOT_KNOWN;
+
+/// How often one table may divide a packet set, which bounds the recursion.
+const MAX_DIVISIONS: usize = 200;
+
+/// The exits that a packet set takes.
+pub(super) enum Choice<'n> {
+    Exit(Packet, &'n Exit),
+    /// Both parts exist.
+    Parts(Box<[Self; 2]>),
+    /// One of the cases is real: first the one where the doubtful entry matches.
+    Cases(Arc<Blame>, Box<[Self; 2]>),
+    TooMany,
+}
+
+/// A route or a filter rule.
+pub(super) trait Entry {
+    fn exit(&self) -> &Exit;
+
+    fn fit(&self, packet: &Packet) -> Fit<Packet>;
+
+    /// Why the entry may not apply to a packet that fits it.
+    fn doubt(&self, _packet: &Packet) -> Option<Doubt> {
+        None
+    }
+}
+
+impl Entry for Route {
+    fn exit(&self) -> &Exit {
+        &self.exit
+    }
+
+    fn fit(&self, packet: &Packet) -> Fit<Packet> {
+        packet.fit_destination(&self.to)
+    }
+}
+
+impl Entry for FilterRule {
+    fn exit(&self) -> &Exit {
+        &self.exit
+    }
+
+    fn fit(&self, packet: &Packet) -> Fit<Packet> {
+        match packet.fit_headers(&self.when) {
+            Fit::Not => Fit::Not,
+            _ if packet.name_holds(&self.when) == Holds::No => Fit::Not,
+            fit => fit,
+        }
+    }
+
+    fn doubt(&self, packet: &Packet) -> Option<Doubt> {
+        self.when.doubt.clone().map(Doubt::Unread).or_else(|| {
+            let name = packet.name.as_ref().filter(|_| packet.name_holds(&self.when) == Holds::Maybe)?;
+            Some(Doubt::Place(name.to_string().into()))
+        })
+    }
+}
+
+/// The first entry that matches, for every part and case of `packet`.
+pub(super) fn first_match<'n>(
+    table: &Origin,
+    entries: &'n [impl Entry],
+    otherwise: &'n Exit,
+    packet: Packet,
+) -> Choice<'n> {
+    Search { table, otherwise, divisions: 0 }.among(entries, packet)
+}
+
+struct Search<'a, 'n> {
+    table: &'a Origin,
+    otherwise: &'n Exit,
+    divisions: usize,
+}
+
+impl<'n> Search<'_, 'n> {
+    fn among<E: Entry>(&mut self, mut entries: &'n [E], packet: Packet) -> Choice<'n> {
+        while let Some((entry, later)) = entries.split_first() {
+            match entry.fit(&packet) {
+                Fit::Not => entries = later,
+                Fit::Whole => {
+                    let Some(doubt) = entry.doubt(&packet) else { return Choice::Exit(packet, entry.exit()) };
+                    let cases = [Choice::Exit(packet.clone(), entry.exit()), self.divided(later, packet)];
+                    return Choice::Cases(self.gap(doubt, entry.exit()), Box::new(cases));
+                }
+                Fit::Split(parts) => {
+                    return Choice::Parts(Box::new(parts.map(|part| self.divided(entries, part))));
+                }
+                Fit::Fork(doubt, cases) => {
+                    let cases = cases.map(|case| self.divided(entries, case));
+                    return Choice::Cases(self.gap(doubt, entry.exit()), Box::new(cases));
+                }
+            }
+        }
+        Choice::Exit(packet, self.otherwise)
+    }
+
+    fn divided<E: Entry>(&mut self, entries: &'n [E], packet: Packet) -> Choice<'n> {
+        self.divisions += 1;
+        if self.divisions > 2 * MAX_DIVISIONS { Choice::TooMany } else { self.among(entries, packet) }
+    }
+
+    fn gap(&self, doubt: Doubt, exit: &Exit) -> Arc<Blame> {
+        match doubt {
+            Doubt::Unread(gap) => gap,
+            Doubt::Place(label) => {
+                let cause = exit.origin.as_ref().unwrap_or(self.table);
+                Arc::new(
+                    Blame::new(&ADDRESS_NOT_KNOWN, cause, format!("may or may not match {label}"))
+                        .cause(self.table),
+                )
+            }
+        }
+    }
+}

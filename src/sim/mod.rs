@@ -1,0 +1,48 @@
+//! The simulator: resolves a name as the node would, then walks the flow and its reply.
+//!
+//! It works on sets of packets. A rule that matches part of a set splits it; a rule that may match
+//! forks the walk, and the answer is unknown only if the branches disagree.
+
+mod choose;
+mod dns;
+mod outcome;
+mod packet;
+pub(crate) mod rules;
+#[cfg(test)]
+mod tests;
+mod walk;
+
+use willjoin_model::{Addr, Name, Network, Protocol, Source, Target};
+
+pub(crate) use self::outcome::{Fault, Mark, Outcome, Status, Step};
+use self::packet::Packet;
+
+/// Answers questions about one network.
+pub(crate) struct Simulator<'n> {
+    network: &'n Network,
+    lookups: dns::Lookups,
+}
+
+impl<'n> Simulator<'n> {
+    pub(crate) fn new(network: &'n Network) -> Self {
+        Self { network, lookups: dns::Lookups::default() }
+    }
+
+    /// Whether `from` can open a connection to `to`.
+    pub(crate) fn connect(&self, from: &Source, to: &Target, protocol: Protocol, port: u16) -> Outcome {
+        let send = |addr: &Addr, name: Option<&Name>| {
+            self.send(from.first, Packet::new(from, addr, protocol, port, name.cloned()), to)
+        };
+        match to {
+            Target::Address(addr) => send(addr, None),
+            Target::Name { name, .. } => {
+                self.resolve(from.dns.as_ref(), to).visit(to, |addr| send(addr, Some(name)))
+            }
+        }
+    }
+
+    /// Whether `from` can resolve the name of `to`.
+    pub(crate) fn look_up(&self, from: &Source, to: &Target) -> Outcome {
+        self.resolve(from.dns.as_ref(), to).outcome
+    }
+}

@@ -1,0 +1,325 @@
+//! Follows a request from hop to hop, then its reply, and compares the two.
+
+use std::cell::Cell;
+use std::sync::Arc;
+
+use willjoin_model::{Addr, Blame, Effect, Exit, Hop, HopId, HopKind, Origin, PortSet, Rule, Target};
+
+use super::Simulator;
+use super::choose::{Choice, first_match};
+use super::outcome::{Outcome, Place};
+use super::packet::Packet;
+use super::rules::{ASYMMETRIC_PATH, MISDELIVERED, ROUTING_LOOP, SIMULATION_LIMIT};
+
+const MAX_HOPS: usize = 256;
+const MAX_CASES: usize = 4096;
+
+/// A route that a user wrote, and its table.
+type ChosenRoute<'n> = (&'n Origin, &'n Origin);
+
+/// A packet set on its way, with what it has been through.
+#[derive(Clone)]
+struct Journey<'n> {
+    packet: Packet,
+    is_reply: bool,
+    outcome: Outcome,
+    hops: usize,
+    /// The hops passed since the packet last changed. Meeting one again is a loop.
+    visited: Vec<HopId>,
+    translations: Vec<Translation>,
+    crossings: Vec<Crossing<'n>>,
+    last_route: Option<ChosenRoute<'n>>,
+}
+
+#[derive(Clone)]
+struct Translation {
+    hop: HopId,
+    request: Packet,
+    back: Option<HopId>,
+}
+
+/// A pass through a device that follows connections.
+#[derive(Clone)]
+struct Crossing<'n> {
+    hop: HopId,
+    device: &'n Origin,
+    is_reply: bool,
+    route: Option<ChosenRoute<'n>>,
+}
+
+/// One flow's walk.
+struct Walk<'a, 'n> {
+    simulator: &'a Simulator<'n>,
+    target: &'a Target,
+    cases: Cell<usize>,
+}
+
+impl Simulator<'_> {
+    /// Walks `packet` from the hop `first`, and its reply back.
+    pub(super) fn send(&self, first: HopId, packet: Packet, target: &Target) -> Outcome {
+        let journey = Journey {
+            packet,
+            is_reply: false,
+            outcome: Outcome::default(),
+            hops: 0,
+            visited: Vec::new(),
+            translations: Vec::new(),
+            crossings: Vec::new(),
+            last_route: None,
+        };
+        Walk { simulator: self, target, cases: Cell::new(0) }.enter(first, journey)
+    }
+}
+
+impl<'n> Walk<'_, 'n> {
+    fn enter(&self, id: HopId, mut journey: Journey<'n>) -> Outcome {
+        let Some(hop) = self.simulator.network.hop(id) else {
+            return journey.give_up(&Origin::new("network"));
+        };
+        journey.hops += 1;
+        if journey.hops > MAX_HOPS || self.cases.get() > MAX_CASES {
+            return journey.give_up(&hop.origin);
+        }
+        if journey.visited.contains(&id)
+            || !journey.is_reply && journey.translations.iter().any(|nat| nat.hop == id)
+        {
+            return journey.stray(&ROUTING_LOOP, hop, "sends the packet back to where it has been");
+        }
+        journey.visited.push(id);
+
+        match &hop.kind {
+            HopKind::Router { routes, otherwise } => {
+                let choice = first_match(&hop.origin, routes, otherwise, journey.packet.clone());
+                self.follow(choice, hop, journey, &|exit, journey| self.leave(hop, exit, journey))
+            }
+            HopKind::Filter { replies: Some(next), .. }
+            | HopKind::Nat { next, .. }
+            | HopKind::Proxy { next, .. }
+                if journey.is_reply =>
+            {
+                self.enter(*next, journey)
+            }
+            HopKind::Filter { rules, otherwise, .. } => {
+                let choice = first_match(&hop.origin, rules, otherwise, journey.packet.clone());
+                self.follow(choice, hop, journey, &|exit, journey| self.leave(hop, exit, journey))
+            }
+            HopKind::Pass(exit) => self.leave(hop, exit, journey),
+            HopKind::Either { gap, exits } if !exits.is_empty() => Outcome::either(
+                gap,
+                exits.iter().map(|exit| self.leave(hop, exit, self.copy(&journey))).collect(),
+            ),
+            HopKind::Nat { addresses, ports, next, back } if !addresses.is_empty() => {
+                Outcome::all(addresses.iter().map(|addr| {
+                    let mut journey = self.copy(&journey);
+                    journey.translations.push(Translation {
+                        hop: id,
+                        request: journey.packet.clone(),
+                        back: *back,
+                    });
+                    journey.translate(hop, addr, ports.as_ref());
+                    (format!("connections that leave from {}", addr.label).into(), self.enter(*next, journey))
+                }))
+            }
+            HopKind::Either { .. } | HopKind::Nat { .. } => journey.give_up(&hop.origin),
+            HopKind::Tracker { next } => {
+                let (is_reply, route) = (journey.is_reply, journey.last_route);
+                journey.crossings.push(Crossing { hop: id, device: &hop.origin, is_reply, route });
+                self.enter(*next, journey)
+            }
+            HopKind::Proxy { next, .. } if journey.packet.name.is_none() => self.enter(*next, journey),
+            HopKind::Proxy { dns, next } => {
+                let before = std::mem::take(&mut journey.outcome);
+                before.then(self.simulator.resolve(Some(dns), self.target).visit(self.target, |addr| {
+                    let mut journey = self.copy(&journey);
+                    journey.packet.destination = addr.clone();
+                    self.enter(*next, journey)
+                }))
+            }
+            HopKind::Host { .. } if journey.packet.destination.home.is_some_and(|home| home != id) => {
+                let label = format!("leads away from {}", journey.packet.destination.label);
+                journey.stray(&MISDELIVERED, hop, &label)
+            }
+            HopKind::Host { .. } if journey.is_reply => self.untranslate(journey),
+            HopKind::Host { reply } => self.arrive(hop, *reply, journey),
+        }
+    }
+
+    /// Takes each exit that a table chose.
+    fn follow(
+        &self,
+        choice: Choice<'n>,
+        hop: &'n Hop,
+        journey: Journey<'n>,
+        take: &dyn Fn(&'n Exit, Journey<'n>) -> Outcome,
+    ) -> Outcome {
+        match choice {
+            Choice::Exit(packet, exit) => take(exit, Journey { packet, ..journey }),
+            Choice::Parts(parts) => Outcome::all(parts.map(|part| {
+                (describe_part(&journey.packet, &part), self.follow(part, hop, self.copy(&journey), take))
+            })),
+            Choice::Cases(gap, cases) => Outcome::either(
+                &gap,
+                cases.map(|case| self.follow(case, hop, self.copy(&journey), take)).into(),
+            ),
+            Choice::TooMany => journey.give_up(&hop.origin),
+        }
+    }
+
+    fn leave(&self, hop: &'n Hop, exit: &'n Exit, mut journey: Journey<'n>) -> Outcome {
+        journey.take(hop, exit);
+        match (exit.next, &exit.effect) {
+            (Some(next), _) => self.enter(next, journey),
+            (None, Effect::Drop(_) | Effect::Stray(_) | Effect::Unknown(_)) => journey.outcome,
+            // A path that ends nowhere must not count as open.
+            (None, _) => journey.give_up(&hop.origin),
+        }
+    }
+
+    /// Lets a request in at its destination's door, and sends the reply.
+    fn arrive(&self, host: &'n Hop, reply: Option<HopId>, journey: Journey<'n>) -> Outcome {
+        let answer = |mut journey: Journey<'n>| {
+            let label = journey.packet.destination.label.clone();
+            journey.outcome.record(
+                Place { origin: &host.origin, stage: "arrive", is_reply: false },
+                Some(&label),
+                &Effect::None,
+            );
+            journey.packet = journey.packet.into_reply();
+            journey.is_reply = true;
+            journey.last_route = None;
+            journey.visited.clear();
+            match reply {
+                Some(first) => self.enter(first, journey),
+                None => self.untranslate(journey),
+            }
+        };
+        let Some(door) = journey.packet.destination.door else { return answer(journey) };
+        let Some(door @ Hop { kind: HopKind::Filter { rules, otherwise, .. }, .. }) =
+            self.simulator.network.hop(door)
+        else {
+            return journey.give_up(&host.origin);
+        };
+        let choice = first_match(&door.origin, rules, otherwise, journey.packet.clone());
+        self.follow(choice, door, journey, &|exit, mut journey| {
+            journey.take(door, exit);
+            if matches!(exit.effect, Effect::Drop(_)) && exit.next.is_none() {
+                journey.outcome
+            } else {
+                answer(journey)
+            }
+        })
+    }
+
+    /// A reply has reached the address that it was sent to: a translation's, or the sender's own.
+    fn untranslate(&self, mut journey: Journey<'n>) -> Outcome {
+        while let Some(Translation { request, back, .. }) = journey.translations.pop() {
+            journey.packet = request.into_reply();
+            journey.visited.clear();
+            if let Some(back) = back {
+                return self.enter(back, journey);
+            }
+        }
+        journey.finish()
+    }
+
+    fn copy(&self, journey: &Journey<'n>) -> Journey<'n> {
+        self.cases.set(self.cases.get() + 1);
+        journey.clone()
+    }
+}
+
+impl<'n> Journey<'n> {
+    fn take(&mut self, hop: &'n Hop, exit: &'n Exit) {
+        let stage = match hop.kind {
+            HopKind::Filter { .. } => "filter",
+            _ => "route",
+        };
+        if let (HopKind::Router { .. }, Some(route)) = (&hop.kind, &exit.origin) {
+            self.last_route = Some((route, &hop.origin));
+        }
+        let place =
+            Place { origin: exit.origin.as_ref().unwrap_or(&hop.origin), stage, is_reply: self.is_reply };
+        match &exit.effect {
+            Effect::Stray(blame) => {
+                let effect = Effect::Drop(blame_route(self.last_route, Blame::clone(blame)));
+                self.outcome.record(place, exit.note.as_ref(), &effect);
+            }
+            effect => self.outcome.record(place, exit.note.as_ref(), effect),
+        }
+    }
+
+    fn translate(&mut self, hop: &Hop, addr: &Addr, ports: Option<&PortSet>) {
+        self.packet.source = addr.clone();
+        if let Some(ports) = ports {
+            self.packet.source_ports = ports.clone();
+        }
+        self.visited.clear();
+        let note = format!("leaves from {}", addr.label).into();
+        self.outcome.record(
+            Place { origin: &hop.origin, stage: "nat", is_reply: false },
+            Some(&note),
+            &Effect::None,
+        );
+    }
+
+    /// Ends a completed round trip, which fails if a stateful device saw only half of it.
+    fn finish(mut self) -> Outcome {
+        for crossing in &self.crossings {
+            if !self
+                .crossings
+                .iter()
+                .any(|other| other.hop == crossing.hop && other.is_reply != crossing.is_reply)
+            {
+                let (seen, missed) =
+                    if crossing.is_reply { ("reply", "request") } else { ("request", "reply") };
+                let label = format!("the {seen} crosses {}, but the {missed} does not", crossing.device.id);
+                let blame = blame_route(crossing.route, Blame::new(&ASYMMETRIC_PATH, crossing.device, label));
+                let place = Place { origin: crossing.device, stage: "filter", is_reply: true };
+                self.outcome.record(place, None, &Effect::Drop(blame));
+            }
+        }
+        self.outcome
+    }
+
+    fn stray(mut self, rule: &'static Rule, hop: &Hop, label: &str) -> Outcome {
+        let blame = blame_route(self.last_route, Blame::new(rule, &hop.origin, label));
+        let place = Place { origin: &hop.origin, stage: "route", is_reply: self.is_reply };
+        self.outcome.record(place, None, &Effect::Drop(blame));
+        self.outcome
+    }
+
+    fn give_up(mut self, origin: &Origin) -> Outcome {
+        let gap = Blame::new(&SIMULATION_LIMIT, origin, "the flow was not followed beyond this point");
+        let place = Place { origin, stage: "route", is_reply: self.is_reply };
+        self.outcome.record(place, None, &Effect::Unknown(gap.into()));
+        self.outcome
+    }
+}
+
+/// Puts a route and its table ahead of the other causes.
+fn blame_route(route: Option<ChosenRoute<'_>>, mut blame: Blame) -> Arc<Blame> {
+    if let Some((route, table)) = route {
+        let others = std::mem::replace(&mut blame.causes, vec![route.clone()]);
+        blame = blame.cause(table).causes(&others);
+    }
+    Arc::new(blame)
+}
+
+/// Says how the first packets of `part` differ from the whole set.
+fn describe_part(whole: &Packet, mut part: &Choice<'_>) -> Arc<str> {
+    let packet = loop {
+        match part {
+            Choice::Exit(packet, _) => break packet,
+            Choice::Parts(choices) | Choice::Cases(_, choices) => [part, _] = choices.each_ref(),
+            Choice::TooMany => return "some connections".into(),
+        }
+    };
+    let differences = [
+        (packet.source.range != whole.source.range).then(|| format!("from {}", packet.source.range)),
+        (packet.source_ports != whole.source_ports).then(|| format!("from ports {}", packet.source_ports)),
+        (packet.destination.range != whole.destination.range)
+            .then(|| format!("to {}", packet.destination.range)),
+        (packet.ports != whole.ports).then(|| format!("to ports {}", packet.ports)),
+    ];
+    format!("packets {}", differences.into_iter().flatten().collect::<Vec<_>>().join(" ")).into()
+}

@@ -1,3 +1,12 @@
-//! The `willjoin` command.
+//! The `willjoin` command. `docs/architecture.md` describes how its parts fit.
 
-fn main() {}
+mod checks;
+mod cli;
+mod input;
+mod registry;
+mod report;
+mod sim;
+
+fn main() -> std::process::ExitCode {
+    cli::run()
+}

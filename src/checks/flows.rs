@@ -1,0 +1,173 @@
+//! Simulates each pool's needs, and makes one finding of all the flows that share a cause.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
+
+use willjoin_model::{Blame, Cluster, Finding, Impact, Need, NeedKind, Origin, Pool, Protocol, Severity};
+
+use super::{Issue, Tally, wording};
+use crate::sim::{Fault, Mark, Outcome, Simulator, Status, Step};
+
+/// One need of one pool, as a finding lists it.
+#[derive(Clone, Debug)]
+pub(crate) struct Flow {
+    pub(crate) cluster: Arc<str>,
+    pub(crate) cluster_name: Arc<str>,
+    pub(crate) pool: Arc<str>,
+    pub(crate) kind: NeedKind,
+    pub(crate) purpose: Arc<str>,
+    pub(crate) from: String,
+    pub(crate) to: String,
+    pub(crate) protocol: Protocol,
+    pub(crate) port: u16,
+    /// The packets that are affected, when not all are.
+    pub(crate) part: Option<Arc<str>>,
+}
+
+/// The flows that meet one fault, and how gravely.
+struct Group {
+    severity: Severity,
+    mark: Mark,
+    blame: Blame,
+    symptom: Option<Arc<str>>,
+    flows: Vec<Flow>,
+    path: Vec<Step>,
+}
+
+#[derive(Default)]
+pub(super) struct FlowFindings {
+    groups: Vec<Group>,
+    /// Flows share a finding when rule, first cause and severity agree.
+    index: HashMap<(&'static str, Option<Origin>, Severity), usize>,
+    pub(super) assumptions: BTreeSet<Arc<str>>,
+}
+
+impl FlowFindings {
+    /// Checks every need of a cluster, and tallies the fatal ones.
+    pub(super) fn check(
+        &mut self,
+        simulator: &Simulator<'_>,
+        cluster: &Cluster,
+    ) -> BTreeMap<NeedKind, Tally> {
+        let mut simulated: HashMap<*const [Need], Vec<Outcome>> = HashMap::new();
+        let mut destinations: BTreeMap<(NeedKind, String, u16), Status> = BTreeMap::new();
+        for pool in &cluster.pools {
+            let outcomes = simulated
+                .entry(Arc::as_ptr(&pool.needs))
+                .or_insert_with(|| pool.needs.iter().map(|need| simulate(simulator, need)).collect());
+            for (need, outcome) in pool.needs.iter().zip(outcomes) {
+                self.record(cluster, pool, need, outcome);
+                if need.impact == Impact::Fatal {
+                    let worst = destinations
+                        .entry((need.kind, need.to.to_string(), need.port))
+                        .or_insert(Status::Open);
+                    *worst = outcome.status().max(*worst);
+                }
+            }
+        }
+        let mut tallies = BTreeMap::new();
+        for ((kind, ..), status) in destinations {
+            let tally = tallies.entry(kind).or_insert(Tally { status, open: 0, total: 0 });
+            tally.status = tally.status.max(status);
+            tally.open += usize::from(status == Status::Open);
+            tally.total += 1;
+        }
+        tallies
+    }
+
+    fn record(&mut self, cluster: &Cluster, pool: &Pool, need: &Need, outcome: &Outcome) {
+        self.assumptions.extend(outcome.assumptions.iter().cloned());
+        for fault in &outcome.faults {
+            let Some(severity) = severity(fault, need.impact, outcome.status()) else { continue };
+            let flow = Flow {
+                cluster: cluster.origin.id.clone(),
+                cluster_name: cluster.name.clone(),
+                pool: pool.name.clone(),
+                kind: need.kind,
+                purpose: need.purpose.clone(),
+                from: wording::sender(&need.from.addr),
+                to: need.to.to_string(),
+                protocol: need.protocol,
+                port: need.port,
+                part: fault.part.clone(),
+            };
+            let key = (fault.blame.rule.id, fault.blame.causes.first().cloned(), severity);
+            let position = *self.index.entry(key).or_insert(self.groups.len());
+            match self.groups.get_mut(position) {
+                Some(group) => group.flows.push(flow),
+                None => self.groups.push(Group {
+                    severity,
+                    mark: fault.mark,
+                    blame: Blame::clone(&fault.blame),
+                    symptom: need
+                        .unresolved_symptom
+                        .clone()
+                        .filter(|_| fault.in_lookup)
+                        .or(need.symptom.clone()),
+                    flows: vec![flow],
+                    path: outcome.path_of(fault).to_vec(),
+                }),
+            }
+        }
+    }
+
+    /// One issue for each cause. Its lesser effects on a cluster are left out beside a graver one.
+    pub(super) fn into_issues(mut self) -> impl Iterator<Item = Issue> {
+        self.groups.sort_by_key(|group| group.severity);
+        let mut told = BTreeSet::new();
+        self.groups.into_iter().filter_map(move |mut group| {
+            let key = |flow: &Flow| {
+                (group.blame.rule.id, group.blame.causes.first().cloned(), flow.cluster.clone())
+            };
+            group.flows.retain(|flow| !told.contains(&key(flow)));
+            told.extend(group.flows.iter().map(key));
+            (!group.flows.is_empty()).then(|| group.into_issue())
+        })
+    }
+}
+
+impl Group {
+    fn into_issue(self) -> Issue {
+        let mut clusters: Vec<_> = self.flows.iter().map(|flow| flow.cluster.clone()).collect();
+        clusters.dedup();
+        let finding = Finding {
+            rule: self.blame.rule,
+            severity: self.severity,
+            message: wording::message(self.mark, &self.flows),
+            causes: self.blame.causes,
+            label: Some(self.blame.label),
+            notes: self.blame.notes,
+            symptom: self.symptom.filter(|_| self.mark == Mark::Drop).map(|symptom| symptom.to_string()),
+            fix: self.blame.fix,
+            clusters,
+        };
+        Issue { finding, flows: self.flows, path: self.path }
+    }
+}
+
+fn simulate(simulator: &Simulator<'_>, need: &Need) -> Outcome {
+    let attempt = |target| match need.kind {
+        NeedKind::Dns => simulator.look_up(&need.from, target),
+        _ => simulator.connect(&need.from, target, need.protocol, need.port),
+    };
+    let outcome = attempt(&need.to);
+    match need.fallback.as_ref().filter(|_| outcome.status() == Status::Blocked).map(attempt) {
+        Some(fallback) if fallback.status() != Status::Blocked => outcome.as_spare().then(fallback),
+        _ => outcome,
+    }
+}
+
+fn severity(fault: &Fault, impact: Impact, status: Status) -> Option<Severity> {
+    match (fault.mark, impact) {
+        (Mark::Drop, Impact::Fatal) => Some(Severity::Error),
+        (Mark::Drop, Impact::Degrading) | (Mark::Risk, Impact::Fatal | Impact::Degrading) => {
+            Some(Severity::Warning)
+        }
+        (Mark::Drop, Impact::Optional) => Some(Severity::Note),
+        // Beside a certain drop, a gap cannot change the answer.
+        (Mark::Unknown, _) if status == Status::Blocked => None,
+        (Mark::Unknown, Impact::Fatal) => Some(Severity::Unknown),
+        (Mark::Unknown, Impact::Degrading) => Some(Severity::Note),
+        (Mark::Unknown | Mark::Risk, Impact::Optional) | (Mark::Ok, _) => None,
+    }
+}

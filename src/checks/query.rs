@@ -1,0 +1,136 @@
+//! Answers a question about one flow that a user names.
+
+use std::net::IpAddr;
+use std::sync::Arc;
+
+use willjoin_model::{
+    Addr, Extent, Holds, IpSet, Model, Name, NamePattern, Need, NeedKind, Protocol, Source, Target,
+};
+
+use crate::sim::{Outcome, Simulator};
+
+/// A pool or a subnet that the user may mean.
+struct Start<'m> {
+    model: &'m Model,
+    /// How to name it and no other.
+    name: String,
+    sources: Vec<Arc<Source>>,
+    needs: &'m [Need],
+}
+
+/// Simulates a connection from the pool, subnet or address `from`. The error says what to type instead.
+pub(crate) fn trace(
+    models: &[Model],
+    from: &str,
+    host: &str,
+    protocol: Protocol,
+    port: u16,
+) -> Result<Outcome, String> {
+    let mut starts: Vec<_> = models.iter().flat_map(|model| pools(model, Some(from))).collect();
+    if starts.is_empty() {
+        starts = models.iter().flat_map(|model| subnets(model, from)).collect();
+    }
+    let names = |starts: &[Start<'_>]| starts.iter().map(|start| &*start.name).collect::<Vec<_>>().join(", ");
+    let start = match starts.as_slice() {
+        [start] => start,
+        [] => {
+            let pools: Vec<_> = models.iter().flat_map(|model| pools(model, None)).take(20).collect();
+            let hint = if pools.is_empty() { String::new() } else { format!("; pools: {}", names(&pools)) };
+            return Err(format!("--from {from}: no such pool, subnet or address in the input{hint}"));
+        }
+        several => return Err(format!("--from {from}: could be any of {}", names(several))),
+    };
+    let simulator = Simulator::new(&start.model.network);
+    Ok(Outcome::all(start.sources.iter().map(|source| {
+        let outcome = simulator.connect(source, &target(start, source, host), protocol, port);
+        (format!("nodes in {}", source.addr.label).into(), outcome)
+    })))
+}
+
+fn pools<'m>(model: &'m Model, wanted: Option<&str>) -> Vec<Start<'m>> {
+    let mut starts = Vec::new();
+    for (cluster, pool) in
+        model.clusters.iter().flat_map(|cluster| cluster.pools.iter().map(move |pool| (cluster, pool)))
+    {
+        let name = format!("{}/{}", cluster.name, pool.name);
+        let mut sources: Vec<Arc<Source>> = Vec::new();
+        for need in pool.needs.iter().filter(|need| need.kind != NeedKind::Cluster) {
+            if !sources.iter().any(|source| Arc::ptr_eq(source, &need.from)) {
+                sources.push(need.from.clone());
+            }
+        }
+        if !sources.is_empty()
+            && wanted.is_none_or(|wanted| [&name, &*pool.name, &*pool.origin.id].contains(&wanted))
+        {
+            starts.push(Start { model, name, sources, needs: &pool.needs });
+        }
+    }
+    starts
+}
+
+fn subnets<'m>(model: &'m Model, wanted: &str) -> Vec<Start<'m>> {
+    let range = IpSet::parse(wanted);
+    let sources = model.segments.iter().filter_map(|segment| match &range {
+        Some(range) => (segment.addr.extent == Extent::Each && segment.addr.range.covers(range)).then(|| {
+            Arc::new(Source {
+                addr: Addr { range: range.clone(), ..segment.addr.clone() },
+                ..Source::clone(segment)
+            })
+        }),
+        None => [&segment.addr.label, &segment.origin.id]
+            .iter()
+            .any(|name| name.eq_ignore_ascii_case(wanted))
+            .then(|| segment.clone()),
+    });
+    sources
+        .map(|source| Start { model, name: source.origin.id.to_string(), sources: vec![source], needs: &[] })
+        .collect()
+}
+
+/// What the model knows of a host: a need's destination, an endpoint, or just a place.
+fn target(start: &Start<'_>, source: &Source, host: &str) -> Target {
+    let pools = start.model.clusters.iter().flat_map(|cluster| &cluster.pools);
+    let mut needs: Vec<&Need> = start.needs.iter().chain(pools.flat_map(|pool| pool.needs.iter())).collect();
+    needs.sort_by_key(|need| need.from.addr.home != source.addr.home);
+    let mut known = needs.iter().flat_map(|need| std::iter::once(&need.to).chain(&need.fallback));
+
+    if let Ok(ip) = host.parse::<IpAddr>() {
+        let needed = known.filter_map(|target| match target {
+            Target::Address(addr) => Some(addr),
+            Target::Name { .. } => None,
+        });
+        let exact = needed.chain(&start.model.endpoints).find(|addr| addr.range.single() == Some(ip));
+        return Target::Address(exact.cloned().unwrap_or_else(|| place(start.model, host, ip)));
+    }
+    let name = Name::parse(host);
+    known.find_map(|target| as_named(target, &name)).unwrap_or_else(|| {
+        let mut addr = Addr::service(host);
+        if let Extent::One { is_catalogued, .. } = &mut addr.extent {
+            *is_catalogued = false;
+        }
+        Target::public(name, addr)
+    })
+}
+
+/// The target, if `wanted` is its name or may be.
+fn as_named(target: &Target, wanted: &Name) -> Option<Target> {
+    let Target::Name { name, public, places } = target else { return None };
+    let is_below = |domain: &str| NamePattern::glob(&format!("*.{domain}")).holds(wanted) == Holds::Yes;
+    match name {
+        Name::Known(_) => (name == wanted).then(|| target.clone()),
+        Name::New { domain, .. } => is_below(domain).then(|| target.clone()),
+        Name::Under { domain } => is_below(domain).then(|| Target::Name {
+            name: wanted.clone(),
+            public: public.clone(),
+            places: places.clone(),
+        }),
+    }
+}
+
+fn place(model: &Model, label: &str, ip: IpAddr) -> Addr {
+    let range = IpSet::from(ip);
+    let mut homes = model.segments.iter().filter(|segment| segment.addr.range.covers(&range));
+    // Where ranges overlap, the address means whichever subnet the routes lead to.
+    let home = homes.next().filter(|_| homes.next().is_none()).and_then(|segment| segment.addr.home);
+    Addr { home, ..Addr::each(label, range) }
+}

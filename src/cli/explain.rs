@@ -1,0 +1,32 @@
+//! `willjoin explain`: what a rule means.
+
+use anyhow::Context;
+use willjoin_model::Rule;
+
+use super::{Exit, output};
+use crate::registry;
+
+#[derive(Debug, clap::Args)]
+pub(super) struct Args {
+    /// A rule's id, as a finding gives it [default: list every rule]
+    rule: Option<String>,
+}
+
+pub(super) fn run(args: &Args) -> anyhow::Result<Exit> {
+    let rules = registry::rules();
+    let text = match &args.rule {
+        Some(wanted) => {
+            let Rule { id, summary, explanation, fix } = rules
+                .iter()
+                .find(|rule| rule.id == wanted)
+                .with_context(|| format!("there is no rule `{wanted}`; `willjoin explain` lists them"))?;
+            format!("{id}: {summary}\n\n{explanation}\n\nfix: {fix}\n")
+        }
+        None => {
+            let width = rules.iter().map(|rule| rule.id.len()).max().unwrap_or(0);
+            rules.iter().map(|rule| format!("{:width$}  {}\n", rule.id, rule.summary)).collect()
+        }
+    };
+    output::print(&text)?;
+    Ok(Exit::Pass)
+}

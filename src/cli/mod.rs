@@ -1,0 +1,57 @@
+//! The command line, one file for each subcommand.
+
+mod check;
+mod completions;
+mod explain;
+mod output;
+mod trace;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Says, before terraform apply, whether anything will stop a Kubernetes cluster's nodes from joining
+#[derive(Debug, Parser)]
+#[command(name = "willjoin", version, after_help = EXIT_CODES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const EXIT_CODES: &str = "Exit codes: 0 no blocker found, 1 blocked, 2 willjoin could not run, 3 unknown";
+
+#[derive(Debug, Subcommand)]
+enum Command {
+    /// Check every cluster in the inputs
+    Check(check::Args),
+    /// Follow one flow, hop by hop
+    Trace(trace::Args),
+    /// Describe a rule, or list them all
+    Explain(explain::Args),
+    /// Print a shell's completion script
+    Completions(completions::Args),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Exit {
+    Pass = 0,
+    Fail = 1,
+    CouldNotRun = 2,
+    Unknown = 3,
+}
+
+pub(crate) fn run() -> ExitCode {
+    let result = match Cli::parse().command {
+        Command::Check(args) => check::run(&args),
+        Command::Trace(args) => trace::run(&args),
+        Command::Explain(args) => explain::run(&args),
+        Command::Completions(args) => completions::run::<Cli>(&args),
+    };
+    let exit = result.unwrap_or_else(|error| {
+        // With standard error closed too, the exit code is all that is left.
+        let _ = writeln!(anstream::stderr(), "error: {error:#}");
+        Exit::CouldNotRun
+    });
+    ExitCode::from(exit as u8)
+}

@@ -1,0 +1,77 @@
+//! `willjoin trace`: one flow, hop by hop.
+
+use anyhow::anyhow;
+use clap::ValueEnum;
+use willjoin_model::Protocol;
+
+use super::{Exit, output};
+use crate::checks::query;
+use crate::input::{self, InputArgs};
+use crate::report::{Format, Trace};
+use crate::sim::{Mark, Status};
+
+#[derive(Debug, clap::Args)]
+#[command(after_help = super::EXIT_CODES)]
+pub(super) struct Args {
+    #[command(flatten)]
+    input: InputArgs,
+
+    /// A pool (also as CLUSTER/POOL) or a subnet, by name or Terraform address, or an address in a subnet
+    #[arg(long, value_name = "POOL|SUBNET|IP")]
+    from: String,
+
+    /// The destination
+    #[arg(long, value_name = "HOST:PORT|IP:PORT", value_parser = parse_destination)]
+    to: (String, u16),
+
+    /// The transport
+    #[arg(long, value_enum, default_value_t = Transport::Tcp)]
+    protocol: Transport,
+
+    /// The format of standard output
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Transport {
+    Tcp,
+    Udp,
+}
+
+pub(super) fn run(args: &Args) -> anyhow::Result<Exit> {
+    let loaded = input::load(&args.input)?;
+    let (host, port) = &args.to;
+    let protocol = match args.protocol {
+        Transport::Tcp => Protocol::Tcp,
+        Transport::Udp => Protocol::Udp,
+    };
+    let outcome = query::trace(&loaded.models, &args.from, host, protocol, *port)
+        .map_err(|message| anyhow!(loaded.redactor.text(&message)))?;
+    let status = outcome.status();
+    let matters = |mark| mark != Mark::Unknown || status == Status::Unknown;
+    let mut trace = Trace {
+        from: args.from.clone(),
+        to: format!("{host}:{port}/{protocol}"),
+        status,
+        faults: outcome.faults.into_iter().filter(|fault| matters(fault.mark)).collect(),
+        assumptions: outcome.assumptions.iter().map(ToString::to_string).collect(),
+        path: outcome.path,
+    };
+    loaded.redactor.trace(&mut trace);
+    output::print(&args.format.trace(&trace)?)?;
+    Ok(match status {
+        Status::Open => Exit::Pass,
+        Status::Unknown => Exit::Unknown,
+        Status::Blocked => Exit::Fail,
+    })
+}
+
+fn parse_destination(text: &str) -> Result<(String, u16), String> {
+    let (host, port) = text.rsplit_once(':').ok_or("expected HOST:PORT, such as mcr.microsoft.com:443")?;
+    let host = host.trim_start_matches('[').trim_end_matches(']');
+    if host.is_empty() || host.contains('/') {
+        return Err("expected a host name or an address before the port".to_owned());
+    }
+    Ok((host.to_owned(), port.parse().map_err(|_| format!("`{port}` is not a port number"))?))
+}

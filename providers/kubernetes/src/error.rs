@@ -1,0 +1,44 @@
+//! Why a node file cannot be read, and the limits on what is.
+
+/// The largest file that is read, and the most that one file may unpack to in all.
+pub(crate) const MAX_EXPANSION: usize = 64 << 20;
+/// How many wrappers (base64, gzip, MIME, a file in a script) may lie around a setting.
+pub(crate) const MAX_WRAPPERS: usize = 16;
+/// How deeply YAML, JSON or TOML may nest.
+pub(crate) const MAX_DOCUMENT_DEPTH: usize = 128;
+
+/// A node file that cannot be read.
+#[derive(Debug, thiserror::Error)]
+#[error("{file}: {problem}")]
+pub struct Error {
+    pub(crate) file: String,
+    pub(crate) problem: Problem,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Problem {
+    #[error("it is not valid {format}: {detail} on line {line}")]
+    Syntax { format: &'static str, line: usize, detail: String },
+    #[error("in {part}: {problem}")]
+    Inside { part: String, problem: Box<Problem> },
+    #[error("its {0} is damaged or cut short")]
+    Encoding(&'static str),
+    #[error(transparent)]
+    Text(#[from] willjoin_text::Error),
+    #[error("it holds or unpacks to more than the limit of {} MiB", MAX_EXPANSION >> 20)]
+    Expansion,
+    #[error("it has more than the limit of {MAX_WRAPPERS} wrappers inside one another")]
+    Wrappers,
+    #[error("it nests deeper than the limit of {MAX_DOCUMENT_DEPTH} levels")]
+    DocumentDepth,
+}
+
+impl Problem {
+    /// This problem, found in a named part of the file.
+    pub(crate) fn inside(self, part: &str) -> Self {
+        match self {
+            Self::Expansion | Self::Wrappers => self,
+            _ => Self::Inside { part: part.to_owned(), problem: Box::new(self) },
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! Where a setting is written, through any wrappers around it.
+
+use std::sync::Arc;
+
+use willjoin_model::{Finding, Location, Origin};
+
+/// Stands for a stretch of text that is not known yet, such as a value that Terraform will compute.
+/// A setting that holds one is not judged.
+pub const UNKNOWN_TEXT: char = '\u{fffc}';
+
+/// Whether the text has no unknown stretch, and no placeholder for a template engine to fill.
+pub(crate) fn is_known(text: &str) -> bool {
+    !text.contains(UNKNOWN_TEXT) && !["{{", "${", "$(", "%{", "<%"].iter().any(|mark| text.contains(mark))
+}
+
+#[derive(Debug)]
+struct File {
+    name: Arc<str>,
+    text: String,
+}
+
+/// A line of a file, or an object of a cloud plan.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Place {
+    file: Option<Arc<File>>,
+    line: u32,
+    /// The text that starts here is encoded, so all of it lies on this one line.
+    packed: bool,
+    /// What to blame ahead of the setting itself.
+    owner: Option<Origin>,
+}
+
+impl Place {
+    /// The first line of a file.
+    pub(crate) fn start_of(name: &str, text: &str) -> Self {
+        let file = File { name: name.into(), text: text.to_owned() };
+        Self { file: Some(Arc::new(file)), line: 1, packed: false, owner: None }
+    }
+
+    /// Somewhere inside an object that has an origin of its own.
+    pub(crate) fn within(owner: &Origin) -> Self {
+        Self { owner: Some(owner.clone()), ..Self::default() }
+    }
+
+    /// The place of line `line`, counted from 1, of the text that starts here.
+    pub(crate) fn line(&self, line: u32) -> Self {
+        let offset = if self.packed { 0 } else { line.saturating_sub(1) };
+        Self { line: self.line.saturating_add(offset), ..self.clone() }
+    }
+
+    /// This place, as the start of text whose lines are not the file's.
+    pub(crate) fn packed(self) -> Self {
+        Self { packed: true, ..self }
+    }
+
+    /// This place, for a setting that its file knows by another name.
+    pub(crate) fn spelt(self, name: &str) -> Self {
+        Self { owner: Some(self.origin(name)), ..self }
+    }
+
+    /// What to change in order to change `name`, which is written here.
+    pub(crate) fn origin(&self, name: &str) -> Origin {
+        self.owner.clone().unwrap_or_else(|| self.own_origin(name))
+    }
+
+    fn own_origin(&self, name: &str) -> Origin {
+        let location = self.file.as_ref().map(|file| {
+            let text = file.text.lines().nth(self.line.saturating_sub(1) as usize);
+            let excerpt = text.filter(|text| holds_only(text, name)).map(Arc::from);
+            Location { file: file.name.clone(), line: self.line, excerpt }
+        });
+        Origin { location, ..Origin::new(name.replace(UNKNOWN_TEXT, "*")) }
+    }
+
+    /// Adds `name`, which is written here, to a finding's causes.
+    pub(crate) fn blame(&self, name: &str, finding: Finding) -> Finding {
+        finding.cause(&self.origin(name)).cause(&self.own_origin(name))
+    }
+
+    /// Tells apart two settings of one name.
+    pub(crate) fn key(&self) -> (Option<&str>, u32, Option<&str>) {
+        let owner = self.owner.as_ref().map(|owner| &*owner.id);
+        (self.file.as_ref().map(|file| &*file.name), self.line, owner)
+    }
+}
+
+/// Whether a line is just this setting and a short, plain value. Any other line of user data may hold a
+/// join token or a password, and is never shown.
+fn holds_only(line: &str, name: &str) -> bool {
+    const SECRET: [&str; 8] = ["auth", "cred", "header", "key", "pass", "proxy", "secret", "token"];
+    let frame = |c: char| c.is_whitespace() || "-\"',\\".contains(c);
+    let name = name.rsplit('.').next().unwrap_or(name).trim_start_matches('-');
+    let Some(rest) = line.trim_matches(frame).strip_prefix(name) else { return false };
+    let value = rest.trim_start_matches(|c| frame(c) || c == '=' || c == ':');
+    let is_plain = value.chars().all(|c| c.is_ascii_alphanumeric() || "./-_%".contains(c));
+    let lower = name.to_lowercase();
+    is_plain && value.len() <= 24 && !SECRET.iter().any(|word| lower.contains(word))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn excerpt(line: &str, name: &str) -> Option<Arc<str>> {
+        Place::start_of("file", line).origin(name).location.unwrap().excerpt
+    }
+
+    #[test]
+    fn a_line_that_is_only_the_setting_is_shown() {
+        assert!(excerpt("  maxPod: 200", "maxPod").is_some());
+        assert!(excerpt(r#"   "--network-plugin=cni","#, "--network-plugin").is_some());
+    }
+
+    #[test]
+    fn a_line_that_may_hold_a_secret_is_not() {
+        assert_eq!(excerpt("TOKEN=abc kubelet --network-plugin=cni", "--network-plugin"), None);
+        assert_eq!(excerpt("--network-plugin=cni --token=abc", "--network-plugin"), None);
+        assert_eq!(excerpt("maxPod: 200 # hunter2", "maxPod"), None);
+        assert_eq!(excerpt("--storage-driver-password=abc", "--storage-driver-password"), None);
+    }
+
+    #[test]
+    fn lines_of_packed_text_stay_on_the_line_that_holds_it() {
+        let block = Place::start_of("file", "").line(10);
+        assert_eq!(block.line(3).line, 12);
+        assert_eq!(block.packed().line(3).line, 10);
+    }
+}

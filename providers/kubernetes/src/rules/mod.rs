@@ -1,0 +1,44 @@
+//! The kinds of fault that this crate finds.
+
+mod fleet;
+mod host;
+mod kubelet;
+
+use willjoin_model::Rule;
+
+pub(crate) use self::fleet::*;
+pub(crate) use self::host::*;
+pub(crate) use self::kubelet::*;
+
+/// Every rule of this crate.
+pub const RULES: &[&Rule] = &[
+    &BRIDGE_RANGE_CAPTURES_TRAFFIC,
+    &CGROUP_V1_REFUSED,
+    &FEATURE_GATE_LOCKED,
+    &FEATURE_GATE_REQUIRED,
+    &FEATURE_GATE_UNKNOWN,
+    &HEALTH_CHECK_INVALID,
+    &HOST_FIREWALL_DROPS,
+    &HOST_ROUTE_MISSING,
+    &IN_TREE_CLOUD_PROVIDER,
+    &KNOWN_UPGRADE_DEFECT,
+    &KUBELET_ARGUMENT_MALFORMED,
+    &KUBELET_CONFIG_MALFORMED,
+    &KUBELET_FIELD_IGNORED,
+    &KUBELET_FLAG_UNKNOWN,
+    &KUBELET_SETTING_EXPIRES,
+    &KUBELET_SETTING_INVALID,
+    &KUBELET_VERSION_UNKNOWN,
+    &LINUX_SETTING_ON_WINDOWS,
+    &METADATA_ROUTE_LOST_AT_REBOOT,
+    &METADATA_TOKEN_REQUIRED,
+    &MINOR_VERSION_SKIPPED,
+    &NODE_LABEL_REFUSED,
+    &NODE_SETTINGS_UNREAD,
+    &NODE_TAINT_INVALID,
+    &PRIVATE_API_SERVER_PROXIED,
+    &PROXY_HIDES_METADATA,
+    &REBUILD_LOOP,
+    &SWAP_REFUSED,
+    &VERSION_SKEW,
+];

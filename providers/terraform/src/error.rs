@@ -18,6 +18,9 @@ pub enum Error {
         /// Counted from 1.
         column: usize,
     },
+    /// The plan's `configuration` section nests past the JSON parser's limit.
+    #[error("its configuration nests deeper than the limit of 128 levels")]
+    TooDeep,
     /// One document follows another. Reading only the first would hide the rest.
     #[error("it holds more than one plan or state; give each as a file of its own")]
     Several,

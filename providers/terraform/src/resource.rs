@@ -5,30 +5,20 @@ use std::fmt;
 
 use willjoin_model::Origin;
 
+use crate::eval::Evaluator;
 use crate::plan::Instance;
-use crate::{Action, Document, Unknown, Value};
-
-/// One step of a path into a resource's attributes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Step<'s> {
-    /// An attribute, a type of nested block, or a key of an object.
-    Key(&'s str),
-    /// An element, by its position in the value that [`Resource::get`] gives.
-    Index(usize),
-    /// The element whose `name` is this.
-    Named(&'s str),
-}
+use crate::{Action, Step, Value};
 
 /// One instance of a managed resource or a data source.
 #[derive(Clone, Copy)]
 pub struct Resource<'a> {
-    document: &'a Document,
+    evaluator: &'a Evaluator,
     instance: &'a Instance,
 }
 
 impl<'a> Resource<'a> {
-    pub(crate) fn new(document: &'a Document, instance: &'a Instance) -> Self {
-        Self { document, instance }
+    pub(crate) fn new(evaluator: &'a Evaluator, instance: &'a Instance) -> Self {
+        Self { evaluator, instance }
     }
 
     /// The full address, such as `module.net.azurerm_subnet.this["aks"]`.
@@ -57,8 +47,8 @@ impl<'a> Resource<'a> {
     }
 
     /// Its address, and the line of the deepest part of `path` that is found in the sources.
-    pub fn origin_at(&self, _path: &[Step<'_>]) -> Origin {
-        Origin::new(self.instance.address.clone())
+    pub fn origin_at(&self, path: &[Step<'_>]) -> Origin {
+        self.evaluator.origin(self.instance, path)
     }
 
     /// A top-level attribute once the plan is applied, with its unknown leaves resolved as far as they can be.
@@ -66,17 +56,34 @@ impl<'a> Resource<'a> {
     /// A computed leaf that the configuration does not set is [`Value::Unset`], except that a new `id` is its
     /// own [`Value::Symbol`]. An attribute that the schema lacks is null, as is all of a deleted resource.
     pub fn get(&self, attribute: &str) -> Value {
-        self.document.plan.after(self.instance).get(attribute).cloned().unwrap_or(Value::Null)
+        self.resolved(attribute, (attribute != "id").then_some(self.address()))
+    }
+
+    /// The same attribute as a reference to it sees it: each [`Value::Unset`] is a [`Value::Symbol`] instead.
+    ///
+    /// This gives the symbol that other resources hold for, say, a firewall's new address.
+    pub fn exported(&self, attribute: &str) -> Value {
+        self.resolved(attribute, None)
+    }
+
+    fn resolved(&self, attribute: &str, owner: Option<&str>) -> Value {
+        match self.evaluator.plan.after(self.instance).get(attribute) {
+            Some(planned) if planned.is_known() => planned.clone(),
+            _ => self
+                .evaluator
+                .attribute(self.instance, attribute)
+                .map_or(Value::Null, |term| term.to_value(owner)),
+        }
     }
 
     /// A top-level attribute before the plan. All of a new resource is null.
     pub fn before(&self, attribute: &str) -> Value {
-        self.document.plan.before(self.instance).get(attribute).cloned().unwrap_or(Value::Null)
+        self.evaluator.plan.before(self.instance).get(attribute).cloned().unwrap_or(Value::Null)
     }
 
     /// Whether the provider's schema has the attribute, as far as the plan shows.
     pub fn has(&self, attribute: &str) -> bool {
-        let plan = &self.document.plan;
+        let plan = &self.evaluator.plan;
         plan.after(self.instance)
             .get(attribute)
             .or_else(|| plan.before(self.instance).get(attribute))
@@ -86,14 +93,14 @@ impl<'a> Resource<'a> {
     /// Whether the configuration gives the attribute a value other than null, or at least one block.
     ///
     /// `None` when that cannot be told, as in a state.
-    pub fn is_configured(&self, _attribute: &str) -> Option<bool> {
-        None
+    pub fn is_configured(&self, attribute: &str) -> Option<bool> {
+        self.evaluator.is_configured(self.instance, attribute)
     }
 
     /// The top-level attributes that differ, or may differ, between before and after. They are sorted.
     pub fn changed(&self) -> Vec<String> {
         let (before, after) =
-            (self.document.plan.before(self.instance), self.document.plan.after(self.instance));
+            (self.evaluator.plan.before(self.instance), self.evaluator.plan.after(self.instance));
         let names: BTreeSet<&str> = before.iter().chain(after.iter()).map(|(name, _)| name).collect();
         let differs =
             |name: &&str| before.get(name).unwrap_or(&Value::Null) != after.get(name).unwrap_or(&Value::Null);
@@ -102,20 +109,26 @@ impl<'a> Resource<'a> {
 
     /// The key of its provider configuration, such as `azurerm.hub`, resolved through module calls.
     pub fn provider(&self) -> &'a str {
+        let configured = || self.evaluator.provider_key(self.instance);
         let implied = || self.kind().split('_').next().unwrap_or_default();
-        self.instance.provider.as_deref().unwrap_or_else(implied)
+        self.instance.provider.as_deref().or_else(configured).unwrap_or_else(implied)
     }
 
     /// An argument of its provider's block. [`Value::Unset`] leaves it to the environment or to a default.
-    pub fn provider_setting(&self, _name: &str) -> Value {
-        Value::Unknown(Unknown::because("the provider's block was not read"))
+    pub fn provider_setting(&self, name: &str) -> Value {
+        self.evaluator
+            .provider_setting(self.provider(), name)
+            .map_or(Value::Unset, |term| term.to_value(None))
     }
 
     /// Whether Terraform finishes `other` before it starts on this, by any chain of references and `depends_on`.
     ///
-    /// `None` when no chain is found and some of the sources are missing.
-    pub fn depends_on(&self, _other: Resource<'_>) -> Option<bool> {
-        None
+    /// `None` when no chain is found and some of the sources are missing, or the two are of different inputs.
+    pub fn depends_on(&self, other: Resource<'_>) -> Option<bool> {
+        if !std::ptr::eq(self.evaluator, other.evaluator) {
+            return None;
+        }
+        self.evaluator.configuration.depends_on(self.instance, other.instance)
     }
 }
 

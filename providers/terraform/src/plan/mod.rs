@@ -16,7 +16,7 @@ pub(crate) use address::Key;
 pub(crate) use attributes::Attributes;
 pub(crate) use sensitive::collect_text;
 
-use crate::Value;
+use crate::{Error, Value};
 
 /// What a plan does to a resource instance.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -121,9 +121,9 @@ impl Plan {
         self.attributes(&instance.after)
     }
 
-    /// The JSON of the `configuration` section.
-    pub(crate) fn configuration(&self) -> Option<&str> {
-        self.slice(&self.configuration)
+    /// The `configuration` section, which a state lacks.
+    pub(crate) fn configuration(&self) -> Result<Option<Value>, Error> {
+        self.slice(&self.configuration).map(serde_json::from_str).transpose().map_err(|_| Error::TooDeep)
     }
 
     fn attributes<'a>(&self, snapshot: &'a Snapshot) -> &'a Attributes {

@@ -1,0 +1,123 @@
+//! Reads files, and keeps `file()` and its kin inside the source tree.
+
+use std::fs;
+use std::io::{self, Read};
+use std::path::{Component, Path, PathBuf};
+
+use crate::limits::TEXT_BYTES;
+
+/// The directories of the root module and of the modules that it calls.
+pub(crate) struct SourceTree {
+    /// As the user gave it. Terraform takes every relative path from here.
+    root: PathBuf,
+    /// With links resolved.
+    allowed: Vec<PathBuf>,
+}
+
+impl SourceTree {
+    pub(super) fn new(root: &Path) -> Self {
+        let root = if root.as_os_str().is_empty() { Path::new(".") } else { root };
+        Self { root: root.to_owned(), allowed: Vec::new() }
+    }
+
+    /// Adds a module's directory. A plan names these, so one counts only if it does hold a module.
+    pub(super) fn allow(&mut self, directory: &str) {
+        let Ok(real) = self.join(directory).canonicalize() else { return };
+        if !self.holds(&real) && source_names(&real).is_ok_and(|names| !names.is_empty()) {
+            self.allowed.push(real);
+        }
+    }
+
+    pub(super) fn join(&self, relative: &str) -> PathBuf {
+        self.root.join(relative)
+    }
+
+    /// The path as the user would type it from the working directory.
+    pub(crate) fn display(&self, relative: &str) -> String {
+        clean(&self.join(relative))
+    }
+
+    /// Where a path really leads, if that is inside the tree. Its last components need not exist.
+    pub(crate) fn confine(&self, path: &str) -> Option<PathBuf> {
+        if path.starts_with('~') {
+            return None;
+        }
+        let path = PathBuf::from(self.display(path));
+        let (existing, real) = path
+            .ancestors()
+            .find_map(|ancestor| Some((ancestor, Path::new(".").join(ancestor).canonicalize().ok()?)))?;
+        let missing = path.strip_prefix(existing).ok()?;
+        let whole = if missing.as_os_str().is_empty() { real.clone() } else { real.join(missing) };
+        self.holds(&real).then_some(whole)
+    }
+
+    /// The content of a regular file inside the tree.
+    pub(crate) fn read(&self, path: &str) -> Option<Vec<u8>> {
+        read(&self.confine(path)?).ok()
+    }
+
+    fn holds(&self, real: &Path) -> bool {
+        self.allowed.iter().any(|directory| real.starts_with(directory))
+    }
+}
+
+/// Reads a regular file of bounded size. Opening a pipe or a device could block for ever.
+pub(super) fn read(path: &Path) -> io::Result<Vec<u8>> {
+    if !fs::metadata(path)?.is_file() {
+        return Err(io::ErrorKind::InvalidInput.into());
+    }
+    let mut content = Vec::new();
+    fs::File::open(path)?.take(TEXT_BYTES as u64 + 1).read_to_end(&mut content)?;
+    if content.len() > TEXT_BYTES { Err(io::ErrorKind::FileTooLarge.into()) } else { Ok(content) }
+}
+
+/// The names of the configuration files in a directory.
+pub(super) fn source_names(directory: &Path) -> io::Result<Vec<String>> {
+    let mut names = Vec::new();
+    for entry in fs::read_dir(directory)? {
+        let entry = entry?;
+        let name = entry.file_name().to_string_lossy().into_owned();
+        if FileName::parse(&name).is_some() && !entry.path().is_dir() {
+            names.push(name);
+        }
+    }
+    Ok(names)
+}
+
+/// The name of a configuration file, taken apart.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct FileName<'a> {
+    pub stem: &'a str,
+    pub is_tofu: bool,
+    pub is_json: bool,
+}
+
+impl<'a> FileName<'a> {
+    pub(super) fn parse(name: &'a str) -> Option<Self> {
+        let native = name.strip_suffix(".json");
+        let (stem, extension) = native.unwrap_or(name).rsplit_once('.')?;
+        (matches!(extension, "tf" | "tofu") && !name.starts_with('.')).then_some(Self {
+            stem,
+            is_tofu: extension == "tofu",
+            is_json: native.is_some(),
+        })
+    }
+
+    pub(super) fn is_override(self) -> bool {
+        self.stem == "override" || self.stem.ends_with("_override")
+    }
+}
+
+/// Drops `.` and folds `..` without asking the file system, as Terraform does, and joins with `/`.
+pub(crate) fn clean(path: &Path) -> String {
+    let mut kept = PathBuf::new();
+    for component in path.components() {
+        match (component, kept.components().next_back()) {
+            (Component::CurDir, _) | (Component::ParentDir, Some(Component::RootDir)) => {}
+            (Component::ParentDir, Some(Component::Normal(_))) => drop(kept.pop()),
+            _ => kept.push(component),
+        }
+    }
+    let text = kept.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+    if text.is_empty() { ".".into() } else { text }
+}

@@ -1,0 +1,162 @@
+//! Finds and parses the sources of every module that a plan's outline lists.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
+use std::sync::Arc;
+
+use willjoin_model::Location;
+
+use super::files::{FileName, clean};
+use super::outline::{self, Outline};
+use super::store::{Sources, Store};
+use super::{Configuration, Declarations, Module, Remark, drift};
+use crate::plan::Plan;
+use crate::plan::address::within;
+use crate::syntax::Place;
+use crate::{Error, Value};
+
+impl Configuration {
+    /// `name` is what remarks call the plan.
+    pub(crate) fn load(name: &str, plan: &Plan, sources: Sources<'_>) -> Result<Self, Error> {
+        let Some(outline) = plan.configuration()? else { return Ok(Self::default()) };
+        let mut loader = Loader {
+            outline: Outline::new(&outline),
+            store: Store::open(sources)?,
+            is_opentofu: plan.is_opentofu,
+            parsed: HashMap::new(),
+            remarks: Vec::new(),
+            stale: None,
+        };
+        let module = outline.get("root_module").unwrap_or(&Value::Null);
+        let site = Site { directory: Some(".".into()), ..Site::default() };
+        let mut root = loader.module(module, &site);
+
+        // One visible change makes invisible ones likely, in locals above all, so no module is trusted.
+        if let Some(drift) = loader.stale.take() {
+            let message = format!(
+                "the sources differ from {name} at {}, so they were not used; plan again, or give the saved plan",
+                drift.subject
+            );
+            loader.remarks = vec![Remark { message, location: drift.place.as_ref().map(Place::location) }];
+            loader.store = None;
+            root = loader.module(module, &site);
+        }
+        let (tree, remarks) = (loader.store.map(|store| store.tree), loader.remarks);
+        Ok(Self { root, tree, remarks, outline: Some(outline) })
+    }
+}
+
+/// Where a module is called from, and where its files should be.
+#[derive(Default)]
+struct Site {
+    /// `module.a.module.b`.
+    address: String,
+    /// `a.b`, as manifests and saved plans name it.
+    key: String,
+    /// Relative to the root module.
+    directory: Option<String>,
+    is_downloaded: bool,
+    /// The call, if the caller has sources.
+    call: Option<Location>,
+}
+
+struct Loader<'a> {
+    outline: Outline<'a>,
+    store: Option<Store>,
+    is_opentofu: bool,
+    /// By directory, since one module may be called many times.
+    parsed: HashMap<String, Option<Arc<Declarations>>>,
+    remarks: Vec<Remark>,
+    stale: Option<drift::Drift>,
+}
+
+impl<'a> Loader<'a> {
+    fn module(&mut self, outline: &'a Value, site: &Site) -> Arc<Module> {
+        let planned = self.outline.declarations(outline, &site.address);
+        let sources = self.sources(site);
+        let is_saved = self.store.as_ref().is_some_and(Store::is_saved_plan);
+        if let Some(sources) = sources.as_ref().filter(|_| !is_saved && self.stale.is_none()) {
+            let drift = drift::find(sources, &planned).err();
+            self.stale = drift
+                .map(|drift| drift::Drift { subject: within(&site.address, &drift.subject, None), ..drift });
+        }
+
+        let mut module = Module {
+            directory: sources.as_ref().and(site.directory.clone()),
+            declarations: sources.unwrap_or_else(|| Arc::new(planned)),
+            is_downloaded: site.is_downloaded,
+            provider_keys: self.outline.provider_keys(outline),
+            children: BTreeMap::new(),
+        };
+        for (name, call) in outline::entries(outline, "module_calls") {
+            let child = self.child_site(site, &module, name, call);
+            module.children.insert(
+                name.as_str().into(),
+                self.module(call.get("module").unwrap_or(&Value::Null), &child),
+            );
+        }
+        Arc::new(module)
+    }
+
+    fn child_site(&mut self, parent: &Site, caller: &Module, name: &str, call: &Value) -> Site {
+        let source = call.get("source").and_then(Value::as_str).unwrap_or_default();
+        let is_local =
+            |source: &str| ["./", "../", ".\\", "..\\"].iter().any(|start| source.starts_with(start));
+        let block = caller.declarations.calls.get(name);
+        let place = block.and_then(|block| block.place.clone());
+        let (key, address) =
+            (within(&parent.key, name, None), within(&parent.address, &format!("module.{name}"), None));
+
+        let directory = if is_local(source) {
+            let relative = source.replace('\\', "/");
+            parent.directory.as_ref().map(|directory| clean(&Path::new(directory).join(relative)))
+        } else {
+            self.store.as_ref().and_then(|store| store.installed.get(&key).cloned())
+        };
+        let written = block.and_then(|block| block.body.string("source"));
+        if written.is_some_and(|written| {
+            is_local(written) && clean(Path::new(&**written)) != clean(Path::new(source))
+        }) {
+            self.stale.get_or_insert(drift::Drift { subject: address.clone(), place: place.clone() });
+        }
+        let is_downloaded = parent.is_downloaded || !is_local(source);
+        Site { address, key, directory, is_downloaded, call: place.as_ref().map(Place::location) }
+    }
+
+    fn sources(&mut self, site: &Site) -> Option<Arc<Declarations>> {
+        let store = self.store.as_mut()?;
+        let directory = site.directory.as_deref();
+        if let Some(parsed) = directory.and_then(|directory| self.parsed.get(directory)) {
+            return parsed.clone();
+        }
+        let names = directory.map(|directory| store.names(&site.key, directory)).unwrap_or_default();
+        let Some(directory) = directory.filter(|_| !names.is_empty()) else {
+            let advice = if site.is_downloaded { "run `terraform init`, or give" } else { "give" };
+            let message = format!("the sources of {} are missing; {advice} the saved plan", site.address);
+            self.remarks.extend(site.call.clone().map(|call| Remark { message, location: Some(call) }));
+            return None;
+        };
+        store.tree.allow(directory);
+
+        let mut declarations = Declarations::default();
+        let parsed = in_reading_order(&names, self.is_opentofu)
+            .into_iter()
+            .try_for_each(|name| store.parse(&site.key, directory, name).map(|file| declarations.add(file)))
+            .map(|()| Arc::new(declarations))
+            .map_err(|remark| self.remarks.push(remark))
+            .ok();
+        self.parsed.insert(directory.into(), parsed.clone());
+        parsed
+    }
+}
+
+/// Overrides come last. OpenTofu prefers `x.tofu` to `x.tf`, and Terraform does not see it.
+fn in_reading_order(names: &[String], is_opentofu: bool) -> Vec<&str> {
+    let mut files: Vec<_> =
+        names.iter().filter_map(|name| Some((FileName::parse(name)?, name.as_str()))).collect();
+    let tofu: Vec<_> =
+        files.iter().map(|(file, _)| *file).filter(|file| file.is_tofu && is_opentofu).collect();
+    files.retain(|(file, _)| file.is_tofu == tofu.contains(&FileName { is_tofu: true, ..*file }));
+    files.sort_by_key(|(file, name)| (file.is_override(), *name));
+    files.into_iter().map(|(_, name)| name).collect()
+}

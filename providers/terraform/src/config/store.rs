@@ -1,0 +1,129 @@
+//! Source files by module, from the disk or from a saved plan.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
+use std::sync::Arc;
+
+use serde::Deserialize;
+use willjoin_model::Location;
+
+use super::{Remark, SourceTree, files};
+use crate::limits::TEXT_BYTES;
+use crate::syntax::{Body, SourceFile, json, native};
+use crate::{Error, saved_plan};
+
+const SAVED_SOURCES: &str = "tfconfig/";
+const SAVED_MANIFEST: &str = "tfconfig/modules.json";
+const INSTALLED_MANIFEST: &str = ".terraform/modules/modules.json";
+
+/// Where a plan's `.tf` files are.
+#[derive(Clone, Copy, Debug)]
+pub enum Sources<'a> {
+    /// Nowhere: only the references in the plan's JSON are followed.
+    None,
+    /// In the root module's directory. One that holds no `.tf` file is the same as [`Sources::None`].
+    Directory(&'a Path),
+    /// In the saved plan that the JSON was made from.
+    SavedPlan {
+        /// The saved plan's content.
+        bytes: &'a [u8],
+        /// The root module's directory, for `file()` and for the paths that we print.
+        directory: &'a Path,
+    },
+}
+
+/// The files of a directory tree or of a saved plan.
+pub(super) struct Store {
+    pub tree: SourceTree,
+    saved: Option<BTreeMap<String, Vec<u8>>>,
+    /// The directory of each module that `terraform init` installed, by key.
+    pub installed: HashMap<String, String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "PascalCase")]
+struct Installed {
+    key: String,
+    dir: String,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Manifest {
+    Saved(Vec<Installed>),
+    OnDisk {
+        #[serde(rename = "Modules")]
+        modules: Vec<Installed>,
+    },
+}
+
+impl Store {
+    pub(super) fn open(sources: Sources<'_>) -> Result<Option<Self>, Error> {
+        let (tree, saved, manifest) = match sources {
+            Sources::None => return Ok(None),
+            Sources::Directory(directory) => {
+                let tree = SourceTree::new(directory);
+                let names = files::source_names(&tree.join("."))
+                    .map_err(|cause| Error::SourceDirectory { directory: tree.display("."), cause })?;
+                if names.is_empty() {
+                    return Ok(None);
+                }
+                let manifest = files::read(&tree.join(INSTALLED_MANIFEST)).ok();
+                (tree, None, manifest)
+            }
+            Sources::SavedPlan { bytes, directory } => {
+                let mut entries = saved_plan::entries(bytes, |name| name.starts_with(SAVED_SOURCES))?;
+                let manifest = entries.remove(SAVED_MANIFEST);
+                (SourceTree::new(directory), Some(entries), manifest)
+            }
+        };
+        let modules = match manifest.and_then(|manifest| serde_json::from_slice(&manifest).ok()) {
+            Some(Manifest::Saved(modules) | Manifest::OnDisk { modules }) => modules,
+            None => Vec::new(),
+        };
+        let installed =
+            modules.into_iter().map(|module| (module.key, module.dir.replace('\\', "/"))).collect();
+        Ok(Some(Self { tree, saved, installed }))
+    }
+
+    pub(super) fn is_saved_plan(&self) -> bool {
+        self.saved.is_some()
+    }
+
+    /// The names of a module's files. A saved plan knows the module by `key`, and the disk by `directory`.
+    pub(super) fn names(&self, key: &str, directory: &str) -> Vec<String> {
+        let Some(saved) = &self.saved else {
+            return files::source_names(&self.tree.join(directory)).unwrap_or_default();
+        };
+        let prefix = saved_name(key, "");
+        saved
+            .range(prefix.clone()..)
+            .map_while(|(name, _)| name.strip_prefix(&prefix))
+            .map(String::from)
+            .collect()
+    }
+
+    pub(super) fn parse(&self, key: &str, directory: &str, name: &str) -> Result<Body, Remark> {
+        let relative = format!("{directory}/{name}");
+        let shown: Arc<str> = self.tree.display(&relative).into();
+        let failure = |line, cause: &str| Remark {
+            message: format!("{shown} {cause}, so the sources of its module were not used"),
+            location: Some(Location { file: shown.clone(), line, excerpt: None }),
+        };
+        let bytes = match &self.saved {
+            Some(saved) => {
+                saved.get(&saved_name(key, name)).filter(|bytes| bytes.len() <= TEXT_BYTES).cloned()
+            }
+            None => files::read(&self.tree.join(&relative)).ok(),
+        };
+        let bytes = bytes.ok_or_else(|| failure(1, &format!("is unreadable or over {TEXT_BYTES} bytes")))?;
+        let text = willjoin_text::decode(&bytes).map_err(|_| failure(1, "is not UTF-8 or UTF-16 text"))?;
+        let file = SourceFile::new(shown.clone(), text.into_owned());
+        let parse = if name.ends_with(".json") { json::body } else { native::body };
+        parse(&file).map_err(|error| failure(error.line, "does not parse"))
+    }
+}
+
+fn saved_name(key: &str, file: &str) -> String {
+    format!("{SAVED_SOURCES}m-{key}/{file}")
+}

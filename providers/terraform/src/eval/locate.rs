@@ -1,0 +1,178 @@
+//! Finds the line on which part of a resource is written.
+
+use willjoin_model::{Location, Origin};
+
+use super::Evaluator;
+use super::matching::fits;
+use super::scope::Scope;
+use crate::Value;
+use crate::plan::Instance;
+use crate::syntax::{Body, Expr, ExprKind, Place};
+use crate::term::Term;
+
+/// One step of a path into a resource's attributes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Step<'s> {
+    /// An attribute, a type of nested block, or a key of an object.
+    Key(&'s str),
+    /// An element, by its position in the value that [`Resource::get`](crate::Resource::get) gives.
+    Index(usize),
+    /// The element whose `name` is this.
+    Named(&'s str),
+}
+
+/// A line is not shown if it holds one of these, whether or not anything marks it as sensitive.
+const SECRET_WORDS: [&str; 10] = [
+    "password",
+    "secret",
+    "token",
+    "credential",
+    "sensitive",
+    "_key",
+    "certificate",
+    "user_data",
+    "custom_data",
+    "@",
+];
+
+/// The syntax that a path has led to so far.
+#[derive(Clone)]
+enum Node<'a> {
+    Body(&'a Body),
+    /// The blocks of one type in a body.
+    Blocks(&'a Body, &'a str),
+    Expr(&'a Expr),
+}
+
+#[derive(Clone)]
+struct Cursor<'a> {
+    node: Node<'a>,
+    scope: Scope<'a>,
+    place: Place,
+}
+
+impl Evaluator {
+    /// The instance's address, and the line of the deepest part of `path` that is found in its sources.
+    pub(crate) fn origin(&self, instance: &Instance, path: &[Step<'_>]) -> Origin {
+        let location = self.in_block(instance, |block, scope| {
+            let header = block.place.clone()?;
+            let mut cursor =
+                Cursor { node: Node::Body(&block.body), scope: scope.clone(), place: header.clone() };
+            let attribute = if let Some(Step::Key(name)) = path.first() { name } else { "" };
+            let mut planned = self.plan.after(instance).get(attribute);
+            for (depth, step) in path.iter().enumerate() {
+                planned =
+                    if depth == 0 { planned } else { planned.and_then(|value| step_into(value, *step)) };
+                let Some(next) = self.descend(&cursor, *step, planned) else { break };
+                cursor = next;
+            }
+            let is_header = cursor.place.line == header.line && cursor.place.file.name == header.file.name;
+            let is_shown = is_header || !self.plan.is_sensitive(instance, attribute);
+            Some(excerpted(&cursor.place, is_header, is_shown))
+        });
+        let location = location.flatten();
+        Origin { id: instance.address.clone(), location, module_call: self.own_module_call(instance) }
+    }
+
+    /// The innermost call that the user wrote, if the instance lies in a module that they did not.
+    fn own_module_call(&self, instance: &Instance) -> Option<Location> {
+        let frame = self.frame(&instance.module).filter(|frame| frame.module.is_downloaded)?;
+        let call = frame.callers().find(|caller| !caller.frame.module.is_downloaded)?.block()?;
+        Some(excerpted(call.place.as_ref()?, true, true))
+    }
+
+    /// `planned` is the value that the step leads to.
+    fn descend<'a>(&self, from: &Cursor<'a>, step: Step<'_>, planned: Option<&Value>) -> Option<Cursor<'a>> {
+        let at_line = |expr: &'a Expr, line| Cursor {
+            node: Node::Expr(expr),
+            scope: from.scope.clone(),
+            place: Place { line, ..from.place.clone() },
+        };
+        match (&from.node, step) {
+            (Node::Body(body), Step::Key(name)) => {
+                let (node, place) = match (body.arguments.get(name), body.blocks_of(name).next()) {
+                    (Some(argument), _) => (Node::Expr(&argument.value), &argument.place),
+                    (None, Some(block)) => (Node::Blocks(body, block.produces()), &block.place),
+                    (None, None) => return None,
+                };
+                Some(Cursor { node, scope: from.scope.clone(), place: place.clone()? })
+            }
+            (Node::Body(_), _) => None,
+            (Node::Blocks(body, kind), _) => {
+                let (expanded, _) = self.expand(body, kind, &from.scope).ok()?;
+                let chosen = choose(&expanded, step, planned, |one| self.block_value(one))?;
+                let block = Cursor {
+                    node: Node::Body(chosen.block.content()),
+                    scope: chosen.scope.clone(),
+                    place: chosen.block.place.clone()?,
+                };
+                // A path may leave out the position of a lone block.
+                if matches!(step, Step::Key(_)) { self.descend(&block, step, planned) } else { Some(block) }
+            }
+            (Node::Expr(expr), _) => match (&expr.kind, step) {
+                (ExprKind::Object(entries), Step::Key(name)) => {
+                    let (key, value) =
+                        entries.iter().rfind(|(key, _)| key.as_string().is_some_and(|key| **key == *name))?;
+                    Some(at_line(value, key.line))
+                }
+                (ExprKind::Object(_), Step::Index(0)) => Some(from.clone()),
+                (ExprKind::Tuple(items), Step::Index(_) | Step::Named(_)) => {
+                    let value = |item: &Expr| self.evaluate(item, &from.scope).unwrap_or(Term::Null);
+                    choose(items, step, planned, value).map(|item| at_line(item, item.line))
+                }
+                (ExprKind::Call(call), _)
+                    if matches!(&*call.name, "jsonencode" | "yamlencode" | "toset" | "tolist") =>
+                {
+                    let inner = call.arguments.first()?;
+                    self.descend(&at_line(inner, inner.line), step, planned)
+                }
+                _ => None,
+            },
+        }
+    }
+}
+
+fn step_into<'v>(value: &'v Value, step: Step<'_>) -> Option<&'v Value> {
+    match (step, value.as_list()) {
+        (Step::Key(name), Some([only])) => only.get(name),
+        (Step::Key(name), _) => value.get(name),
+        (Step::Index(index), items) => items?.get(index),
+        (Step::Named(name), items) => {
+            items?.iter().find(|item| item.get("name").and_then(Value::as_str) == Some(name))
+        }
+    }
+}
+
+/// The written element that a step selects. A plan reorders sets, so a position only breaks ties.
+fn choose<'c, T>(
+    written: &'c [T],
+    step: Step<'_>,
+    planned: Option<&Value>,
+    value: impl Fn(&T) -> Term,
+) -> Option<&'c T> {
+    match (step, written) {
+        (Step::Named(name), _) => {
+            written.iter().find(|one| value(one).index(&"name".into()).is_ok_and(|own| own == name.into()))
+        }
+        (_, [only]) => Some(only),
+        (Step::Key(_), _) => None,
+        (Step::Index(index), _) => {
+            let is_fitting = |one: &&T| planned.is_none_or(|planned| fits(planned, &value(one)));
+            written.get(index).filter(is_fitting).or_else(|| written.iter().find(is_fitting))
+        }
+    }
+}
+
+/// A header is cut at its brace, since a one-line block may go on to anything. So may a line of JSON.
+fn excerpted(place: &Place, is_header: bool, is_shown: bool) -> Location {
+    let line = place.text().filter(|_| is_shown && !place.is_json());
+    let excerpt = if is_header {
+        line.and_then(|line| line.split_inclusive('{').next())
+    } else {
+        line.filter(|line| {
+            let line = line.to_ascii_lowercase();
+            !SECRET_WORDS.iter().any(|word| line.contains(word))
+        })
+    };
+    Location { excerpt: excerpt.map(Into::into), ..place.location() }
+}

@@ -1,0 +1,3 @@
+//! The evaluator against real Terraform, as the oracle.
+
+mod plans;

@@ -1,0 +1,81 @@
+//! A symbol, and the little that is certain about its value.
+
+use std::sync::Arc;
+
+use super::{Outcome, Term};
+use crate::Symbol;
+use crate::plan::Instance;
+
+/// Computed attributes that their providers always fill in, which settles `x != null` and `coalesce(x, y)`.
+///
+/// A suffix rule would be wrong: `aws_eks_cluster.cluster_id`, for one, stays null.
+const ALWAYS_FILLED: [&str; 19] = [
+    "id",
+    "arn",
+    "name",
+    "endpoint",
+    "client_id",
+    "object_id",
+    "principal_id",
+    "tenant_id",
+    "ip_address",
+    "private_ip_address",
+    "private_ip",
+    "public_ip",
+    "cluster_security_group_id",
+    "default_network_acl_id",
+    "default_route_table_id",
+    "default_security_group_id",
+    "main_route_table_id",
+    "default_version",
+    "latest_version",
+];
+
+/// A computed attribute that is known only after apply.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Pending {
+    pub symbol: Symbol,
+    /// It will be neither null nor empty.
+    is_filled: bool,
+    /// The resource type among whose instances it is unique.
+    identifies: Option<Box<str>>,
+}
+
+impl Pending {
+    /// The hole at `path` in a planned instance.
+    pub(crate) fn at(instance: &Instance, path: &str) -> Term {
+        let name = path.rsplit('.').next().unwrap_or(path);
+        // A data source may find nothing to fill an attribute with, but it always has an id.
+        let is_filled = path == "id" || (!instance.is_data() && ALWAYS_FILLED.contains(&name));
+        let identifies =
+            (!instance.is_data() && matches!(path, "id" | "arn")).then(|| instance.kind().into());
+        let symbol = Symbol { resource: instance.address.clone(), attribute: path.into() };
+        Term::Pending(Arc::new(Self { symbol, is_filled, identifies }))
+    }
+
+    /// A symbol of whose value nothing is certain.
+    pub(super) fn bare(symbol: Symbol) -> Term {
+        Term::Pending(Arc::new(Self { symbol, is_filled: false, identifies: None }))
+    }
+
+    /// An element of the value, which may turn out not to exist.
+    pub(super) fn step(&self, key: &Term) -> Outcome {
+        let Symbol { resource, attribute } = &self.symbol;
+        let attribute = match key {
+            Term::Number(_) => format!("{attribute}[{}]", key.natural()?),
+            _ => format!("{attribute}.{}", key.string()?),
+        };
+        Ok(Self::bare(Symbol { resource: resource.clone(), attribute: attribute.into() }))
+    }
+
+    pub(super) fn equals(&self, other: &Term) -> Option<bool> {
+        let differs = match other {
+            Term::Pending(other) if other.symbol == self.symbol => return Some(true),
+            Term::Pending(other) => self.identifies.is_some() && self.identifies == other.identifies,
+            Term::String(text) => self.is_filled && text.is_empty(),
+            Term::Null | Term::Sequence(_) | Term::Mapping(_) => self.is_filled,
+            _ => false,
+        };
+        differs.then_some(false)
+    }
+}

@@ -1,6 +1,7 @@
 //! Reads the inputs, recognises each by its content, and hands it to its provider.
 
 mod files;
+mod node;
 mod terraform;
 
 use std::path::PathBuf;
@@ -9,6 +10,7 @@ use anyhow::{Context, bail};
 use willjoin_model::{Model, Rule};
 
 use self::files::File;
+use self::node::{NodeArgs, NodeFiles};
 use self::terraform::TerraformFiles;
 use crate::report::Redactor;
 
@@ -25,6 +27,9 @@ pub(crate) struct InputArgs {
     /// Where the plan's .tf files are [default: the plan's directory]
     #[arg(long, value_name = "DIR")]
     source_dir: Option<PathBuf>,
+
+    #[command(flatten)]
+    nodes: NodeArgs,
 }
 
 /// The inputs, ready to be simulated.
@@ -44,7 +49,7 @@ pub(crate) fn load(args: &InputArgs) -> anyhow::Result<Loaded> {
         recognised.add_input(input)?;
     }
     let documents = recognised.terraform.parse(args.source_dir.as_deref())?;
-    let models = vec![terraform::remarks(&documents)];
+    let models = vec![terraform::remarks(&documents), recognised.nodes.lower(&args.nodes)];
     Ok(Loaded { models, redactor: terraform::redactor(&documents)? })
 }
 
@@ -52,6 +57,7 @@ pub(crate) fn load(args: &InputArgs) -> anyhow::Result<Loaded> {
 #[derive(Default)]
 struct Recognised {
     terraform: TerraformFiles,
+    nodes: NodeFiles,
 }
 
 impl Recognised {
@@ -60,7 +66,7 @@ impl Recognised {
         if !input.is_dir() {
             let file = File::read(input)?;
             let name = file.name.clone();
-            return match self.add(file).with_context(|| name.clone())? {
+            return match self.add(file, true).with_context(|| name.clone())? {
                 None => Ok(()),
                 Some(file) => bail!("{name}: {}", file.why_unrecognised()),
             };
@@ -68,7 +74,7 @@ impl Recognised {
         let mut any = false;
         for path in files::below(input)? {
             let Some(file) = File::read_if_likely(&path)? else { continue };
-            any |= self.add(file).with_context(|| path.display().to_string())?.is_none();
+            any |= self.add(file, false).with_context(|| path.display().to_string())?.is_none();
         }
         if !any {
             bail!("{}: holds no plan, state or node file\n{}", input.display(), files::HOW_TO_PLAN);
@@ -77,7 +83,8 @@ impl Recognised {
     }
 
     /// Gives the file back if no provider knows it.
-    fn add(&mut self, file: File) -> anyhow::Result<Option<File>> {
-        self.terraform.add(file)
+    fn add(&mut self, file: File, is_named: bool) -> anyhow::Result<Option<File>> {
+        let Some(file) = self.terraform.add(file)? else { return Ok(None) };
+        self.nodes.add(file, is_named)
     }
 }

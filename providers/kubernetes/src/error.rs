@@ -7,13 +7,10 @@ pub(crate) const MAX_WRAPPERS: usize = 16;
 /// How deeply YAML, JSON or TOML may nest.
 pub(crate) const MAX_DOCUMENT_DEPTH: usize = 128;
 
-/// A node file that cannot be read.
+/// Why a node file or user data cannot be read. The caller names the file.
 #[derive(Debug, thiserror::Error)]
-#[error("{file}: {problem}")]
-pub struct Error {
-    pub(crate) file: String,
-    pub(crate) problem: Problem,
-}
+#[error(transparent)]
+pub struct Error(pub(crate) Problem);
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Problem {

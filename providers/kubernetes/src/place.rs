@@ -13,6 +13,25 @@ pub(crate) fn is_known(text: &str) -> bool {
     !text.contains(UNKNOWN_TEXT) && !["{{", "${", "$(", "%{", "<%"].iter().any(|mark| text.contains(mark))
 }
 
+/// Replaces each template placeholder, which may hold spaces and quotes, with an unknown stretch.
+pub(crate) fn mask(text: &str, brackets: &[(&str, &str)]) -> String {
+    brackets.iter().fold(text.to_owned(), |text, (open, close)| {
+        let mut pieces = text.split(open);
+        let mut masked = pieces.next().unwrap_or_default().to_owned();
+        for piece in pieces {
+            match piece.split_once(close).filter(|(inside, _)| !inside.contains('\n')) {
+                Some((_, after)) => masked.extend([UNKNOWN_TEXT].into_iter().chain(after.chars())),
+                None => masked.extend([*open, piece]),
+            }
+        }
+        masked
+    })
+}
+
+/// The placeholders of Jinja, Go and Terraform templates that no shell would read as its own.
+pub(crate) const TEMPLATE_BRACKETS: [(&str, &str); 4] =
+    [("{{", "}}"), ("{%", "%}"), ("%{", "}"), ("<%", "%>")];
+
 #[derive(Debug)]
 struct File {
     name: Arc<str>,
@@ -26,6 +45,8 @@ pub(crate) struct Place {
     line: u32,
     /// The text that starts here is encoded, so all of it lies on this one line.
     packed: bool,
+    /// The setting is used on this line, and may be written on another, as through a variable.
+    rough: bool,
     /// What to blame ahead of the setting itself.
     owner: Option<Origin>,
 }
@@ -34,7 +55,7 @@ impl Place {
     /// The first line of a file.
     pub(crate) fn start_of(name: &str, text: &str) -> Self {
         let file = File { name: name.into(), text: text.to_owned() };
-        Self { file: Some(Arc::new(file)), line: 1, packed: false, owner: None }
+        Self { file: Some(Arc::new(file)), line: 1, ..Self::default() }
     }
 
     /// Somewhere inside an object that has an origin of its own.
@@ -53,6 +74,11 @@ impl Place {
         Self { packed: true, ..self }
     }
 
+    /// This place, for settings that the nearest line to name them should be shown for.
+    pub(crate) fn roughly(self) -> Self {
+        Self { rough: true, ..self }
+    }
+
     /// This place, for a setting that its file knows by another name.
     pub(crate) fn spelt(self, name: &str) -> Self {
         Self { owner: Some(self.origin(name)), ..self }
@@ -65,9 +91,15 @@ impl Place {
 
     fn own_origin(&self, name: &str) -> Origin {
         let location = self.file.as_ref().map(|file| {
-            let text = file.text.lines().nth(self.line.saturating_sub(1) as usize);
-            let excerpt = text.filter(|text| holds_only(text, name)).map(Arc::from);
-            Location { file: file.name.clone(), line: self.line, excerpt }
+            let mut lines = (1_u32..).zip(file.text.lines());
+            let found = match self.rough {
+                true => lines
+                    .filter(|(_, text)| text.contains(name) && !text.trim_start().starts_with('#'))
+                    .min_by_key(|(line, _)| line.abs_diff(self.line)),
+                false => lines.nth(self.line.saturating_sub(1) as usize),
+            };
+            let excerpt = found.filter(|(_, text)| holds_only(text, name)).map(|(_, text)| text.into());
+            Location { file: file.name.clone(), line: found.map_or(self.line, |(line, _)| line), excerpt }
         });
         Origin { location, ..Origin::new(name.replace(UNKNOWN_TEXT, "*")) }
     }

@@ -63,6 +63,14 @@ impl Node {
         path.rsplit('.').fold(leaf, |inner, key| Value::Map(vec![(key.to_owned(), inner)]).into())
     }
 
+    /// This mapping, with `key` set to `text` unless it has the key.
+    pub(crate) fn with_default(mut self, key: &str, text: &str) -> Self {
+        if let (true, Value::Map(entries)) = (self.get(key).is_null(), &mut self.value) {
+            entries.push((key.to_owned(), Value::Text(text.to_owned()).into()));
+        }
+        self
+    }
+
     /// The last entry of that key, or null.
     pub(crate) fn get(&self, key: &str) -> &Self {
         self.entries().iter().rfind(|(name, _)| name == key).map_or(&ABSENT, |(_, node)| node)

@@ -18,5 +18,5 @@ mod verdict;
 pub(crate) use platform::CGROUP_V1_REFUSED_FROM;
 pub use settings::Settings;
 pub(crate) use settings::{Config, Distribution, Word};
-pub(crate) use tables::{known_minors, parse_minor, rows};
+pub(crate) use tables::{is_field, known_minors, parse_minor, rows};
 pub use verdict::check;

@@ -21,6 +21,11 @@ pub(crate) fn known_minors() -> RangeInclusive<u16> {
     oldest..=minors.last().unwrap_or(oldest)
 }
 
+/// Whether some release has this configuration field.
+pub(crate) fn is_field(path: &str) -> bool {
+    FIELDS.latest(path).is_some()
+}
+
 /// The type of a flag's or a field's value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {

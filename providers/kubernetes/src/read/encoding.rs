@@ -1,0 +1,98 @@
+//! The wrappers that carry no settings of their own: gzip, base64, data URLs and MIME.
+
+use std::borrow::Cow;
+
+use base64::Engine;
+use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
+use mailparse::{MailHeaderMap, ParsedMail};
+
+use super::Reader;
+use crate::error::{MAX_EXPANSION, MAX_WRAPPERS, Problem};
+use crate::kubelet::Word;
+
+const BASE64: GeneralPurpose = GeneralPurpose::new(
+    &base64::alphabet::STANDARD,
+    GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent),
+);
+
+/// Decodes base64 that may be broken into lines.
+pub(super) fn from_base64(text: &[u8]) -> Option<Vec<u8>> {
+    BASE64.decode(text.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).collect::<Vec<_>>()).ok()
+}
+
+/// The payload of `data:[type][;base64],payload`.
+pub(super) fn from_data_url(url: &str) -> Option<Vec<u8>> {
+    let (media_type, payload) = url.trim().strip_prefix("data:")?.split_once(',')?;
+    let bytes: Vec<u8> = percent_encoding::percent_decode_str(payload).collect();
+    if media_type.ends_with(";base64") { from_base64(&bytes) } else { Some(bytes) }
+}
+
+impl Reader {
+    /// The text in bytes that may be gzipped, with Unix line endings, or `None` if they are not text.
+    pub(super) fn decode(&mut self, bytes: &[u8]) -> Result<Option<String>, Problem> {
+        let mut bytes = Cow::Borrowed(bytes);
+        for _ in 0..MAX_WRAPPERS {
+            if !willjoin_text::is_gzip(&bytes) {
+                let text = match willjoin_text::decode(&bytes) {
+                    Ok(text) => text,
+                    // A comment in a legacy encoding does not make a file binary.
+                    Err(_) if !bytes.contains(&0) => String::from_utf8_lossy(&bytes),
+                    Err(_) => return Ok(None),
+                };
+                return Ok(Some(text.replace("\r\n", "\n").replace('\r', "\n")));
+            }
+            bytes = willjoin_text::gunzip(&bytes, MAX_EXPANSION as u64)?.into();
+            self.spend(bytes.len())?;
+        }
+        Err(Problem::Wrappers)
+    }
+
+    pub(super) fn base64(&mut self, text: &Word, path: &str) -> Result<bool, Problem> {
+        from_base64(text.text.as_bytes()).map_or(Ok(false), |bytes| self.bytes(&bytes, &text.place, path))
+    }
+
+    pub(super) fn data_url(&mut self, text: &Word, path: &str) -> Result<bool, Problem> {
+        self.bytes(&from_data_url(&text.text).ok_or(Problem::Encoding("data URL"))?, &text.place, path)
+    }
+
+    pub(super) fn mime(&mut self, text: &Word) -> Result<(), Problem> {
+        // The parser recurses once for each boundary that is declared.
+        if text.text.to_lowercase().matches("multipart/").count() > MAX_WRAPPERS {
+            return Err(Problem::Wrappers);
+        }
+        let message = text.text.trim_start();
+        let mail =
+            mailparse::parse_mail(message.as_bytes()).map_err(|_| Problem::Encoding("MIME message"))?;
+        if mail.ctype.mimetype.starts_with("multipart/") && mail.subparts.is_empty() {
+            return Err(Problem::Encoding("MIME message, which has no part with its boundary,"));
+        }
+        mail.parts().filter(|part| part.subparts.is_empty()).try_for_each(|part| self.mime_part(part, text))
+    }
+
+    fn mime_part(&mut self, part: &ParsedMail<'_>, message: &Word) -> Result<(), Problem> {
+        let bytes = part.get_body_raw().map_err(|_| Problem::Encoding("MIME part"))?;
+        let Some(body) = self.decode(&bytes)? else { return Ok(()) };
+        let start = part.raw_bytes.as_ptr().addr().saturating_sub(message.text.as_ptr().addr());
+        let before = message.text.as_bytes().iter().take(start).filter(|byte| **byte == b'\n').count();
+        let headers = part.raw_bytes.split(|byte| *byte == b'\n').take_while(|line| !line.is_empty()).count();
+        let place = message.place.line(u32::try_from(before + headers + 2).unwrap_or(u32::MAX));
+        let encoding = part.headers.get_first_value("Content-Transfer-Encoding").unwrap_or_default();
+        let body =
+            Word::new(body, &if encoding.eq_ignore_ascii_case("base64") { place.packed() } else { place });
+
+        let media_type = part.ctype.mimetype.as_str();
+        let read = match media_type {
+            "text/cloud-config" => self.cloud_config(&body),
+            "text/x-shellscript" | "text/cloud-boothook" if !body.text.starts_with("#!") => {
+                self.script(&body)
+            }
+            "text/x-include-url" | "text/x-include-once-url" => {
+                self.setup
+                    .unread(&Word::new(media_type, &body.place), "part of the user data is fetched at boot");
+                Ok(())
+            }
+            _ => self.text(&body, "").map(drop),
+        };
+        read.map_err(|problem| problem.inside(&format!("the {media_type} part")))
+    }
+}

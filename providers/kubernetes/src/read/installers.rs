@@ -1,0 +1,67 @@
+//! The tools that start a kubelet from a file of their own: nodeadm, eksctl, k3s and RKE2.
+
+use willjoin_model::Os;
+
+use super::{Reader, kubelet_config};
+use crate::document::Node;
+use crate::error::Problem;
+use crate::kubelet::{Distribution, Word};
+use crate::place::Place;
+use crate::service::split_arguments;
+use crate::setup::{Bootstrap, Setup, given};
+
+/// A NodeConfig. Its `featureGates` are nodeadm's own. Where there are several, the later wins.
+pub(super) fn read_nodeadm(root: &Node, document: &Place, setup: &mut Setup) {
+    setup.os = Some(Os::Linux);
+    setup.made_by(Distribution::CloudImage);
+    setup.host.is_outside_cloud |= !root.at("spec.hybrid").is_null();
+    let (cluster, join) = (root.at("spec.cluster"), &mut setup.join);
+    join.bootstrap = Some(Bootstrap::Nodeadm);
+    join.has_certificate_authority |= !cluster.get("certificateAuthority").text().is_empty();
+    let values = [
+        ("name", &mut join.cluster_name),
+        ("apiServerEndpoint", &mut join.endpoint),
+        ("cidr", &mut join.service_cidr),
+    ];
+    for (key, value) in values {
+        *value = given(cluster.get(key).text()).or(value.take());
+    }
+    kubelet_config::read_partial(root.at("spec.kubelet.config"), document, setup);
+    // nodeadm joins the flags into one variable, which systemd splits again.
+    for flag in root.at("spec.kubelet.flags").items() {
+        setup.arguments.extend(split_arguments(&Word::new(flag.text(), &flag.text_place(document))));
+    }
+}
+
+/// The `config.yaml` of k3s or RKE2, which name flags without their dashes.
+pub(super) fn read_k3s(root: &Node, document: &Place, setup: &mut Setup) {
+    setup.made_by(Distribution::CloudImage);
+    for (key, prefix) in
+        [("kubelet-arg", "--"), ("node-label", "--node-labels="), ("node-taint", "--register-with-taints=")]
+    {
+        let values = root.get(key);
+        for value in values.items().iter().chain([values]).filter(|value| !value.text().is_empty()) {
+            let argument = format!("{prefix}{}", value.text().trim_start_matches("--"));
+            setup.arguments.push(Word::new(argument, &value.place(document)));
+        }
+    }
+}
+
+impl Reader {
+    /// One node group of eksctl's ClusterConfig.
+    pub(super) fn eksctl_group(&mut self, group: &Node, document: &Place) -> Result<(), Problem> {
+        self.setup.made_by(Distribution::CloudImage);
+        self.setup.suggests_windows = group.get("amiFamily").text().starts_with("Windows");
+        kubelet_config::read_partial(group.get("kubeletExtraConfig"), document, &mut self.setup);
+        for (key, value) in group.get("labels").entries() {
+            self.setup.push_flag(
+                "node-labels",
+                &Word::new(format!("{key}={}", value.scalar()), &value.place(document)),
+            );
+        }
+        if !self.setup.suggests_windows {
+            self.commands(&[group.get("preBootstrapCommands")], document)?;
+        }
+        self.embedded(group.get("overrideBootstrapCommand"), document, "").map(drop)
+    }
+}

@@ -1,0 +1,166 @@
+//! Recognises node files by their content, and takes off their wrappers.
+
+mod aks_windows;
+mod bottlerocket;
+mod cloud_init;
+mod encoding;
+mod format;
+mod ignition;
+mod installers;
+mod iptables;
+mod kubeadm;
+mod kubelet_config;
+mod network;
+mod objects;
+mod powershell;
+mod routes;
+mod shell;
+mod systemd;
+
+use std::collections::BTreeMap;
+
+use self::format::Format;
+pub(crate) use self::objects::Object;
+use crate::document::Node;
+use crate::error::{MAX_EXPANSION, MAX_WRAPPERS, Problem};
+use crate::kubelet::Word;
+use crate::place::Place;
+use crate::setup::Setup;
+
+/// What one file holds.
+#[derive(Debug, Default)]
+pub(crate) struct Contents {
+    pub(crate) pieces: Vec<Piece>,
+    /// The manifests that say how nodes are run, rather than how one starts.
+    pub(crate) objects: Vec<Object>,
+}
+
+/// A setup, and how it combines with those of other files.
+#[derive(Debug)]
+pub(crate) struct Piece {
+    pub(crate) role: Role,
+    /// `Kind/name`, or the file's name.
+    pub(crate) name: Word,
+    pub(crate) namespace: String,
+    pub(crate) setup: Setup,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Role {
+    /// It describes a pool, as user data does.
+    Whole,
+    /// It is one file of a node. Two with the same name here belong to different nodes.
+    Part(String),
+}
+
+/// Reads into one setup, within the limits on depth and size.
+#[derive(Default)]
+struct Reader {
+    setup: Setup,
+    /// The files that user data writes, by path, until they are run or read.
+    disk: BTreeMap<String, Word>,
+    depth: usize,
+    spent: usize,
+}
+
+/// Reads a file, or gives `None` if it is in no format of ours.
+pub(crate) fn file(name: &str, bytes: &[u8]) -> Result<Option<Contents>, Problem> {
+    let mut reader = Reader::default();
+    let Some(text) = reader.decode(bytes)?.filter(|text| Format::of(text).is_some()) else { return Ok(None) };
+    if text.len() > MAX_EXPANSION {
+        return Err(Problem::Expansion);
+    }
+    let place = Place::start_of(name, &text);
+    let text = Word { text, place };
+    let mut contents = Contents::default();
+    let name = Word::new(name, &text.place);
+    let role = match Format::of(&text.text) {
+        Some(Format::Documents) => {
+            let is_ours = reader.loose_documents(&text, &name, &mut contents)?;
+            return Ok(is_ours.then_some(contents));
+        }
+        Some(format) => format.role(&name.text, &text.text),
+        None => return Ok(None),
+    };
+    if !reader.text(&text, &name.text)? {
+        return Ok(None);
+    }
+    contents.pieces.push(Piece { role, name, namespace: String::new(), setup: reader.finish()? });
+    Ok(Some(contents))
+}
+
+/// Reads user data that lies inside another object, or gives `None` if it is in no format of ours.
+pub(crate) fn user_data(bytes: &[u8], place: &Place) -> Result<Option<Setup>, Problem> {
+    let mut reader = Reader::default();
+    reader.bytes(bytes, place, "")?.then(|| reader.finish()).transpose()
+}
+
+impl Reader {
+    /// Counts bytes that were unpacked or expanded.
+    fn spend(&mut self, bytes: usize) -> Result<(), Problem> {
+        self.spent = self.spent.saturating_add(bytes);
+        if self.spent > MAX_EXPANSION { Err(Problem::Expansion) } else { Ok(()) }
+    }
+
+    /// Runs `read` inside one more wrapper.
+    fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T, Problem>) -> Result<T, Problem> {
+        if self.depth >= MAX_WRAPPERS {
+            return Err(Problem::Wrappers);
+        }
+        self.depth += 1;
+        let result = read(self);
+        self.depth -= 1;
+        result
+    }
+
+    /// Reads bytes whose lines are not the file's, and says whether they were in a format of ours.
+    fn bytes(&mut self, bytes: &[u8], place: &Place, path: &str) -> Result<bool, Problem> {
+        match self.decode(bytes)? {
+            Some(text) => self.text(&Word::new(text, &place.clone().packed()), path),
+            None => Ok(false),
+        }
+    }
+
+    /// Reads text, and says whether it was in a format of ours. `path` may be empty.
+    fn text(&mut self, text: &Word, path: &str) -> Result<bool, Problem> {
+        let Some(format) = Format::of(&text.text) else { return Ok(false) };
+        self.spend(text.text.len())?;
+        self.nested(|reader| {
+            match format {
+                Format::Base64 => return reader.base64(text, path),
+                Format::DataUrl => return reader.data_url(text, path),
+                Format::Documents => return reader.documents(text, path),
+                Format::Mime => reader.mime(text)?,
+                Format::CloudConfig => reader.cloud_config(text)?,
+                Format::Include => {
+                    reader
+                        .setup
+                        .unread(&Word::new("#include", &text.place), "the user data is fetched at boot");
+                }
+                Format::Shell => reader.script(text)?,
+                Format::PowerShell => powershell::read(text, &mut reader.setup),
+                Format::Bottlerocket => bottlerocket::read(text, &mut reader.setup)?,
+                Format::Unit => return Ok(systemd::read_unit(text, path, &mut reader.setup)),
+                Format::Environment => systemd::read_environment(text, &mut reader.setup),
+                Format::Arguments => systemd::read_arguments(text, &mut reader.setup),
+                Format::Routes => routes::read_table(text, &mut reader.setup),
+                Format::Iptables => iptables::read_saved(text, &mut reader.setup.host),
+            }
+            Ok(true)
+        })
+    }
+
+    /// Reads the text of a YAML or JSON value as a file of its own.
+    fn embedded(&mut self, node: &Node, document: &Place, path: &str) -> Result<bool, Problem> {
+        self.text(&Word::new(node.text(), &node.text_place(document)), path)
+    }
+
+    /// Reads the files that are still on the disk, and hands the setup over.
+    fn finish(&mut self) -> Result<Setup, Problem> {
+        // A script that nothing was seen to run is most likely run by a unit, so it is read too.
+        while let Some((path, file)) = self.disk.pop_first() {
+            self.text(&file, &path).map_err(|problem| problem.inside(&path))?;
+        }
+        Ok(std::mem::take(&mut self.setup))
+    }
+}

@@ -1,0 +1,155 @@
+//! The programs with which a script writes and edits files.
+
+use super::Shell;
+use super::programs::Call;
+use crate::document::Node;
+use crate::error::Problem;
+use crate::kubelet::{Config, Word};
+use crate::place::UNKNOWN_TEXT;
+use crate::read::encoding::from_base64;
+use crate::read::{Reader, systemd};
+
+impl Reader {
+    pub(in crate::read) fn write(&mut self, path: &str, text: Word, append: bool) -> Result<(), Problem> {
+        self.spend(text.text.len())?;
+        match self.disk.get_mut(path).filter(|_| append) {
+            Some(file) => {
+                let separator = if file.text.ends_with('\n') { "" } else { "\n" };
+                file.text.extend([separator, &text.text]);
+                file.place = file.place.clone().roughly();
+            }
+            None if path.starts_with("/dev/") => {}
+            None => drop(self.disk.insert(path.to_owned(), text)),
+        }
+        Ok(())
+    }
+}
+
+impl Shell<'_> {
+    /// Follows a program that reads or writes files, and gives its output if that is known.
+    pub(super) fn file_program(&mut self, name: &str, call: &Call<'_>) -> Result<Option<Word>, Problem> {
+        let operands = call.operands();
+        let input = match operands.last() {
+            Some(path) if name != "tee" => self.reader.disk.get(&path.text).cloned(),
+            _ => call.input.clone(),
+        };
+        self.reader.spend(input.as_ref().map_or(0, |input| input.text.len()))?;
+        match (name, operands.as_slice()) {
+            ("echo" | "printf", _) => return Ok(print(name, call)),
+            ("cat" | "envsubst", [] | [_]) => return Ok(input),
+            ("tee", paths) => {
+                for path in paths {
+                    let text = input.clone().unwrap_or(Word::new(UNKNOWN_TEXT, &path.place));
+                    self.reader.write(&path.text, text, call.has("-a") || call.has("--append"))?;
+                }
+                return Ok(input);
+            }
+            ("base64", _) if call.has("-d") || call.has("--decode") => {
+                let Some((bytes, input)) =
+                    input.and_then(|input| Some((from_base64(input.text.as_bytes())?, input)))
+                else {
+                    return Ok(None);
+                };
+                return Ok(self.reader.decode(&bytes)?.map(|text| Word::new(text, &input.place.packed())));
+            }
+            // Decoding has already taken the gzip off.
+            ("gunzip" | "zcat" | "gzip", []) => return Ok(input),
+            ("mv" | "cp" | "install", [.., from, to]) => {
+                if let Some(file) = self.reader.disk.remove(&from.text) {
+                    self.reader.write(&to.text, file, false)?;
+                }
+            }
+            ("sed", [scripts @ .., path])
+                if call.arguments.iter().any(|word| word.text.starts_with("-i")) =>
+            {
+                scripts.iter().try_for_each(|script| self.sed(script, &path.text))?;
+            }
+            ("jq", [.., filter, path]) if path.text.contains("kubelet") => self.jq(filter, &path.text),
+            _ => {}
+        }
+        Ok(None)
+    }
+
+    fn sed(&mut self, script: &Word, path: &str) -> Result<(), Problem> {
+        // AWS documents this way of adding flags to a managed node group's bootstrap script.
+        if let Some((_, added)) = script.text.split_once("/a KUBELET_") {
+            let assignment = Word::new(format!("KUBELET_{added}"), &script.place);
+            systemd::read_environment(&assignment, &mut self.reader.setup);
+            return Ok(());
+        }
+        let file = self.reader.disk.get(path);
+        match (file, literal_substitution(&script.text)) {
+            (Some(file), Some((from, to))) => {
+                let (mut edited, growth) = (file.clone(), file.text.matches(from).count() * to.len());
+                self.reader.spend(growth)?;
+                edited.text = edited.text.replace(from, to);
+                self.reader.write(path, edited, false)?;
+            }
+            _ if path.contains("kubelet") => self.reader.setup.not_checked.push(edits_to(path)),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Reads `.field = value | .other = value`, the usual way to change an image's kubelet file.
+    fn jq(&mut self, filter: &Word, path: &str) {
+        for step in filter.text.split('|') {
+            match assigned_field(step) {
+                Some(root) => self.reader.setup.configs.push(Config {
+                    root,
+                    document: filter.place.clone(),
+                    is_file: false,
+                }),
+                None if step.contains('=') || step.contains("del(") => {
+                    self.reader.setup.not_checked.push(edits_to(path))
+                }
+                None => {}
+            }
+        }
+    }
+}
+
+fn edits_to(path: &str) -> String {
+    format!("a script's edits to {}", path.replace(UNKNOWN_TEXT, "*"))
+}
+
+fn assigned_field(step: &str) -> Option<Node> {
+    let (target, value) = step.trim().strip_prefix('.')?.split_once('=')?;
+    let target = target.trim_end_matches(['+', ' ']).replace('"', "");
+    let value = Node::from(&serde_json::from_str(value).ok()?);
+    let is_plain = target.len() < 100 && target.chars().all(|c| c.is_ascii_alphanumeric() || c == '.');
+    // Only the first dot nests: the keys of `evictionHard` have dots of their own.
+    let root = match target.split_once('.') {
+        _ if target.is_empty() => value,
+        Some((field, key)) if field.starts_with("eviction") => {
+            Node::nested(field, crate::document::Value::Map(vec![(key.to_owned(), value)]).into())
+        }
+        _ => Node::nested(&target, value),
+    };
+    is_plain.then_some(root)
+}
+
+/// The two sides of `s/from/to/`, if the pattern is plain text.
+fn literal_substitution(script: &str) -> Option<(&str, &str)> {
+    let mut chars = script.strip_prefix('s')?.chars();
+    let delimiter = chars.next()?;
+    let parts: Vec<&str> = chars.as_str().split(delimiter).collect();
+    let [from, to, "" | "g"] = parts.as_slice() else { return None };
+    let is_plain =
+        !from.is_empty() && !from.contains(['*', '[', '\\', '^', '$', '(']) && !to.contains(['\\', '&']);
+    is_plain.then_some((from, to))
+}
+
+fn print(name: &str, call: &Call<'_>) -> Option<Word> {
+    let is_option = |word: &&Word| ["-e", "-n", "-ne", "-en", "--"].contains(&word.text.as_str());
+    let words: Vec<&str> =
+        call.arguments.iter().skip_while(is_option).map(|word| word.text.as_str()).collect();
+    let text = match (name, words.as_slice()) {
+        ("echo", _) if call.has("-e") => words.join(" ").replace("\\n", "\n"),
+        ("echo", _) => words.join(" "),
+        (_, [format]) => format.replace("\\n", "\n"),
+        (_, ["%s" | "%s\\n", lines @ ..]) => lines.join("\n"),
+        _ => return None,
+    };
+    Some(Word::new(text + "\n", &call.arguments.first().unwrap_or(call.program).place))
+}

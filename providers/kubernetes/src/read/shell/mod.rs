@@ -1,0 +1,212 @@
+//! Follows a shell script far enough to see what it sets, writes and starts. Nothing is executed.
+//!
+//! Both sides of a branch are followed. What they assign becomes unknown, and so does the output of
+//! any command that is not modelled.
+
+mod files;
+mod lexer;
+mod programs;
+
+use std::collections::BTreeMap;
+
+use self::lexer::{Command, Lexer, Scope, assignment};
+use super::Reader;
+use super::format::file_name;
+use crate::error::Problem;
+use crate::kubelet::Word;
+use crate::place::{TEMPLATE_BRACKETS, UNKNOWN_TEXT, mask};
+
+/// Programs that run the command that follows their own options.
+const RUNNERS: [&str; 8] = ["command", "env", "exec", "nice", "nohup", "sudo", "time", "timeout"];
+
+#[derive(Clone)]
+struct Variable {
+    value: Word,
+    is_exported: bool,
+}
+
+struct Shell<'r> {
+    reader: &'r mut Reader,
+    variables: BTreeMap<String, Variable>,
+    /// How many branches and loops the command lies in.
+    branches: usize,
+    /// Whether `set -a` is in force.
+    exports_all: bool,
+}
+
+impl Reader {
+    pub(super) fn script(&mut self, script: &Word) -> Result<(), Problem> {
+        self.script_in_pieces(std::slice::from_ref(script))
+    }
+
+    /// Follows pieces of text that share one shell.
+    pub(super) fn script_in_pieces(&mut self, pieces: &[Word]) -> Result<(), Problem> {
+        let mut shell = Shell { reader: self, variables: BTreeMap::new(), branches: 0, exports_all: false };
+        pieces.iter().try_for_each(|piece| shell.run(piece).map(drop))
+    }
+}
+
+impl Scope for Shell<'_> {
+    fn variable(&mut self, name: &str) -> Result<Option<String>, Problem> {
+        let value = self.variables.get(name).map(|variable| variable.value.text.clone());
+        self.reader.spend(value.as_ref().map_or(0, String::len))?;
+        Ok(value)
+    }
+
+    fn substitute(&mut self, script: &Word) -> Result<String, Problem> {
+        let output = self.in_child(self.variables.clone(), script)?;
+        Ok(output.map_or(UNKNOWN_TEXT.into(), |output| output.text.trim_end_matches('\n').to_owned()))
+    }
+}
+
+impl Shell<'_> {
+    /// Follows a script, and gives the output of its last command if that is known.
+    fn run(&mut self, script: &Word) -> Result<Option<Word>, Problem> {
+        self.reader.spend(script.text.len())?;
+        let mut lexer = Lexer::new(&Word::new(mask(&script.text, &TEMPLATE_BRACKETS), &script.place));
+        let (mut output, mut is_piped, mut pipelines) = (None, false, 0);
+        while let Some(command) = lexer.command(self)? {
+            if command.words.is_empty() && command.output.is_none() {
+                continue;
+            }
+            pipelines += usize::from(!is_piped);
+            let input = output.filter(|_| is_piped);
+            is_piped = command.is_piped;
+            output = self.command(command, input)?;
+        }
+        // Of several commands, any may have printed.
+        Ok(output.filter(|_| pipelines == 1))
+    }
+
+    /// Follows a script in a shell of its own, and gives that shell's variables too.
+    fn spawn(
+        &mut self,
+        variables: BTreeMap<String, Variable>,
+        script: &Word,
+    ) -> Result<(Option<Word>, BTreeMap<String, Variable>), Problem> {
+        self.reader.spend(
+            variables.values().map(|variable| size_of::<Variable>() + variable.value.text.len()).sum(),
+        )?;
+        let (branches, exports_all) = (self.branches, self.exports_all);
+        self.reader.nested(|reader| {
+            let mut child = Shell { reader, variables, branches, exports_all };
+            Ok((child.run(script)?, child.variables))
+        })
+    }
+
+    fn in_child(
+        &mut self,
+        variables: BTreeMap<String, Variable>,
+        script: &Word,
+    ) -> Result<Option<Word>, Problem> {
+        Ok(self.spawn(variables, script)?.0)
+    }
+
+    fn command(&mut self, command: Command, piped: Option<Word>) -> Result<Option<Word>, Problem> {
+        let mut words = self.after_keywords(&command.words);
+        let (mut own, mut keeps_environment) = (Vec::new(), true);
+        while let Some((word, rest)) = words.split_first() {
+            let name = file_name(&word.text);
+            if assignment(&word.text).is_some() {
+                own.push(word);
+                words = rest;
+            } else if RUNNERS.contains(&name) {
+                let is_option =
+                    |word: &&Word| word.text.starts_with(|c: char| c == '-' || c.is_ascii_digit());
+                let (options, rest) = rest.split_at(rest.iter().take_while(is_option).count());
+                keeps_environment &= name != "sudo" || options.iter().any(|option| option.text.contains('E'));
+                words = rest;
+            } else {
+                break;
+            }
+        }
+        let read = command.input_path.and_then(|path| self.reader.disk.get(&path).cloned());
+        let input = command.input.or(read).or(piped);
+        let output = match words.split_first() {
+            None => {
+                own.iter().for_each(|word| self.assign(word, false));
+                Some(Word::default())
+            }
+            Some((program, arguments)) if self.builtin(&program.text, arguments)? => Some(Word::default()),
+            Some((program, arguments)) => {
+                let call = programs::Call { program, arguments, input, own, keeps_environment };
+                self.program(&call)?
+            }
+        };
+        let Some((path, append)) = command.output else { return Ok(output) };
+        self.reader.write(&path, output.unwrap_or(Word::new(UNKNOWN_TEXT, &Default::default())), append)?;
+        Ok(Some(Word::default()))
+    }
+
+    /// The words of a command without the reserved words before it, which open and close branches.
+    fn after_keywords<'w>(&mut self, mut words: &'w [Word]) -> &'w [Word] {
+        while let Some((word, rest)) = words.split_first() {
+            match word.text.as_str() {
+                "if" | "while" | "until" => self.branches += 1,
+                "for" | "case" => {
+                    self.branches += 1;
+                    if let Some(name) = rest.first().filter(|_| word.text == "for") {
+                        self.variables.remove(&name.text);
+                    }
+                    return &[];
+                }
+                "fi" | "done" | "esac" => self.branches = self.branches.saturating_sub(1),
+                "then" | "else" | "elif" | "do" | "{" | "}" | "!" => {}
+                _ => break,
+            }
+            words = rest;
+        }
+        words
+    }
+
+    fn assign(&mut self, word: &Word, exports: bool) {
+        let Some((written, value)) = assignment(&word.text) else {
+            self.variables.entry(word.text.clone()).and_modify(|variable| variable.is_exported |= exports);
+            return;
+        };
+        let name = written.trim_end_matches('+');
+        let old = self.variables.get(name);
+        let before = old.map_or("", |old| old.value.text.as_str());
+        let mut value = if name == written { value.to_owned() } else { format!("{before}{value}") };
+        if self.branches > 0 && value != before {
+            // Whichever way the branch goes, what was there stays if the new value only adds to it.
+            let gap = if value.starts_with(&format!("{before} ")) { " " } else { "" };
+            value = format!("{}{gap}{UNKNOWN_TEXT}", if value.starts_with(before) { before } else { "" });
+        }
+        let is_exported = exports || self.exports_all || old.is_some_and(|old| old.is_exported);
+        self.variables
+            .insert(name.to_owned(), Variable { value: Word::new(value, &word.place), is_exported });
+    }
+
+    /// Follows a command that changes the shell itself, and says whether this was one.
+    fn builtin(&mut self, name: &str, arguments: &[Word]) -> Result<bool, Problem> {
+        let has_option = |sign, letter| {
+            arguments
+                .iter()
+                .any(|word| word.text.strip_prefix(sign).is_some_and(|letters| letters.contains(letter)))
+        };
+        match name {
+            "export" | "declare" | "typeset" | "local" | "readonly" => {
+                arguments.iter().for_each(|word| self.assign(word, name == "export" || has_option('-', 'x')));
+            }
+            "unset" | "read" => arguments.iter().for_each(|word| drop(self.variables.remove(&word.text))),
+            "set" => {
+                let turns_on = has_option('-', 'a') || arguments.iter().any(|word| word.text == "allexport");
+                self.exports_all =
+                    (self.exports_all || turns_on) && !has_option('+', 'a') && !has_option('+', 'o');
+            }
+            "source" | "." => {
+                let path = arguments.first().map(|word| word.text.as_str()).unwrap_or_default();
+                // The file is off the disk meanwhile, so that one which sources itself ends.
+                if let Some((path, file)) = self.reader.disk.remove_entry(path) {
+                    self.variables = self.spawn(self.variables.clone(), &file)?.1;
+                    if !file.text.starts_with("#!") {
+                        self.reader.disk.insert(path, file);
+                    }
+                }
+            }
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+}

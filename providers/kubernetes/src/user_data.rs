@@ -1,0 +1,47 @@
+//! User data that a cloud plan holds, as in a launch template.
+
+use willjoin_model::{Finding, HopId, NeedKind, Network, Origin, Os};
+
+use crate::host::{self, Flow};
+use crate::place::Place;
+use crate::setup::{Join, Setup};
+use crate::{Error, Version, read};
+
+/// What a machine's user data does. Its findings blame the object that holds it.
+#[derive(Debug)]
+pub struct UserData(Setup);
+
+impl UserData {
+    /// Reads user data in any wrapper, or gives `None` if it is in none of the formats. Text that is
+    /// only partly known has [`UNKNOWN_TEXT`](crate::UNKNOWN_TEXT) for each stretch that is not.
+    pub fn parse(bytes: &[u8], origin: &Origin) -> Result<Option<Self>, Error> {
+        Ok(read::user_data(bytes, &Place::within(origin)).map_err(Error)?.map(Self))
+    }
+
+    /// How it joins the node to a cluster.
+    pub fn join(&self) -> &Join {
+        &self.0.join
+    }
+
+    /// The system that it is written for.
+    pub fn os(&self) -> Os {
+        self.0.os(None)
+    }
+
+    /// The faults of its kubelet settings and proxy variables.
+    pub fn check(&self, version: Option<Version>) -> Vec<Finding> {
+        self.0.check(version, self.os())
+    }
+
+    /// What it holds that could not be judged, one phrase each.
+    pub fn not_checked(&self) -> Vec<String> {
+        self.0.not_checked()
+    }
+
+    /// Adds the routes and iptables rules that it sets in front of `next`, and gives the first hop of
+    /// a flow of that kind.
+    pub fn lower_host(&self, kind: NeedKind, network: &mut Network, next: HopId) -> HopId {
+        let flow = if kind == NeedKind::Imds { Flow::Metadata } else { Flow::Address };
+        host::lower(&self.0.host, self.os(), flow, network, next)
+    }
+}

@@ -46,7 +46,7 @@ impl Filler<'_> {
             };
             (key.as_str().into(), filled)
         });
-        Term::mapping_of(MappingKind::Planned, entries)
+        Term::mapping_of(MappingKind::Untyped, entries)
     }
 
     fn list(&self, planned: &[Value], written: &Term, path: &str) -> Outcome {
@@ -54,7 +54,7 @@ impl Filler<'_> {
             Term::Sequence(sequence) => (sequence.order, self.pair(planned, sequence.items())?),
             // JSON syntax may write a lone block as an object.
             Term::Mapping(_) => (Order::Exact, self.pair(planned, std::slice::from_ref(written))?),
-            Term::Null if self.has_sources => {
+            Term::Null if self.has_sources && !planned.iter().any(is_placeholder) => {
                 (Order::Exact, planned.iter().map(|item| (item, Term::Null)).collect())
             }
             _ => (Order::Exact, pair_with_opaque(planned, written)?),
@@ -63,7 +63,7 @@ impl Filler<'_> {
             .iter()
             .enumerate()
             .map(|(index, (item, written))| self.fill(item, written, &format!("{path}[{index}]")));
-        Ok(Term::sequence_of(SequenceKind::Planned, order, items.collect()))
+        Ok(Term::sequence_of(SequenceKind::Untyped, order, items.collect()))
     }
 
     fn pair<'p>(&self, planned: &'p [Value], written: &[Term]) -> Outcome<Vec<(&'p Value, Term)>> {

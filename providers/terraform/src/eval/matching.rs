@@ -28,6 +28,8 @@ struct Group<'a> {
 /// `is_complete` says that `written` holds every element, which an outline does not.
 pub(super) fn assign(planned: &[Value], written: &[Term], is_complete: bool) -> Option<Vec<Source>> {
     let mut groups = group(planned, written);
+    // A placeholder fits anything, so it chooses last.
+    groups.sort_by_key(|group| is_placeholder(group.element));
     let mut is_free = vec![true; written.len()];
     let free = |positions: &[usize], is_free: &[bool]| -> Vec<usize> {
         positions.iter().copied().filter(|position| is_free.get(*position) == Some(&true)).collect()
@@ -56,7 +58,7 @@ pub(super) fn assign(planned: &[Value], written: &[Term], is_complete: bool) -> 
     let mut open: Vec<&mut Group<'_>> = groups.iter_mut().filter(|group| group.claimed.is_none()).collect();
     if let ([last], true) = (open.as_mut_slice(), is_complete) {
         // The provider respelled a field, or one element stands for several that differ only in their holes.
-        let is_respelled = last.fitting.is_empty() && left.len() == last.members.len();
+        let is_respelled = free(&last.fitting, &is_free) == last.fitting && left.len() == last.members.len();
         let is_merged = left.len() > last.members.len()
             && free(&last.fitting, &is_free) == left
             && !last.element.is_known();
@@ -68,12 +70,14 @@ pub(super) fn assign(planned: &[Value], written: &[Term], is_complete: bool) -> 
 
     let unmatched: usize = open.iter().map(|group| group.members.len()).sum();
     let has_open_holes = open.iter().any(|group| !group.element.is_known());
-    if open.iter().any(|group| is_placeholder(group.element)) || (has_open_holes && left.len() > unmatched) {
-        return None;
-    }
     // Two groups wanted the same element, so whichever came first may have been wrong to take it.
     let is_contested =
         open.iter().any(|group| !group.fitting.is_empty() && free(&group.fitting, &is_free).is_empty());
+    let has_open_placeholder = open.iter().any(|group| is_placeholder(group.element))
+        || (is_contested && planned.iter().any(is_placeholder));
+    if has_open_placeholder || (has_open_holes && left.len() > unmatched) {
+        return None;
+    }
     Some(if is_contested { vec![Source::Unclear; planned.len()] } else { spread(&groups, planned.len()) })
 }
 
@@ -162,5 +166,75 @@ pub(super) fn fits(planned: &Value, written: &Term) -> bool {
         (Value::Bool(flag), _) => written.boolean().is_ok_and(|written| written == *flag),
         (Value::String(text), _) => written.string().is_ok_and(|written| written == *text),
         _ => false,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::Unknown;
+
+    /// `"?"` stands for a hole in the plan, or for something unknown in the configuration.
+    fn value(json: &serde_json::Value) -> Value {
+        match json {
+            serde_json::Value::Object(fields) => {
+                Value::Object(fields.iter().map(|(k, v)| (k.clone(), value(v))).collect())
+            }
+            _ if json == "?" => Value::Unknown(Unknown::because("hole")),
+            _ => serde_json::from_value(json.clone()).unwrap(),
+        }
+    }
+
+    fn matched(
+        planned: serde_json::Value,
+        written: serde_json::Value,
+        is_complete: bool,
+    ) -> Option<Vec<Option<Vec<usize>>>> {
+        let values =
+            |list: &serde_json::Value| list.as_array().unwrap().iter().map(value).collect::<Vec<_>>();
+        let written: Vec<_> = values(&written).iter().map(Term::from_json).collect();
+        let sources = assign(&values(&planned), &written, is_complete)?;
+        Some(
+            sources
+                .into_iter()
+                .map(|source| if let Source::These(these) = source { Some(these) } else { None })
+                .collect(),
+        )
+    }
+
+    #[test]
+    fn a_default_is_told_from_a_written_field_by_elimination() {
+        let planned = json!([{"note": "x", "to": "?"}, {"note": "default", "to": "?"}]);
+        let written = json!([{"to": "?"}, {"note": "x", "to": "?"}]);
+        assert_eq!(matched(planned, written, true).unwrap(), [Some(vec![1]), Some(vec![0])]);
+    }
+
+    #[test]
+    fn the_last_element_is_matched_though_its_provider_respelled_it() {
+        let planned = json!([{"protocol": "tcp", "to": "?"}, {"protocol": "udp", "to": "?"}]);
+        let written = json!([{"protocol": "udp", "to": "?"}, {"protocol": "6", "to": "?"}]);
+        assert_eq!(matched(planned, written, true).unwrap(), [Some(vec![1]), Some(vec![0])]);
+    }
+
+    #[test]
+    fn two_respelled_elements_are_not_guessed_by_position() {
+        let planned = json!([{"protocol": "tcp", "to": "?"}, {"protocol": "udp", "to": "?"}]);
+        let written = json!([{"protocol": "17", "to": "?"}, {"protocol": "6", "to": "?"}]);
+        assert_eq!(matched(planned, written, true).unwrap(), [None, None]);
+    }
+
+    #[test]
+    fn a_contested_element_goes_to_neither() {
+        let planned = json!([{"protocol": "tcp", "to": "?"}, {"protocol": "udp", "to": "?"}]);
+        let written = json!([{"protocol": "6", "to": "?"}, {"to": "?"}]);
+        assert_eq!(matched(planned, written, true).unwrap(), [None, None]);
+    }
+
+    #[test]
+    fn a_placeholder_is_not_taken_for_a_block_of_the_outline() {
+        let planned = json!([{"name": "?"}, {"name": "static"}]);
+        assert_eq!(matched(planned, json!([{"name": "static"}]), false), None);
     }
 }

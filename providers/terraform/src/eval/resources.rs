@@ -141,7 +141,7 @@ impl Evaluator {
         self.memoised(&instance.address, Slot::Whole, || {
             let names = self.plan.after(instance).iter().map(|(name, _)| name);
             let entries = names.filter_map(|name| Some((name.into(), self.attribute(instance, name)?)));
-            Ok(Term::mapping_of(MappingKind::Planned, entries))
+            Ok(Term::mapping_of(MappingKind::Untyped, entries))
         })
     }
 }

@@ -17,6 +17,7 @@ pub(super) fn call(name: &str, arguments: &[Term]) -> Outcome<Option<Term>> {
         ("coalescelist", [_, ..]) => first_filled_list(arguments)?,
         ("compact", [list]) => compact(list)?,
         ("concat", [_, ..]) => concat(arguments)?,
+        ("contains", [_, Term::Null]) => return Err(Stop::Error("the value must not be null")),
         ("contains", [list, value]) => contains(list.sequence()?, value)?.into(),
         ("distinct", [list]) => {
             let list = as_list(list)?;
@@ -126,6 +127,7 @@ fn coalesce(arguments: &[Term]) -> Outcome {
 }
 
 fn first_filled_list(arguments: &[Term]) -> Outcome {
+    // Terraform skips a null list, and refuses a null of no type. Our nulls have no type.
     for list in arguments.iter().filter(|list| **list != Term::Null) {
         if !list.sequence()?.items().is_empty() {
             return Ok(list.clone());
@@ -158,6 +160,9 @@ fn has_kind(lists: &[Term], kind: SequenceKind) -> bool {
 }
 
 fn concat(lists: &[Term]) -> Outcome {
+    if has_kind(lists, SequenceKind::Set) {
+        return Err(Stop::Error("a set cannot be concatenated"));
+    }
     let (items, order) = members(lists)?;
     let unified = if has_kind(lists, SequenceKind::Tuple) { None } else { unify(items.clone()).ok() };
     Ok(match unified {

@@ -34,7 +34,7 @@ fn column(map: &Mapping, pick: impl Fn((&Name, &Term)) -> Term) -> Outcome {
     let items = map.entries().iter().map(pick);
     match map.kind {
         MappingKind::Object => Ok(Term::tuple(items)),
-        MappingKind::Map | MappingKind::Planned => Ok(Term::list(items)),
+        MappingKind::Map | MappingKind::Untyped => Ok(Term::list(items)),
         MappingKind::Block => Err(Stop::unknown("the provider completes the block during apply")),
     }
 }

@@ -1,5 +1,6 @@
 //! Lowers HCL's native syntax, as `hcl-edit` parses it.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use hcl_edit::expr::{Expression, ForExpr, FuncCall, ObjectKey, Traversal, TraversalOperator};
@@ -16,7 +17,7 @@ use crate::limits::with_parser_stack;
 /// Parses a `.tf` file.
 pub(crate) fn body(file: &Arc<SourceFile>) -> Result<Body, SyntaxError> {
     let lowering = Lowering { text: &file.text, line_at: &|offset| file.line_at(offset) };
-    with_parser_stack(|| Ok(lowering.body(&parser::parse_body(&file.text)?, file)))
+    with_parser_stack(|| Ok(lowering.body(&parser::parse_body(&without_empty_heredocs(&file.text))?, file)))
 }
 
 /// Parses a file for `templatefile`.
@@ -33,6 +34,30 @@ pub(crate) fn template(text: &str, line: u32) -> Result<Expr, SyntaxError> {
 pub(crate) fn expression(text: &str, line: u32) -> Result<Expr, SyntaxError> {
     let lowering = Lowering { text, line_at: &|_| line };
     with_parser_stack(|| Ok(lowering.expr(&parser::parse_expr(text).map_err(|_| SyntaxError { line })?)))
+}
+
+/// Turns each empty heredoc into `""`, keeping every offset. `hcl-edit` misses the end of one, and takes the
+/// declarations that follow for its text.
+fn without_empty_heredocs(text: &str) -> Cow<'_, str> {
+    let mut patched = Cow::Borrowed(text);
+    let mut offset = 0;
+    let mut lines = text.split_inclusive('\n').peekable();
+    while let (Some(line), Some(next)) = (lines.next(), lines.peek()) {
+        if let Some((before, opener)) = line.rsplit_once("<<")
+            && let delimiter = opener.strip_prefix('-').unwrap_or(opener).trim_end()
+            && delimiter == next.trim()
+            && Ident::try_new(delimiter).is_ok()
+        {
+            let blank = |text: &str| " ".repeat(text.trim_end().len());
+            let (start, end) = (offset + before.len(), offset + line.len());
+            patched
+                .to_mut()
+                .replace_range(start..start + 2 + blank(opener).len(), &format!("\"\"{}", blank(opener)));
+            patched.to_mut().replace_range(end..end + blank(next).len(), &blank(next));
+        }
+        offset += line.len();
+    }
+    patched
 }
 
 impl From<parser::Error> for SyntaxError {

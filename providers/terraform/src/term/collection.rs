@@ -15,8 +15,8 @@ pub(crate) enum SequenceKind {
     Tuple,
     List,
     Set,
-    /// From a plan, whose JSON writes lists and sets alike. It is treated as a list.
-    Planned,
+    /// One of those, and we cannot tell which, as in a plan's JSON. It is treated as a list.
+    Untyped,
 }
 
 /// How far the positions in a sequence can be trusted. Its members always can.
@@ -70,8 +70,8 @@ impl Sequence {
 pub(crate) enum MappingKind {
     Object,
     Map,
-    /// From a plan, whose JSON writes objects and maps alike.
-    Planned,
+    /// One of those, and we cannot tell which, as in a plan's JSON.
+    Untyped,
     /// A nested block as it is written. What it leaves out is up to the provider.
     Block,
 }

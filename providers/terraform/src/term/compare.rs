@@ -46,7 +46,7 @@ fn could_spell(parts: &[Part], text: &str) -> Option<bool> {
 fn sequences(a: &Sequence, b: &Sequence) -> Option<bool> {
     let kinds_agree = match (a.kind, b.kind) {
         (x, y) if x == y => Some(true),
-        (SequenceKind::Planned, _) | (_, SequenceKind::Planned) => None,
+        (SequenceKind::Untyped, _) | (_, SequenceKind::Untyped) => None,
         _ => return Some(false),
     };
     if a.items().is_empty() != b.items().is_empty() || a.len().ok()? != b.len().ok()? {
@@ -65,7 +65,7 @@ fn mappings(a: &Mapping, b: &Mapping) -> Option<bool> {
     let kinds_agree = match (a.kind, b.kind) {
         (MappingKind::Block, _) | (_, MappingKind::Block) => return None,
         (x, y) if x == y => Some(true),
-        (MappingKind::Planned, _) | (_, MappingKind::Planned) => None,
+        (MappingKind::Untyped, _) | (_, MappingKind::Untyped) => None,
         _ => return Some(false),
     };
     if !a.entries().keys().eq(b.entries().keys()) {

@@ -49,7 +49,7 @@ impl Term {
 
     /// A resource's attribute in a plan, where the provider's types are not shown.
     pub(crate) fn from_plan(planned: &Value) -> Self {
-        Self::from_value(planned, SequenceKind::Planned, MappingKind::Planned)
+        Self::from_value(planned, SequenceKind::Untyped, MappingKind::Untyped)
     }
 
     fn from_value(value: &Value, sequences: SequenceKind, mappings: MappingKind) -> Self {

@@ -104,7 +104,9 @@ impl Term {
             Self::Sequence(sequence) => sequence.extent,
             Self::Mapping(mapping) => mapping.extent,
             Self::Template(parts) => Extent::leaf(parts.iter().map(text::size).sum(), false),
-            Self::Encoded(_, inner) => Extent::around(std::iter::once(inner.extent())),
+            Self::Encoded(_, inner) => {
+                Extent { is_known: false, ..Extent::around(std::iter::once(inner.extent())) }
+            }
             Self::Pending(pending) => Extent::leaf(pending.symbol.attribute.len(), false),
             Self::Derived(_) | Self::Unknown(_) => Extent::leaf(0, false),
         }
@@ -156,7 +158,7 @@ impl Term {
             Self::Unknown(unknown) => Some(Unknown::clone(unknown)),
         };
         found.unwrap_or_else(|| {
-            Unknown::because("it depends on a type or an order that the plan does not show")
+            Unknown::because("it depends on a type, an order or an encoding that we cannot reproduce")
         })
     }
 

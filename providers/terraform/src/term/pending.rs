@@ -31,6 +31,9 @@ const ALWAYS_FILLED: [&str; 19] = [
     "latest_version",
 ];
 
+/// The same for data sources, which may find nothing for any other attribute.
+const ALWAYS_READ: [&str; 3] = ["id", "json", "rendered"];
+
 /// A computed attribute that is known only after apply.
 #[derive(Debug, PartialEq)]
 pub(crate) struct Pending {
@@ -45,8 +48,8 @@ impl Pending {
     /// The hole at `path` in a planned instance.
     pub(crate) fn at(instance: &Instance, path: &str) -> Term {
         let name = path.rsplit('.').next().unwrap_or(path);
-        // A data source may find nothing to fill an attribute with, but it always has an id.
-        let is_filled = path == "id" || (!instance.is_data() && ALWAYS_FILLED.contains(&name));
+        let is_filled =
+            if instance.is_data() { ALWAYS_READ.contains(&path) } else { ALWAYS_FILLED.contains(&name) };
         let identifies =
             (!instance.is_data() && matches!(path, "id" | "arn")).then(|| instance.kind().into());
         let symbol = Symbol { resource: instance.address.clone(), attribute: path.into() };

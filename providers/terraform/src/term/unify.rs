@@ -21,7 +21,11 @@ pub(crate) fn unify(mut values: Vec<Term>) -> Outcome<Vec<Term>> {
     } else if all(|value| matches!(value, Term::Mapping(_))) {
         unify_mappings(&typed)?
     } else if all(|value| matches!(value, Term::Number(_) | Term::Bool(_))) {
-        return Err(Stop::Error("the values have no type in common"));
+        // Only a string would unite numbers with booleans, and one of the unknown values may be that.
+        let unknown = values.iter().find(|value| !value.is_known());
+        return Err(unknown.map_or(Stop::Error("the values have no type in common"), |value| {
+            Stop::Unknown(value.obstacle())
+        }));
     } else {
         typed.iter().map(|value| Type::String.convert(value)).collect::<Outcome<_>>()?
     };
@@ -32,7 +36,7 @@ pub(crate) fn unify(mut values: Vec<Term>) -> Outcome<Vec<Term>> {
 fn unify_sequences(values: &[&mut Term]) -> Outcome<Vec<Term>> {
     let sequences = values.iter().map(|value| value.sequence()).collect::<Outcome<Vec<_>>>()?;
     let has = |kind| sequences.iter().any(|sequence| sequence.kind == kind);
-    let is_list = has(SequenceKind::List) || has(SequenceKind::Planned);
+    let is_list = has(SequenceKind::List) || has(SequenceKind::Untyped);
     let rows: Vec<Vec<Term>> = sequences.iter().map(|sequence| sequence.items().to_vec()).collect();
     let is_tuple = !is_list
         && !has(SequenceKind::Set)
@@ -54,7 +58,7 @@ fn unify_sequences(values: &[&mut Term]) -> Outcome<Vec<Term>> {
 fn unify_mappings(values: &[&mut Term]) -> Outcome<Vec<Term>> {
     let mappings = values.iter().map(|value| value.mapping()).collect::<Outcome<Vec<_>>>()?;
     // What comes from a provider has a type that we cannot see, and converting it could only go wrong.
-    if mappings.iter().any(|mapping| matches!(mapping.kind, MappingKind::Planned | MappingKind::Block)) {
+    if mappings.iter().any(|mapping| matches!(mapping.kind, MappingKind::Untyped | MappingKind::Block)) {
         return Ok(values.iter().map(|value| Term::clone(value)).collect());
     }
     let is_object = mappings.iter().all(|mapping| mapping.kind == MappingKind::Object)

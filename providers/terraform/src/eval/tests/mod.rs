@@ -1,3 +1,5 @@
 //! The evaluator against real Terraform, as the oracle.
 
+mod console;
+mod partial;
 mod plans;

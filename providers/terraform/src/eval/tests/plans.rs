@@ -5,12 +5,12 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use crate::Value;
 use crate::config::{Configuration, Sources};
 use crate::eval::Evaluator;
 use crate::eval::matching::sole_block;
 use crate::plan::{Instance, Plan};
 use crate::term::{MappingKind, Term};
+use crate::{Part, Value};
 
 fn plans() -> Vec<(PathBuf, Evaluator)> {
     let cases = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/cases");
@@ -102,12 +102,13 @@ fn what_the_plan_knows_is_computed_alike() {
     assert!(wrong.is_empty() && unknown.is_empty(), "{wrong:#?}\n{unknown:#?}");
 }
 
+/// Within a template, a function of a value that apply settles is as far as anyone can get.
 fn holds_unknown(value: &Value) -> bool {
     match value {
         Value::Unknown(_) | Value::Derived(_) => true,
         Value::List(items) => items.iter().any(holds_unknown),
         Value::Object(entries) => entries.values().any(holds_unknown),
-        Value::Template(parts) => parts.iter().any(|part| matches!(part, crate::Part::Unknown(_))),
+        Value::Template(parts) => parts.iter().any(|part| matches!(part, Part::Unknown(unknown) if !unknown.reason.ends_with("known only after apply"))),
         Value::Encoded(_, inner) => holds_unknown(inner),
         _ => false,
     }

@@ -4,4 +4,9 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic, clippy::indexing_slicing)]
 
 mod inputs;
+mod limits;
+mod origins;
+mod sources;
 mod support;
+mod values;
+mod without_sources;

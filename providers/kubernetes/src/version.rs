@@ -33,6 +33,14 @@ impl Version {
     pub fn minor(self) -> u16 {
         self.minor
     }
+
+    pub(crate) fn patch(self) -> Option<u16> {
+        self.patch
+    }
+
+    pub(crate) fn of_minor(minor: u16) -> Self {
+        Self { minor, patch: None }
+    }
 }
 
 /// The dotted numbers that a version starts with.

@@ -7,7 +7,7 @@ use willjoin_model::{
 };
 
 use super::endpoint::Endpoint;
-use super::{Flow, Host, METADATA, lower};
+use super::{Flow, Host, METADATA, Proxies, lower};
 use crate::setup::{Bootstrap, Join};
 
 /// The needs of a node whose network is not known, so that whatever leaves the host arrives.
@@ -58,6 +58,10 @@ fn metadata_impact(host: &Host, join: &Join, os: Os, on_aws: bool) -> Option<Imp
     let is_mentioned = written.any(|word| word.text.starts_with("169.254.169."));
     match join.bootstrap {
         _ if host.is_outside_cloud => None,
+        // The request never takes the host's routes, and must not be summarised as getting through.
+        Some(Bootstrap::EksScript) if host.proxies.iter().any(Proxies::may_hide_metadata) => {
+            Some(Impact::Degrading)
+        }
         Some(Bootstrap::EksScript | Bootstrap::Nodeadm | Bootstrap::Bottlerocket | Bootstrap::EksWindows) => {
             Some(Impact::Fatal)
         }

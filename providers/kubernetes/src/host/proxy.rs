@@ -91,6 +91,10 @@ impl Proxies {
         proxy.place.blame(&to.host, finding)
     }
 
+    pub(super) fn may_hide_metadata(&self) -> bool {
+        self.check_metadata().is_some_and(|finding| finding.severity < Severity::Warning)
+    }
+
     fn check_metadata(&self) -> Option<Finding> {
         let (proxy, to) = (self.http.as_ref()?, Endpoint { host: METADATA.to_string(), port: 80 });
         let (severity, message) = match (self.client, self.exempts(&to)) {

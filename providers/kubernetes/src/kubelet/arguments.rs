@@ -36,7 +36,7 @@ pub(super) fn parse(words: &[Word], build: Build, faults: &mut Vec<Fault>) -> Ve
             continue;
         };
         let name = format!("--{bare}");
-        let found = FLAGS.get(&bare, build.minor);
+        let found = FLAGS.get(&bare, build.minor());
         let Some(flag) = found.ok().filter(|flag| flag.only_on.is_none_or(|os| os == build.os)) else {
             if inline.is_none() {
                 words.next_if(|next| !next.text.starts_with('-'));
@@ -48,7 +48,7 @@ pub(super) fn parse(words: &[Word], build: Build, faults: &mut Vec<Fault>) -> Ve
                     Ok(_) => other_os(&name, place, build.os),
                     Err(absence) => Fault::absent(&KUBELET_FLAG_UNKNOWN, "flag", &name, place, absence),
                 };
-                let nearest = || FLAGS.nearest(&bare, build.minor).map(|flag| format!("--{flag}"));
+                let nearest = || FLAGS.nearest(&bare, build.minor()).map(|flag| format!("--{flag}"));
                 faults.push(fault.suggesting(nearest).logging(format!("unknown flag: {name}")));
             }
             continue;
@@ -120,6 +120,10 @@ fn typed(kind: Kind, text: &str) -> Option<Value> {
         }
         Kind::Labels => pairs(text, '=', |value| Some(as_text(value.unwrap_or_default()))),
         Kind::Map => pairs(text, '=', |value| value.map(as_text)),
+        Kind::Pair => match text.split_once('=') {
+            Some((key, value)) => Some(Value::Map(vec![(key.to_owned(), as_text(value).into())])),
+            None => (!is_known(text)).then(|| as_text(text)),
+        },
         Kind::Thresholds => pairs(text, '<', |value| value.map(as_text)),
         Kind::Gates => pairs(text, '=', |value| typed(Kind::Bool, value?)),
         _ if !is_known(text) => Some(as_text(text)),

@@ -5,7 +5,8 @@ use super::merged::{Given, Merged};
 use super::settings::Distribution;
 
 pub(super) fn check(merged: &Merged, faults: &mut Vec<Fault>) {
-    let checks = [image_thresholds, image_ages, shutdown_periods, parallel_pulls, log_query, lock_file];
+    let checks =
+        [image_thresholds, image_ages, shutdown_periods, parallel_pulls, log_query, log_format, lock_file];
     faults.extend(checks.iter().filter_map(|check| check(merged)));
     cgroups(merged, faults);
 }
@@ -65,13 +66,18 @@ fn log_query(merged: &Merged) -> Option<Fault> {
         .then(|| query.invalid_with(Some(handler), "needs enableSystemLogHandler"))
 }
 
+fn log_format(merged: &Merged) -> Option<Fault> {
+    let (modules, format) = (merged.set("--vmodule")?, merged.get("logging.format")?);
+    (format.node.text() == "json").then(|| modules.invalid_with(Some(format), "works only with logs in text"))
+}
+
 fn lock_file(merged: &Merged) -> Option<Fault> {
     let contention = merged.set("--exit-on-lock-contention")?;
     merged.set("--lock-file").is_none().then(|| contention.invalid("needs --lock-file"))
 }
 
 fn cgroups(merged: &Merged, faults: &mut Vec<Fault>) {
-    let minor = merged.build.minor;
+    let minor = merged.build.minor();
     // Images and operators name the cgroups in a file that the user does not see.
     let lacks = |path| merged.build.distribution == Distribution::Upstream && merged.set(path).is_none();
     if let Some(system) = merged.set("systemCgroups").filter(|_| lacks("cgroupRoot")) {

@@ -22,7 +22,7 @@ pub(super) fn check(config: &Config, build: Build, faults: &mut Vec<Fault>) {
             faults.push(Fault::exit(&KUBELET_CONFIG_MALFORMED, key, &place, reason));
         }
     }
-    Shape { config, minor: build.minor, faults }.members(&config.root, "", "");
+    Shape { config, minor: build.minor(), faults }.members(&config.root, "", "");
 }
 
 struct Shape<'a> {

@@ -4,14 +4,21 @@ use willjoin_model::{Finding, Os, Rule, Severity};
 
 use super::settings::{Distribution, Word};
 use super::tables::Absence;
+use crate::Version;
 use crate::place::Place;
 
 /// The kubelet that settings are judged against.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Build {
-    pub(super) minor: u16,
+    pub(super) version: Version,
     pub(super) os: Os,
     pub(super) distribution: Distribution,
+}
+
+impl Build {
+    pub(super) fn minor(self) -> u16 {
+        self.version.minor()
+    }
 }
 
 #[derive(Clone, Debug)]

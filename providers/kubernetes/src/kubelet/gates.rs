@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::fault::{Build, Fault};
 use super::merged::{Given, Merged};
 use super::settings::Distribution;
-use super::tables::{GATES, Stage};
+use super::tables::{DEPENDENT_GATES, GATES, Stage, awaited_patch};
 use crate::document::Node;
 use crate::place::{Place, is_known};
 use crate::rules::{FEATURE_GATE_LOCKED, FEATURE_GATE_REQUIRED, FEATURE_GATE_UNKNOWN};
@@ -17,7 +17,7 @@ const FILE_CHECKED_ALONE_FROM: u16 = 32;
 type Uses = fn(&Given) -> bool;
 
 /// Each setting that is refused while its gate is off, with the minor from which that holds.
-const GATED: [(&str, Uses, &str, u16); 20] = [
+const GATED: [(&str, Uses, &str, u16); 21] = [
     ("cpuCFSQuotaPeriod", |given| given.seconds().is_some_and(|s| s != 0.1), "CustomCPUCFSQuotaPeriod", 20),
     ("crashLoopBackOff.maxContainerRestartPeriod", |_| true, "KubeletCrashLoopBackOffMax", 0),
     ("defaultPodSysctls", Given::is_set, "DefaultPodSysctls", 0),
@@ -37,7 +37,8 @@ const GATED: [(&str, Uses, &str, u16); 20] = [
     ("shutdownGracePeriodByPodPriority", Given::is_set, "GracefulNodeShutdownBasedOnPodPriority", 0),
     ("topologyManagerPolicy", |given| given.is_set() && given.node.text() != "none", "TopologyManager", 0),
     ("topologyManagerScope", |given| given.node.text() == "pod", "TopologyManager", 0),
-    ("tracing.endpoint", Given::is_set, "KubeletTracing", 0),
+    ("tracing.endpoint", |_| true, "KubeletTracing", 0),
+    ("tracing.samplingRatePerMillion", |_| true, "KubeletTracing", 0),
 ];
 
 /// The gates that the user set. A value is `None` when it is unknown.
@@ -66,7 +67,7 @@ impl<'a> Gates<'a> {
     }
 
     fn value(&self, name: &str) -> Option<bool> {
-        let gate = GATES.get(name, self.build.minor).ok()?;
+        let gate = GATES.get(name, self.build.minor()).ok()?;
         let group = match gate.stage {
             _ if gate.locked => return Some(gate.default),
             Stage::Alpha => self.set.get("AllAlpha"),
@@ -82,7 +83,8 @@ impl<'a> Gates<'a> {
 
     /// The gates on their way out that the user set, which a release past the tables may have dropped.
     pub(super) fn final_ones(&self) -> impl Iterator<Item = (&str, &Place)> {
-        let is_final = |name| GATES.get(name, self.build.minor).is_ok_and(|gate| gate.stage == Stage::Final);
+        let is_final =
+            |name| GATES.get(name, self.build.minor()).is_ok_and(|gate| gate.stage == Stage::Final);
         self.set.iter().filter(move |(name, _)| is_final(name)).map(|(name, (_, place))| (*name, place))
     }
 
@@ -94,8 +96,13 @@ impl<'a> Gates<'a> {
     }
 
     fn check_names_and_locks(&self, faults: &mut Vec<Fault>) {
-        let minor = self.build.minor;
+        let minor = self.build.minor();
         for (name, (value, place)) in self.set.iter().filter(|(name, _)| is_known(name)) {
+            let is_openshift = self.build.distribution == Distribution::OpenShift;
+            if let Some(patch) = awaited_patch(name, self.build.version).filter(|_| !is_openshift) {
+                let reason = format!("the feature gate {name} exists only from {patch}");
+                faults.push(Fault::exit(&FEATURE_GATE_UNKNOWN, name, place, reason));
+            }
             match GATES.get(name, minor) {
                 // The kubelet locks this one itself, since the API server still had to honour it.
                 Ok(gate) if gate.locked || (*name == "DynamicKubeletConfig" && minor >= 24) => {
@@ -107,7 +114,7 @@ impl<'a> Gates<'a> {
                 }
                 Ok(_) => {}
                 // Red Hat's kubelet logs the name and goes on.
-                Err(_) if self.build.distribution == Distribution::OpenShift => {}
+                Err(_) if is_openshift => {}
                 Err(absence) => faults.push(
                     Fault::absent(&FEATURE_GATE_UNKNOWN, "feature gate", name, place, absence)
                         .suggesting(|| GATES.nearest(name, minor).map(str::to_owned))
@@ -121,7 +128,10 @@ impl<'a> Gates<'a> {
         if self.set.is_empty() {
             return;
         }
-        for (name, gate) in GATES.at(self.build.minor).filter(|(_, gate)| !gate.needs.is_empty()) {
+        let dependents = DEPENDENT_GATES
+            .iter()
+            .filter_map(|name| Some((*name, GATES.get(name, self.build.minor()).ok()?)));
+        for (name, gate) in dependents {
             for needed in
                 gate.needs.iter().filter(|needed| self.value(name) == Some(true) && self.is_off(needed))
             {
@@ -149,12 +159,13 @@ impl<'a> Gates<'a> {
 }
 
 pub(super) fn check(merged: &Merged, faults: &mut Vec<Fault>) {
-    let Build { minor, distribution, .. } = merged.build;
+    let (minor, distribution) = (merged.build.minor(), merged.build.distribution);
     let gates = Gates::of(merged);
     let of_flags = Gates::new(merged, Given::is_flag);
+    let of_file = Gates::new(merged, |given| !given.is_flag());
     gates.check_names_and_locks(faults);
     if minor >= FILE_CHECKED_ALONE_FROM {
-        Gates::new(merged, |given| !given.is_flag()).check_names_and_locks(faults);
+        of_file.check_names_and_locks(faults);
     }
     gates.check_dependencies(faults);
 
@@ -183,22 +194,25 @@ pub(super) fn check(merged: &Merged, faults: &mut Vec<Fault>) {
             used.filter(|_| minor >= since && !is_vendors).and_then(|given| gates.require(gate, given)),
         );
     }
-    check_restart_period(merged, &gates, faults);
+    check_late_defaults(merged, &gates, &of_file, faults);
 }
 
-/// While this gate was alpha, its period got a default only if the file itself turned the gate on.
-fn check_restart_period(merged: &Merged, gates: &Gates<'_>, faults: &mut Vec<Fault>) {
-    const GATE: &str = "KubeletCrashLoopBackOffMax";
-    const PERIOD: &str = "crashLoopBackOff.maxContainerRestartPeriod";
-    let in_file = Gates::new(merged, |given| !given.is_flag());
-    if gates.value(GATE) == Some(true)
-        && in_file.is_off(GATE)
-        && merged.get(PERIOD).is_none()
-        && let Some((name, (_, place))) =
-            [GATE, "AllAlpha"].iter().find_map(|name| gates.set.get_key_value(name))
-    {
-        let reason = format!("the feature gate {GATE} is turned on by a flag, and then needs {PERIOD}");
-        let fault = Fault::exit(&FEATURE_GATE_REQUIRED, name, place, reason);
-        faults.push(fault.fix(format!("set {PERIOD}, or move the gate to the configuration file")));
+/// These fields get their default only if their gate is on while the file loads, which is before the
+/// flags are applied.
+fn check_late_defaults(merged: &Merged, gates: &Gates<'_>, of_file: &Gates<'_>, faults: &mut Vec<Fault>) {
+    for (gate, field) in [
+        ("KubeletCrashLoopBackOffMax", "crashLoopBackOff.maxContainerRestartPeriod"),
+        ("KubeletEnsureSecretPulledImages", "imagePullCredentialsVerificationPolicy"),
+    ] {
+        if merged.get(field).is_none()
+            && gates.value(gate) == Some(true)
+            && of_file.is_off(gate)
+            && let Some((name, (_, place))) =
+                [gate, "AllAlpha"].iter().find_map(|name| gates.set.get_key_value(name))
+        {
+            let reason = format!("the feature gate {gate} is turned on by a flag, and then needs {field}");
+            let fault = Fault::exit(&FEATURE_GATE_REQUIRED, name, place, reason);
+            faults.push(fault.fix(format!("set {field}, or move the gate to the configuration file")));
+        }
     }
 }

@@ -40,7 +40,7 @@ pub(super) fn check(merged: &Merged, faults: &mut Vec<Fault>) {
             );
         } else if !is_qualified_name(key) || !(value.is_placeholder() || is_label_value(value.text())) {
             let part = if is_qualified_name(key) { "value" } else { "key" };
-            let log = if merged.build.minor >= SYNTAX_CHECKED_FROM {
+            let log = if merged.build.minor() >= SYNTAX_CHECKED_FROM {
                 "invalid node labels"
             } else {
                 "Unable to register node"

@@ -18,6 +18,7 @@ use crate::syntax;
 pub(super) struct Given {
     pub(super) name: String,
     pub(super) node: Node,
+    kind: Kind,
     /// Where the document that holds `node` starts.
     document: Place,
 }
@@ -50,7 +51,9 @@ impl Given {
     pub(super) fn is_set(&self) -> bool {
         match &self.node.value {
             Value::Null | Value::Bool(false) | Value::Integer(0) => false,
-            Value::Text(text) => !text.is_empty() && self.seconds() != Some(0.0),
+            Value::Text(text) => {
+                !text.is_empty() && (self.kind != Kind::Duration || self.seconds() != Some(0.0))
+            }
             Value::List(items) => !items.is_empty(),
             Value::Map(entries) => !entries.is_empty(),
             _ => true,
@@ -93,12 +96,12 @@ impl Merged {
             match flag.kind {
                 Kind::Gates => {}
                 // Repeats of the flag add up, and together replace what the file says.
-                Kind::Labels | Kind::List | Kind::Map | Kind::Taints | Kind::Thresholds => {
+                Kind::Labels | Kind::List | Kind::Map | Kind::Pair | Kind::Taints | Kind::Thresholds => {
                     layers.retain(Given::is_flag);
                 }
                 _ => layers.clear(),
             }
-            layers.push(Given { name, node: value, document: place.packed() });
+            layers.push(Given { name, node: value, kind: flag.kind, document: place.packed() });
         }
         merged
     }
@@ -106,10 +109,15 @@ impl Merged {
     fn add_fields(&mut self, object: &Node, prefix: &str, document: &Place) {
         for (key, node) in object.entries().iter().filter(|(_, node)| !node.is_null()) {
             let path = format!("{prefix}{key}");
-            match FIELDS.get(&path, self.build.minor) {
+            match FIELDS.get(&path, self.build.minor()) {
                 Ok(Kind::Object) => self.add_fields(node, &format!("{path}."), document),
                 Ok(kind) => {
-                    let given = Given { name: path.clone(), node: node.clone(), document: document.clone() };
+                    let given = Given {
+                        name: path.clone(),
+                        node: node.clone(),
+                        kind: *kind,
+                        document: document.clone(),
+                    };
                     let layers = self.values.entry(path).or_default();
                     if *kind != Kind::Map {
                         layers.clear();

@@ -28,7 +28,7 @@ pub(super) fn check(settings: &Settings, merged: &Merged, faults: &mut Vec<Fault
 /// Start scripts override the Linux defaults with flags, so only values that are written out count.
 fn windows(merged: &Merged, faults: &mut Vec<Fault>) {
     const COMPLAINT: &str = "is not supported on Windows";
-    let is_ignored = merged.build.minor >= WINDOWS_IGNORES_CGROUPS_FROM;
+    let is_ignored = merged.build.minor() >= WINDOWS_IGNORES_CGROUPS_FROM;
     let per_qos = merged.get("cgroupsPerQOS").filter(|given| given.node.boolean() == Some(true));
     let enforced = merged
         .items("enforceNodeAllocatable")
@@ -46,7 +46,7 @@ fn windows(merged: &Merged, faults: &mut Vec<Fault>) {
 
 fn cgroup_v1(settings: &Settings, merged: &Merged) -> Option<Fault> {
     let evidence = settings.cgroup_v1.as_ref()?;
-    merged.boolean("failCgroupV1", merged.build.minor >= CGROUP_V1_REFUSED_FROM)?.then_some(())?;
+    merged.boolean("failCgroupV1", merged.build.minor() >= CGROUP_V1_REFUSED_FROM)?.then_some(())?;
     let fault = match merged.get("failCgroupV1") {
         Some(given) => given
             .fault(&CGROUP_V1_REFUSED, "is true, and the host uses cgroup v1")
@@ -74,7 +74,7 @@ fn swap(settings: &Settings, merged: &Merged) -> Option<Fault> {
 fn cloud_provider(merged: &Merged) -> Option<Fault> {
     let given = merged.set("--cloud-provider")?;
     let provider = given.known_text().filter(|provider| *provider != "external")?;
-    let is_gone = match (provider, merged.build.minor) {
+    let is_gone = match (provider, merged.build.minor()) {
         ("openstack", 26..) | ("aws", 27..) | (_, 31..) => true,
         (_, 29..) => !Gates::of(merged).is_off("DisableCloudProviders"),
         _ => false,
@@ -82,13 +82,13 @@ fn cloud_provider(merged: &Merged) -> Option<Fault> {
     let fault =
         given.fault(&IN_TREE_CLOUD_PROVIDER, &format!("names {provider}, which is no longer built in"));
     // Red Hat kept some providers for a release or two longer.
-    let may_be_kept = merged.build.distribution == Distribution::OpenShift && merged.build.minor < 31;
+    let may_be_kept = merged.build.distribution == Distribution::OpenShift && merged.build.minor() < 31;
     is_gone.then(|| if may_be_kept { fault.only_warning() } else { fault })
 }
 
 fn drop_in_directory(settings: &Settings, merged: &Merged) -> Option<Fault> {
     const SWITCH: &str = "KUBELET_CONFIG_DROPIN_DIR_ALPHA";
-    let given = merged.set("--config-dir").filter(|_| merged.build.minor < 30)?;
+    let given = merged.set("--config-dir").filter(|_| merged.build.minor() < 30)?;
     let fault = given.fault(&FEATURE_GATE_REQUIRED, &format!("needs the variable {SWITCH} before 1.30"));
     (!settings.variables.iter().any(|name| name == SWITCH))
         .then(|| fault.fix(format!("set {SWITCH} in the kubelet's environment")))

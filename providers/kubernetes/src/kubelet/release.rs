@@ -9,22 +9,23 @@ use super::gates::Gates;
 use super::merged::Merged;
 use super::settings::{Distribution, Settings, Word};
 use super::{arguments, combinations, config, gates, labels, platform, resources, values};
+use crate::Version;
 
 /// From OpenShift 4.6, Windows nodes get a configuration of their own.
 const OPENSHIFT_WINDOWS_SEPARATE_FROM: u16 = 19;
 
-pub(super) fn faults(settings: &Settings, minor: u16, os: Os) -> Vec<Fault> {
+pub(super) fn faults(settings: &Settings, version: Version, os: Os) -> Vec<Fault> {
     let mut faults = Vec::new();
     if settings.distribution == Distribution::OpenShift && os == Os::Windows {
         // An upstream kubelet read the Linux workers' file, with its cgroup fields rewritten, and none
         // of their unit's flags.
-        if minor < OPENSHIFT_WINDOWS_SEPARATE_FROM {
-            let build = Build { minor, os, distribution: Distribution::CloudImage };
+        if version.minor() < OPENSHIFT_WINDOWS_SEPARATE_FROM {
+            let build = Build { version, os, distribution: Distribution::CloudImage };
             gates::check(&Merged::new(&settings.configs, Vec::new(), build), &mut faults);
         }
         return faults;
     }
-    let merged = merge(settings, minor, os, &mut faults);
+    let merged = merge(settings, version, os, &mut faults);
     for config in &settings.configs {
         config::check(config, merged.build, &mut faults);
     }
@@ -39,15 +40,15 @@ pub(super) fn faults(settings: &Settings, minor: u16, os: Os) -> Vec<Fault> {
 }
 
 /// The gates in the settings that this release keeps only until a later one drops them.
-pub(super) fn final_gates(settings: &Settings, minor: u16, os: Os) -> Vec<Word> {
+pub(super) fn final_gates(settings: &Settings, version: Version, os: Os) -> Vec<Word> {
     if settings.distribution == Distribution::OpenShift {
         return Vec::new();
     }
-    let merged = merge(settings, minor, os, &mut Vec::new());
+    let merged = merge(settings, version, os, &mut Vec::new());
     Gates::of(&merged).final_ones().map(|(name, place)| Word::new(name, place)).collect()
 }
 
-fn merge(settings: &Settings, minor: u16, os: Os, faults: &mut Vec<Fault>) -> Merged {
-    let build = Build { minor, os, distribution: settings.distribution };
+fn merge(settings: &Settings, version: Version, os: Os, faults: &mut Vec<Fault>) -> Merged {
+    let build = Build { version, os, distribution: settings.distribution };
     Merged::new(&settings.configs, arguments::parse(&settings.arguments, build, faults), build)
 }

@@ -67,7 +67,7 @@ fn check_entries(
 fn evictions(merged: &Merged, faults: &mut Vec<Fault>) {
     const NO_SIGNAL: &str = "is not an eviction signal, as memory.available and nodefs.available are";
     let is_signal =
-        |name: &str| SIGNALS.iter().any(|(signal, since)| *signal == name && merged.build.minor >= *since);
+        |name: &str| SIGNALS.iter().any(|(signal, since)| *signal == name && merged.build.minor() >= *since);
     let is_amount = |text: &str, may_be_zero: bool| match text.strip_suffix('%') {
         Some(percent) => percent.parse::<f64>().is_ok_and(|percent| (0.0..=100.0).contains(&percent)),
         None => quantity(text).is_some_and(|amount| amount > 0.0 || (may_be_zero && amount == 0.0)),

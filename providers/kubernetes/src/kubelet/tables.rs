@@ -6,6 +6,8 @@ use std::sync::LazyLock;
 
 use willjoin_model::Os;
 
+use crate::Version;
+
 pub(super) static FLAGS: LazyLock<Table<Flag>> =
     LazyLock::new(|| Table::parse(include_str!("../../data/flags.tsv"), Flag::parse));
 pub(super) static GATES: LazyLock<Table<Gate>> =
@@ -13,12 +15,31 @@ pub(super) static GATES: LazyLock<Table<Gate>> =
 pub(super) static FIELDS: LazyLock<Table<Kind>> =
     LazyLock::new(|| Table::parse(include_str!("../../data/fields.tsv"), |state, _| Kind::parse(state)));
 
+/// Each gate that needs another in some release, so that the others need not be searched.
+pub(super) static DEPENDENT_GATES: LazyLock<Vec<&str>> = LazyLock::new(|| {
+    let needs_any = |history: &[(u16, Option<Gate>)]| {
+        history.iter().flat_map(|(_, gate)| gate).any(|gate| !gate.needs.is_empty())
+    };
+    GATES.0.iter().filter(|(_, history)| needs_any(history)).map(|(name, _)| *name).collect()
+});
+
 /// The minors that the tables cover.
 pub(crate) fn known_minors() -> RangeInclusive<u16> {
-    let mut minors =
-        rows(include_str!("../../data/releases.tsv")).filter_map(|(minor, _)| parse_minor(minor));
-    let oldest = minors.next().unwrap_or_default();
-    oldest..=minors.last().unwrap_or(oldest)
+    static MINORS: LazyLock<RangeInclusive<u16>> = LazyLock::new(|| {
+        let mut minors =
+            rows(include_str!("../../data/releases.tsv")).filter_map(|(minor, _)| parse_minor(minor));
+        let oldest = minors.next().unwrap_or_default();
+        oldest..=minors.last().unwrap_or(oldest)
+    });
+    MINORS.clone()
+}
+
+/// The later patch that brought a gate to this version's minor, if this version is too early for it.
+pub(super) fn awaited_patch(gate: &str, version: Version) -> Option<Version> {
+    version.patch()?;
+    let (_, columns) = rows(include_str!("../../data/backports.tsv")).find(|(name, _)| *name == gate)?;
+    let mut patches = columns.first()?.split(' ').filter_map(Version::parse);
+    patches.find(|first| first.minor() == version.minor() && version < *first)
 }
 
 /// Whether some release has this configuration field.
@@ -41,6 +62,8 @@ pub(super) enum Kind {
     List,
     Map,
     Object,
+    /// One key and value, which no comma splits.
+    Pair,
     Quantity,
     String,
     Taints,
@@ -62,6 +85,7 @@ impl Kind {
             "list" => Self::List,
             "map" => Self::Map,
             "object" => Self::Object,
+            "pair" => Self::Pair,
             "quantity" => Self::Quantity,
             "string" => Self::String,
             "taints" => Self::Taints,
@@ -82,6 +106,7 @@ impl Kind {
             Self::Ip => "an IP address",
             Self::Labels | Self::Map | Self::Object => "pairs of a key and a value",
             Self::List | Self::Taints => "a list",
+            Self::Pair => "a key and a value",
             Self::Quantity => "a quantity such as 500Mi",
             Self::String => "a string",
             Self::Thresholds => "a list such as memory.available<100Mi",
@@ -168,7 +193,10 @@ impl<T> Table<T> {
     }
 
     pub(super) fn get(&self, name: &str, minor: u16) -> Result<&T, Absence> {
-        let history = self.0.get(name).ok_or(Absence::Unlisted)?;
+        Self::state_at(self.0.get(name).ok_or(Absence::Unlisted)?, minor)
+    }
+
+    fn state_at(history: &[(u16, Option<T>)], minor: u16) -> Result<&T, Absence> {
         match history.iter().rfind(|(since, _)| *since <= minor) {
             Some((_, Some(state))) => Ok(state),
             Some((since, None)) => Err(Absence::RemovedIn(*since)),
@@ -183,7 +211,7 @@ impl<T> Table<T> {
 
     /// Everything that a release has.
     pub(super) fn at(&self, minor: u16) -> impl Iterator<Item = (&'static str, &T)> {
-        self.0.keys().filter_map(move |name| Some((*name, self.get(name, minor).ok()?)))
+        self.0.iter().filter_map(move |(name, history)| Some((*name, Self::state_at(history, minor).ok()?)))
     }
 
     /// The name that was probably meant, if the release has one spelt almost the same.

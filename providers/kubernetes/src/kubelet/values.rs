@@ -7,30 +7,30 @@ use super::merged::Merged;
 
 const MAX: i64 = i64::MAX;
 
-/// Each whole number's range, with the minor from which it is enforced.
-const RANGES: [(&str, RangeInclusive<i64>, u16); 22] = [
-    ("containerLogMaxFiles", 2..=MAX, 0),
-    ("containerLogMaxWorkers", 1..=MAX, 0),
-    ("eventBurst", 0..=MAX, 0),
-    ("eventRecordQPS", 0..=MAX, 0),
-    ("healthzPort", 0..=65535, 0),
-    ("imageGCHighThresholdPercent", 0..=100, 0),
-    ("imageGCLowThresholdPercent", 0..=100, 0),
-    ("iptablesDropBit", 0..=31, 0),
-    ("iptablesMasqueradeBit", 0..=31, 0),
-    ("kubeAPIBurst", 0..=MAX, 0),
-    ("kubeAPIQPS", 0..=MAX, 0),
-    ("maxOpenFiles", 0..=MAX, 0),
-    ("maxParallelImagePulls", 1..=MAX, 0),
-    ("maxPods", 0..=MAX, 0),
-    ("nodeLeaseDurationSeconds", 0..=MAX, 0),
-    ("nodeStatusMaxImages", -1..=MAX, 0),
-    ("oomScoreAdj", -1000..=1000, 0),
-    ("podsPerCore", 0..=MAX, 0),
-    ("port", 0..=65535, 0),
-    ("readOnlyPort", 0..=65535, 0),
-    ("registryBurst", 0..=MAX, 0),
-    ("registryPullQPS", 0..=MAX, 0),
+/// Each whole number's range.
+const RANGES: [(&str, RangeInclusive<i64>); 22] = [
+    ("containerLogMaxFiles", 2..=MAX),
+    ("containerLogMaxWorkers", 1..=MAX),
+    ("eventBurst", 0..=MAX),
+    ("eventRecordQPS", 0..=MAX),
+    ("healthzPort", 0..=65535),
+    ("imageGCHighThresholdPercent", 0..=100),
+    ("imageGCLowThresholdPercent", 0..=100),
+    ("iptablesDropBit", 0..=31),
+    ("iptablesMasqueradeBit", 0..=31),
+    ("kubeAPIBurst", 0..=MAX),
+    ("kubeAPIQPS", 0..=MAX),
+    ("maxOpenFiles", 0..=MAX),
+    ("maxParallelImagePulls", 1..=MAX),
+    ("maxPods", 0..=MAX),
+    ("nodeLeaseDurationSeconds", 0..=MAX),
+    ("nodeStatusMaxImages", -1..=MAX),
+    ("oomScoreAdj", -1000..=1000),
+    ("podsPerCore", 0..=MAX),
+    ("port", 0..=65535),
+    ("readOnlyPort", 0..=65535),
+    ("registryBurst", 0..=MAX),
+    ("registryPullQPS", 0..=MAX),
 ];
 
 /// Each duration's range in seconds, and how to say it.
@@ -95,11 +95,11 @@ const CIPHER_SUITES: [&str; 27] = [
 ];
 
 pub(super) fn check(merged: &Merged, faults: &mut Vec<Fault>) {
-    let minor = merged.build.minor;
-    for (path, range, since) in RANGES {
+    let minor = merged.build.minor();
+    for (path, range) in RANGES {
         let given =
             merged.get(path).filter(|given| given.node.integer().is_some_and(|n| !range.contains(&n)));
-        faults.extend(given.filter(|_| minor >= since).map(|given| match (range.start(), range.end()) {
+        faults.extend(given.map(|given| match (range.start(), range.end()) {
             (least, &MAX) => given.invalid(&format!("must be at least {least}")),
             (least, most) => given.invalid(&format!("must be between {least} and {most}")),
         }));
@@ -127,7 +127,13 @@ pub(super) fn check(merged: &Merged, faults: &mut Vec<Fault>) {
     faults.extend(port.map(|given| given.invalid("must be between 1 and 65535")));
     let run_once = merged.set("runOnce").filter(|given| minor >= 32 && !given.node.is_placeholder());
     faults.extend(run_once.map(|given| given.invalid("is refused from 1.32")));
-    for flag in ["--help", "--version"] {
-        faults.extend(merged.set(flag).map(|given| given.invalid("makes it print and stop")));
+    let is_cpu_range = |range: &str| range.splitn(2, '-').all(|cpu| cpu.parse::<u32>().is_ok());
+    let cpus = merged.set("reservedSystemCPUs");
+    let cpus = cpus.filter(|given| given.known_text().is_some_and(|list| !list.split(',').all(is_cpu_range)));
+    faults.extend(cpus.map(|given| given.invalid("must list CPUs by number, as in 0,2-3")));
+    for flag in ["--experimental-dockershim", "--help", "--version"] {
+        faults.extend(
+            merged.set(flag).map(|given| given.invalid("makes it do something other than run a node")),
+        );
     }
 }

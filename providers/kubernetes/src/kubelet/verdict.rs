@@ -15,7 +15,7 @@ use crate::rules::{KUBELET_SETTING_EXPIRES, KUBELET_VERSION_UNKNOWN};
 /// version, a setting that stops some releases and not others is unknown.
 pub fn check(settings: &Settings, version: Option<Version>, os: Os) -> Vec<Finding> {
     match version {
-        Some(version) if known_minors().contains(&version.minor()) => at_known(settings, version.minor(), os),
+        Some(version) if known_minors().contains(&version.minor()) => at_known(settings, version, os),
         Some(version) => outside_tables(settings, version.minor(), os),
         None => at_any(settings, os),
     }
@@ -38,10 +38,11 @@ fn report(fault: &Fault, kubelet: &str) -> Finding {
     finding.symptom(symptom)
 }
 
-fn at_known(settings: &Settings, minor: u16, os: Os) -> Vec<Finding> {
-    let now = faults(settings, minor, os);
-    let later: Vec<_> =
-        (minor + 1..=*known_minors().end()).map(|at| (at, faults(settings, at, os))).collect();
+fn at_known(settings: &Settings, version: Version, os: Os) -> Vec<Finding> {
+    let (minor, now) = (version.minor(), faults(settings, version, os));
+    let later: Vec<_> = (minor + 1..=*known_minors().end())
+        .map(|at| (at, faults(settings, Version::of_minor(at), os)))
+        .collect();
     let mut findings: Vec<_> = now.iter().map(|fault| report(fault, &format!("kubelet 1.{minor}"))).collect();
 
     let mut reported: BTreeSet<_> = now.iter().filter(|fault| is_fatal(fault)).map(Fault::subject).collect();
@@ -49,8 +50,12 @@ fn at_known(settings: &Settings, minor: u16, os: Os) -> Vec<Finding> {
         for fault in faults.iter().filter(|fault| is_fatal(fault) && reported.insert(fault.subject())) {
             let severity = if *at == minor + 1 { Severity::Warning } else { Severity::Note };
             let message = format!("{} works in 1.{minor}, but not in 1.{at}", fault.setting.text);
-            let note = format!("kubelet 1.{at} exits, because {}", fault.reason);
-            findings.push(fault.finding(&KUBELET_SETTING_EXPIRES, severity, message).note(note));
+            let finding = fault.finding(&KUBELET_SETTING_EXPIRES, severity, message);
+            findings.push(if fault.absence.is_some() {
+                finding
+            } else {
+                finding.note(format!("then {}", fault.reason))
+            });
         }
     }
     findings
@@ -58,7 +63,7 @@ fn at_known(settings: &Settings, minor: u16, os: Os) -> Vec<Finding> {
 
 fn outside_tables(settings: &Settings, minor: u16, os: Os) -> Vec<Finding> {
     let (oldest, newest) = known_minors().into_inner();
-    let nearest = minor.clamp(oldest, newest);
+    let nearest = Version::of_minor(minor.clamp(oldest, newest));
     let coverage = format!("willjoin's tables cover 1.{oldest} to 1.{newest}");
     let undecided = |name: &str| {
         Finding::new(
@@ -81,14 +86,15 @@ fn outside_tables(settings: &Settings, minor: u16, os: Os) -> Vec<Finding> {
         }
     }
     if minor > newest {
-        let gates = final_gates(settings, newest, os);
+        let gates = final_gates(settings, nearest, os);
         findings.extend(gates.iter().map(|gate| gate.place.blame(&gate.text, undecided(&gate.text))));
     }
     findings
 }
 
 fn at_any(settings: &Settings, os: Os) -> Vec<Finding> {
-    let releases: Vec<_> = known_minors().map(|minor| (minor, faults(settings, minor, os))).collect();
+    let releases: Vec<_> =
+        known_minors().map(|minor| (minor, faults(settings, Version::of_minor(minor), os))).collect();
     let mut by_subject = BTreeMap::<_, BTreeMap<u16, Vec<&Fault>>>::new();
     for (minor, faults) in &releases {
         for fault in faults {
@@ -103,13 +109,12 @@ fn at_any(settings: &Settings, os: Os) -> Vec<Finding> {
             .collect();
         let newest = by_minor.values().next_back().into_iter().flatten();
         match fatal.last() {
-            Some((last, fault)) if fatal.len() < releases.len() => {
+            Some((_, fault)) if fatal.len() < releases.len() => {
                 let minors = spans(fatal.iter().map(|(minor, _)| *minor));
                 let message =
                     format!("{} stops kubelet {minors}, and no version is given", fault.setting.text);
                 let finding = fault.finding(&KUBELET_VERSION_UNKNOWN, Severity::Unknown, message);
-                findings
-                    .push(Finding { fix: None, ..finding.note(format!("in 1.{last}, {}", fault.reason)) });
+                findings.push(Finding { fix: None, ..finding.note(&fault.reason) });
             }
             _ if by_minor.len() == releases.len() => {
                 findings.extend(newest.map(|fault| report(fault, "the kubelet")))

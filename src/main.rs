@@ -2,6 +2,7 @@
 
 mod checks;
 mod cli;
+mod diagnose;
 mod input;
 mod registry;
 mod report;

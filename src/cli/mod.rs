@@ -2,6 +2,7 @@
 
 mod check;
 mod completions;
+mod diagnose;
 mod explain;
 mod output;
 mod trace;
@@ -27,6 +28,8 @@ enum Command {
     Check(check::Args),
     /// Follow one flow, hop by hop
     Trace(trace::Args),
+    /// Say what a failed deploy's log means, and which finding explains it
+    Diagnose(diagnose::Args),
     /// Describe a rule, or list them all
     Explain(explain::Args),
     /// Print a shell's completion script
@@ -45,6 +48,7 @@ pub(crate) fn run() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Check(args) => check::run(&args),
         Command::Trace(args) => trace::run(&args),
+        Command::Diagnose(args) => diagnose::run(&args),
         Command::Explain(args) => explain::run(&args),
         Command::Completions(args) => completions::run::<Cli>(&args),
     };

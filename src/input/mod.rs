@@ -53,6 +53,12 @@ pub(crate) fn load(args: &InputArgs) -> anyhow::Result<Loaded> {
     Ok(Loaded { models, redactor: terraform::redactor(&documents)? })
 }
 
+/// Reads a log, in whatever encoding. Bytes that are not text do not make the rest unreadable.
+pub(crate) fn read_log(path: &std::path::Path) -> anyhow::Result<String> {
+    let bytes = File::read(path)?.bytes;
+    Ok(willjoin_text::decode(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes)).into_owned())
+}
+
 /// The files that some provider has claimed.
 #[derive(Default)]
 struct Recognised {

@@ -8,6 +8,7 @@ use clap::ValueEnum;
 use willjoin_model::NeedKind;
 
 pub(crate) use self::redact::Redactor;
+pub(crate) use self::text::issues;
 use crate::checks::Analysis;
 use crate::sim::{Fault, Status, Step};
 

@@ -34,6 +34,13 @@ pub(super) fn report(analysis: &Analysis) -> String {
     page.0
 }
 
+/// Findings alone, with no summary.
+pub(crate) fn issues(issues: &[Issue]) -> String {
+    let mut page = Page::default();
+    issues.iter().for_each(|issue| page.issue(issue));
+    page.0
+}
+
 pub(super) fn trace(trace: &Trace) -> String {
     let mut page = Page::default();
     page.line(format!("{} -> {}", plain(&trace.from), plain(&trace.to)));

@@ -35,7 +35,7 @@ pub(crate) const TEMPLATE_BRACKETS: [(&str, &str); 4] =
 #[derive(Debug)]
 struct File {
     name: Arc<str>,
-    text: String,
+    lines: Vec<Box<str>>,
 }
 
 /// A line of a file, or an object of a cloud plan.
@@ -54,7 +54,7 @@ pub(crate) struct Place {
 impl Place {
     /// The first line of a file.
     pub(crate) fn start_of(name: &str, text: &str) -> Self {
-        let file = File { name: name.into(), text: text.to_owned() };
+        let file = File { name: name.into(), lines: text.lines().map(Box::from).collect() };
         Self { file: Some(Arc::new(file)), line: 1, ..Self::default() }
     }
 
@@ -91,14 +91,15 @@ impl Place {
 
     fn own_origin(&self, name: &str) -> Origin {
         let location = self.file.as_ref().map(|file| {
-            let mut lines = (1_u32..).zip(file.text.lines());
             let found = match self.rough {
-                true => lines
+                true => (1_u32..)
+                    .zip(&file.lines)
                     .filter(|(_, text)| text.contains(name) && !text.trim_start().starts_with('#'))
                     .min_by_key(|(line, _)| line.abs_diff(self.line)),
-                false => lines.nth(self.line.saturating_sub(1) as usize),
+                false => file.lines.get(self.line.saturating_sub(1) as usize).map(|text| (self.line, text)),
             };
-            let excerpt = found.filter(|(_, text)| holds_only(text, name)).map(|(_, text)| text.into());
+            let excerpt =
+                found.filter(|(_, text)| holds_only(text, name)).map(|(_, text)| Arc::from(&**text));
             Location { file: file.name.clone(), line: found.map_or(self.line, |(line, _)| line), excerpt }
         });
         Origin { location, ..Origin::new(name.replace(UNKNOWN_TEXT, "*")) }
@@ -116,7 +117,7 @@ impl Place {
     }
 }
 
-/// Whether a line is just this setting and a short, plain value. Any other line of user data may hold a
+/// Whether a line is just this setting and a switch, a number or a path. Any other line of user data may hold a
 /// join token or a password, and is never shown.
 fn holds_only(line: &str, name: &str) -> bool {
     const SECRET: [&str; 8] = ["auth", "cred", "header", "key", "pass", "proxy", "secret", "token"];
@@ -124,7 +125,12 @@ fn holds_only(line: &str, name: &str) -> bool {
     let name = name.rsplit('.').next().unwrap_or(name).trim_start_matches('-');
     let Some(rest) = line.trim_matches(frame).strip_prefix(name) else { return false };
     let value = rest.trim_start_matches(|c| frame(c) || c == '=' || c == ':');
-    let is_plain = value.chars().all(|c| c.is_ascii_alphanumeric() || "./-_%".contains(c));
+    let is_path =
+        value.starts_with('/') && value.chars().all(|c| c.is_ascii_lowercase() || "./-".contains(c));
+    let number = value.trim_end_matches(|c| "smhMGi%".contains(c));
+    let is_plain = is_path
+        || ["true", "false"].contains(&value)
+        || number.chars().all(|c| c.is_ascii_digit() || "./".contains(c));
     let lower = name.to_lowercase();
     is_plain && value.len() <= 24 && !SECRET.iter().any(|word| lower.contains(word))
 }
@@ -140,7 +146,7 @@ mod tests {
     #[test]
     fn a_line_that_is_only_the_setting_is_shown() {
         assert!(excerpt("  maxPod: 200", "maxPod").is_some());
-        assert!(excerpt(r#"   "--network-plugin=cni","#, "--network-plugin").is_some());
+        assert!(excerpt(r#"   "--cni-bin-dir=/opt/cni","#, "--cni-bin-dir").is_some());
     }
 
     #[test]
@@ -148,7 +154,7 @@ mod tests {
         assert_eq!(excerpt("TOKEN=abc kubelet --network-plugin=cni", "--network-plugin"), None);
         assert_eq!(excerpt("--network-plugin=cni --token=abc", "--network-plugin"), None);
         assert_eq!(excerpt("maxPod: 200 # hunter2", "maxPod"), None);
-        assert_eq!(excerpt("--storage-driver-password=abc", "--storage-driver-password"), None);
+        assert_eq!(excerpt("--storage-driver-password=123", "--storage-driver-password"), None);
     }
 
     #[test]

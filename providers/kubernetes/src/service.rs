@@ -65,8 +65,21 @@ pub(crate) fn holds_arguments(name: &str, value: &str) -> bool {
         && (name.ends_with("_ARGS") || name.ends_with("_FLAGS") || value.trim_start().starts_with('-'))
 }
 
+/// The kubelet's arguments in a command, before expansion, or `None` if it runs something else.
+pub(crate) fn written_arguments(command: &Word) -> Option<Vec<Word>> {
+    let words = split_words(&Word::new(mask(&command.text, &TEMPLATE_BRACKETS), &command.place));
+    // Under `sh -c`, the command is one word.
+    let script =
+        words.iter().skip_while(|word| word.text != "-c").nth(1).map(split_words).unwrap_or_default();
+    let arguments = after_program(&words).or_else(|| after_program(&script))?;
+    let end = arguments
+        .iter()
+        .position(|word| ["&&", "||", "|", ";", ">", ">>", "2>&1"].contains(&word.text.as_str()));
+    arguments.get(..end.unwrap_or(arguments.len())).map(<[Word]>::to_vec)
+}
+
 /// The words that follow the kubelet's own name, which may come after a wrapper's.
-pub(crate) fn after_program(words: &[Word]) -> Option<&[Word]> {
+fn after_program(words: &[Word]) -> Option<&[Word]> {
     let is_kubelet = |word: &Word| {
         !word.text.contains(['=', ':', ' '])
             && word.text.rsplit('/').next().is_some_and(|name| name == "kubelet")
@@ -82,17 +95,10 @@ pub(crate) fn after_program(words: &[Word]) -> Option<&[Word]> {
 
 /// As systemd expands a command: `$A` alone becomes words, and `${A}` stays inside one.
 fn expand(command: &Word, variables: &BTreeMap<&str, &Word>) -> Vec<Word> {
-    let mut words = split_words(&Word::new(mask(&command.text, &TEMPLATE_BRACKETS), &command.place));
-    // Under `sh -c`, the command is one word.
-    if let Some(script) =
-        words.iter().skip_while(|word| word.text != "-c").nth(1).filter(|_| after_program(&words).is_none())
-    {
-        words = split_words(script);
-    }
     let mut expansions = 0..MAX_EXPANSIONS;
     let mut value_of = |name: &str| variables.get(name).copied().filter(|_| expansions.next().is_some());
     let mut arguments = Vec::new();
-    for word in after_program(&words).unwrap_or_default() {
+    for word in written_arguments(command).unwrap_or_default() {
         if let Some(name) = word.text.strip_prefix('$').filter(|name| name.chars().all(is_name_char)) {
             let unknown = || vec![Word::new(UNKNOWN_TEXT, &word.place)];
             arguments.extend(value_of(name).map_or_else(unknown, split_arguments));

@@ -68,7 +68,7 @@ pub(crate) fn file(name: &str, bytes: &[u8]) -> Result<Option<Contents>, Problem
     let mut reader = Reader::default();
     let Some(text) = reader.decode(bytes)?.filter(|text| Format::of(text).is_some()) else { return Ok(None) };
     if text.len() > MAX_EXPANSION {
-        return Err(Problem::Expansion);
+        return if objects::has_mark(&text) { Err(Problem::Expansion) } else { Ok(None) };
     }
     let place = Place::start_of(name, &text);
     let text = Word { text, place };

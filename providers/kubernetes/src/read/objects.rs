@@ -79,6 +79,10 @@ impl Object {
     }
 }
 
+pub(super) fn has_mark(text: &str) -> bool {
+    MARKS.iter().any(|mark| text.contains(mark))
+}
+
 /// Parses YAML or JSON that may be a template, or lie between the lines that a pipeline logs.
 pub(super) fn parse_documents(text: &str) -> Result<Vec<Node>, Problem> {
     let keep_lines = |keep: &dyn Fn(usize, &str) -> bool, text: &str| {
@@ -109,7 +113,7 @@ pub(super) fn parse_documents(text: &str) -> Result<Vec<Node>, Problem> {
 fn objects(text: &Word) -> Result<Vec<Object>, Problem> {
     let mut pending = match parse_documents(&text.text) {
         Ok(roots) => roots,
-        Err(problem) if MARKS.iter().any(|mark| text.text.contains(mark)) => return Err(problem),
+        Err(problem) if has_mark(&text.text) => return Err(problem),
         Err(_) => Vec::new(),
     };
     pending.reverse();

@@ -3,7 +3,7 @@
 use super::format::file_name;
 use super::iptables;
 use crate::kubelet::{Distribution, Word};
-use crate::service::{is_name_char, split_arguments, split_words};
+use crate::service::{is_name_char, split_arguments, split_words, written_arguments};
 use crate::setup::Setup;
 
 /// Joins the lines that `continues` says go on, leaving out comments. Line breaks are kept, so that the
@@ -41,7 +41,7 @@ pub(super) fn read_unit(text: &Word, path: &str, setup: &mut Setup) -> bool {
                 unit.service.unit_variables.extend(variables);
             }
             "ExecStart" if value.text.is_empty() => is_drop_in = true,
-            "ExecStart" if runs_kubelet(&value.text) => unit.service.commands.push((is_drop_in, value)),
+            "ExecStart" if runs_kubelet(&value) => unit.service.commands.push((is_drop_in, value)),
             "ExecStart" | "ExecStartPre" => {
                 if let Some((_, rule)) =
                     words.split_first().filter(|(program, _)| file_name(&program.text) == "iptables")
@@ -64,13 +64,10 @@ pub(super) fn read_unit(text: &Word, path: &str, setup: &mut Setup) -> bool {
     is_kubelets
 }
 
-fn runs_kubelet(command: &str) -> bool {
-    let mut words = command.split_whitespace().map(|word| word.trim_matches(['"', '\'']));
-    let is_program = |word: &str| file_name(word) == "kubelet" && !word.contains(['=', ':']);
-    let is_tool = |word: &str| {
-        ["mkdir", "systemctl", "chmod", "chcon", "mount", "curl", "cp"].contains(&file_name(word))
-    };
-    !words.clone().any(is_tool) && words.clone().any(is_program) && words.all(|word| word != "&&")
+fn runs_kubelet(command: &Word) -> bool {
+    const TOOLS: [&str; 8] = ["chcon", "chmod", "cp", "curl", "journalctl", "mkdir", "mount", "systemctl"];
+    let names_tool = command.text.split([' ', '"', '\'']).any(|word| TOOLS.contains(&file_name(word)));
+    !names_tool && written_arguments(command).is_some()
 }
 
 /// Reads an environment file as systemd does: nothing in it is expanded, and the last assignment wins.

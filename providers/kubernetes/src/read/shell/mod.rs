@@ -54,7 +54,7 @@ impl Scope for Shell<'_> {
     }
 
     fn substitute(&mut self, script: &Word) -> Result<String, Problem> {
-        let output = self.in_child(self.variables.clone(), script)?;
+        let output = self.in_place(script)?;
         Ok(output.map_or(UNKNOWN_TEXT.into(), |output| output.text.trim_end_matches('\n').to_owned()))
     }
 }
@@ -78,28 +78,33 @@ impl Shell<'_> {
         Ok(output.filter(|_| pipelines == 1))
     }
 
-    /// Follows a script in a shell of its own, and gives that shell's variables too.
-    fn spawn(
-        &mut self,
-        variables: BTreeMap<String, Variable>,
-        script: &Word,
-    ) -> Result<(Option<Word>, BTreeMap<String, Variable>), Problem> {
-        self.reader.spend(
-            variables.values().map(|variable| size_of::<Variable>() + variable.value.text.len()).sum(),
-        )?;
-        let (branches, exports_all) = (self.branches, self.exports_all);
-        self.reader.nested(|reader| {
-            let mut child = Shell { reader, variables, branches, exports_all };
-            Ok((child.run(script)?, child.variables))
+    /// Follows a script that shares this shell's variables.
+    fn in_place(&mut self, script: &Word) -> Result<Option<Word>, Problem> {
+        let Self { reader, variables, branches, exports_all } = self;
+        reader.nested(|reader| {
+            let mut inner = Shell {
+                reader,
+                variables: std::mem::take(variables),
+                branches: *branches,
+                exports_all: *exports_all,
+            };
+            let output = inner.run(script);
+            *variables = inner.variables;
+            output
         })
     }
 
+    /// Follows a script in a shell of its own.
     fn in_child(
         &mut self,
-        variables: BTreeMap<String, Variable>,
+        environment: BTreeMap<String, Variable>,
         script: &Word,
     ) -> Result<Option<Word>, Problem> {
-        Ok(self.spawn(variables, script)?.0)
+        self.reader.spend(
+            environment.values().map(|variable| size_of::<Variable>() + variable.value.text.len()).sum(),
+        )?;
+        Shell { reader: self.reader, variables: environment, branches: self.branches, exports_all: false }
+            .in_place(script)
     }
 
     fn command(&mut self, command: Command, piped: Option<Word>) -> Result<Option<Word>, Problem> {
@@ -199,7 +204,7 @@ impl Shell<'_> {
                 let path = arguments.first().map(|word| word.text.as_str()).unwrap_or_default();
                 // The file is off the disk meanwhile, so that one which sources itself ends.
                 if let Some((path, file)) = self.reader.disk.remove_entry(path) {
-                    self.variables = self.spawn(self.variables.clone(), &file)?.1;
+                    self.in_place(&file)?;
                     if !file.text.starts_with("#!") {
                         self.reader.disk.insert(path, file);
                     }

@@ -1,0 +1,121 @@
+//! Shell scripts as people write them.
+
+use super::*;
+
+const BOOTSTRAP: &str = "/etc/eks/bootstrap.sh c";
+
+fn script(body: &str) -> Vec<String> {
+    check(&format!("#!/bin/bash\n{}", body.replace("BOOTSTRAP", BOOTSTRAP)), "1.30")
+}
+
+#[track_caller]
+fn assert_flag_on(line: u32, body: &str) {
+    assert_eq!(script(body), [format!("Error kubelet-flag-unknown --gone:{line}")]);
+}
+
+#[test]
+fn a_flag_is_traced_through_variables_to_its_own_line() {
+    assert_flag_on(3, "A=\"--v=2\"\nA+=\" --gone\"\n# --gone\nsudo BOOTSTRAP --kubelet-extra-args \"${A}\"");
+    assert_flag_on(3, "BOOTSTRAP --kubelet-extra-args \"--v=2 \\\n  --gone\" > /var/log/boot 2>&1");
+    assert_flag_on(3, "A=(\n  --gone\n)\nBOOTSTRAP --kubelet-extra-args \"${A[*]}\"");
+    assert_flag_on(2, "export KUBELET_EXTRA_ARGS=--gone\nBOOTSTRAP");
+    assert_flag_on(2, "main() { bash -x BOOTSTRAP --kubelet-extra-args=--gone; }\nmain \"$@\"");
+}
+
+#[test]
+fn what_a_command_prints_is_not_a_fault() {
+    assert_flag_on(
+        3,
+        "ID=$(curl -s \"http://a/$(date)\" | tr -d ')')\nBOOTSTRAP --kubelet-extra-args \"--max-pods=$ID $MORE --node-labels=a=`id -u` --gone\"",
+    );
+}
+
+#[test]
+fn comments_and_printed_text_are_not_commands() {
+    assert_eq!(
+        script(
+            "# kubelet --gone\necho 'kubelet --gone'\nkubelet --version\ncat <<EOF\nkubelet --gone\nEOF\nBOOTSTRAP"
+        ),
+        NONE
+    );
+}
+
+#[test]
+fn what_a_branch_adds_is_unknown_and_the_rest_is_judged() {
+    let body =
+        "A=--gone\nif old; then\n  A=\"$A --network-plugin=cni\"\nfi\nBOOTSTRAP --kubelet-extra-args \"$A\"";
+    assert_flag_on(2, body);
+    let model =
+        model(&[("file", &format!("#!/bin/sh\n{}", body.replace("BOOTSTRAP", BOOTSTRAP)))], at("1.30"));
+    assert!(model.not_checked.contains(&"kubelet arguments that are filled in later".to_owned()));
+}
+
+#[test]
+fn files_that_a_script_writes_are_read() {
+    assert_flag_on(
+        4,
+        "A=2\ncat <<EOF | sudo tee /etc/default/kubelet >/dev/null\nKUBELET_EXTRA_ARGS=--v=$A --gone\nEOF",
+    );
+    assert_flag_on(
+        4,
+        "cat > /etc/systemd/system/kubelet.service <<-'E'\n\t[Service]\n\tExecStart=/bin/kubelet --gone $A\n\tE",
+    );
+    assert_flag_on(
+        2,
+        &format!("echo {} | base64 -d > /etc/default/kubelet", base64("KUBELET_EXTRA_ARGS=--gone")),
+    );
+    assert_flag_on(3, "cat > /s.sh <<'E'\nBOOTSTRAP --kubelet-extra-args \"--gone $1\"\nE\nbash /s.sh --v=2");
+}
+
+#[test]
+fn a_file_that_is_replaced_or_edited_is_read_as_it_ends_up() {
+    let write = "echo KUBELET_EXTRA_ARGS=--gone > /etc/default/kubelet";
+    assert_eq!(script(&format!("{write}\necho KUBELET_EXTRA_ARGS=--v=2 > /etc/default/kubelet")), NONE);
+    assert_eq!(script(&format!("{write}\nsed -i 's/--gone/--v=2/g' /etc/default/kubelet")), NONE);
+}
+
+#[test]
+fn edits_to_the_images_own_files_are_read() {
+    assert_flag_on(
+        2,
+        "sed -i '/^KUBELET_EXTRA_ARGS=/a KUBELET_EXTRA_ARGS+=\" --gone\"' /etc/eks/bootstrap.sh",
+    );
+    let jq = "F=/etc/kubernetes/kubelet/kubelet-config.json\necho \"$(jq '.imageGCHighThresholdPercent=70' $F)\" > $F\nBOOTSTRAP";
+    assert_eq!(script(jq), ["Error kubelet-setting-invalid imageGCHighThresholdPercent:3"]);
+}
+
+#[test]
+fn only_an_exported_lower_case_proxy_hides_metadata() {
+    let error = ["Error proxy-hides-metadata http_proxy:2"];
+    assert_eq!(script("export http_proxy=http://p:1\nBOOTSTRAP"), error);
+    assert_eq!(script("http_proxy=http://p:1 BOOTSTRAP"), error);
+    assert_eq!(
+        script("echo http_proxy=http://p:1 >> /etc/environment\nset -a\n. /etc/environment\nBOOTSTRAP"),
+        error
+    );
+    for harmless in [
+        "http_proxy=http://p:1\nBOOTSTRAP",
+        "export HTTP_PROXY=http://p:1 https_proxy=http://p:1\nBOOTSTRAP",
+        "export http_proxy=http://p:1 NO_PROXY=a,169.254.169.254\nBOOTSTRAP",
+        "export http_proxy=http://p:1\nunset http_proxy\nBOOTSTRAP",
+        "BOOTSTRAP\nexport http_proxy=http://p:1",
+        "export http_proxy=http://p:1\nnodeadm init",
+    ] {
+        assert_eq!(script(harmless), NONE, "{harmless}");
+    }
+}
+
+#[test]
+fn a_doubtful_exception_is_not_an_error() {
+    let with = |list| script(&format!("export http_proxy=http://p:1 no_proxy={list}\nBOOTSTRAP"));
+    assert_eq!(with("169.254.0.0/16"), ["Warning proxy-hides-metadata no_proxy:2"]);
+    assert_eq!(with("$(cat /list)"), ["Unknown proxy-hides-metadata no_proxy:2"]);
+}
+
+#[test]
+fn a_private_api_server_behind_a_proxy_is_a_warning() {
+    let with =
+        |list| script(&format!("export HTTPS_PROXY=http://p:1 NO_PROXY={list}\nkubeadm join 10.0.0.5:6443"));
+    assert_eq!(with("localhost"), ["Warning private-api-server-proxied NO_PROXY:2"]);
+    assert_eq!(with("10.0.0.0/8"), NONE);
+}

@@ -1,0 +1,122 @@
+//! The logs of a node itself: the kubelet's, kubeadm's, and that of OpenShift's Windows daemon.
+
+use super::log::{HOST, Log};
+use super::{Clue, Failure};
+
+/// Words that mark a message, a pattern whose group is the setting, and what is wrong with it.
+const REFUSALS: [(&str, &str, &str); 15] = [
+    ("unknown flag", r"unknown flag: (--[\w-]+)", "is a flag that this version does not have"),
+    ("must be enabled in order to use", r"to use the (--[\w-]+) flag", "needs a feature gate that is off"),
+    // OpenShift's kubelet logs this as a warning, on a line marked W and the date, and goes on.
+    (
+        "unrecognized feature gate",
+        r"^(?:[^W]|W+[^W\d])*?unrecognized feature gate: (\w+)",
+        "is a feature gate that this version does not have",
+    ),
+    (
+        "feature is locked",
+        r"cannot set feature gate (\w+) to",
+        "is a feature gate that is locked to the other value",
+    ),
+    ("depends on features", r"(\w+) is enabled, but depends", "is a feature gate that needs another"),
+    (
+        "labels specified with --node-labels",
+        r"--node-labels: \[([^\]]+)\]",
+        "is a label that a node may not give itself",
+    ),
+    ("invalid node labels", r"(invalid) node labels", "holds a malformed label"),
+    ("invalid argument", r#"for "(?:-\w, )?(--[\w-]+)" flag"#, "has a value that the kubelet cannot parse"),
+    (
+        "not supported on Windows",
+        r"invalid configuration: (\w+) \((--[\w-]+)\)",
+        "is not supported on Windows",
+    ),
+    (
+        "invalid configuration: ",
+        r"invalid configuration: (\w+)(?: \((--[\w-]+)\))?",
+        "has a value that the kubelet refuses",
+    ),
+    ("cannot unmarshal", r"field KubeletConfiguration\.([\w.]+)", "has a value of the wrong type"),
+    ("a host using cgroup v1", r"(cgroup v1)", "is true, and the host uses cgroup v1"),
+    ("swap on is not supported", r"(?i)running with (swap) on", "is true, and the host has swap"),
+    ("unknown cloud provider", r"(unknown cloud provider)", "names a provider that is not built in"),
+    ("unsupported CRI runtime", r"(unsupported CRI runtime)", "names a runtime that is not built in"),
+];
+/// The setting behind each message that does not name it.
+const IMPLIED: [(&str, &str); 5] = [
+    ("invalid", "--node-labels"),
+    ("cgroup v1", "failCgroupV1"),
+    ("swap", "failSwapOn"),
+    ("unknown cloud provider", "--cloud-provider"),
+    ("unsupported CRI runtime", "--container-runtime"),
+];
+
+pub(super) fn refused_setting(log: &Log) -> Option<Failure> {
+    // Other Go programs word their complaints alike.
+    if !["ubelet", "server.go:", "hyperkube"].iter().any(|marker| log.has(marker)) {
+        return None;
+    }
+    REFUSALS.iter().find_map(|(marker, pattern, complaint)| {
+        let groups = log.matches(marker, pattern).next()?;
+        let implied =
+            IMPLIED.iter().find(|(words, _)| groups.first() == Some(words)).map(|(_, name)| vec![*name]);
+        let mut names: Vec<String> = implied
+            .unwrap_or_else(|| groups.iter().flat_map(|group| group.split_whitespace()).collect())
+            .into_iter()
+            .map(str::to_owned)
+            .collect();
+        let why = format!("{} {complaint}", names.first()?);
+        // Older kubelets write a field's name with a capital.
+        let fields = names
+            .iter()
+            .filter_map(|name| name.split_at_checked(1))
+            .map(|(first, rest)| first.to_lowercase() + rest);
+        names.extend(fields.collect::<Vec<_>>());
+        Some(Failure {
+            what: "the kubelet exited as it started".to_owned(),
+            why,
+            clue: Clue::Settings(names),
+        })
+    })
+}
+
+pub(super) fn failed_request(log: &Log) -> Option<Failure> {
+    if log.has("could not resolve PowerShell variable HOSTNAME_OVERRIDE") {
+        return Some(Failure {
+            what: "the Windows node's daemon cannot start the kubelet, for want of HOSTNAME_OVERRIDE"
+                .to_owned(),
+            why: "it reads that name from instance metadata at 169.254.169.254, port 80".to_owned(),
+            clue: Clue::connection("169.254.169.254", 80),
+        });
+    }
+    if !["ubelet", "kubeadm", "nodeadm", "bootstrap.sh"].iter().any(|marker| log.has(marker)) {
+        return None;
+    }
+    let outcomes = [
+        ("no such host", "its name does not resolve"),
+        ("no route to host", "there is no route to it"),
+        ("network is unreachable", "there is no route to it"),
+        ("i/o timeout", "the connection timed out"),
+        ("Client.Timeout exceeded", "the connection timed out"),
+        ("context deadline exceeded", "the connection timed out"),
+        ("connection refused", "the connection was refused"),
+        ("Failed to connect", "the connection failed"),
+    ];
+    outcomes.into_iter().find_map(|(marker, outcome)| {
+        let (host, port) = log
+            .endpoint(marker, &format!(r"https://{HOST}(?::(\d+))?"), 443)
+            .or_else(|| {
+                log.endpoint(
+                    marker,
+                    &format!(r"(?:http://|dial tcp |connect to ){HOST}(?:(?::| port )(\d+))?"),
+                    80,
+                )
+            })
+            .filter(|(host, _)| !host.starts_with("127."))?;
+        Some(Failure {
+            what: "a node could not make a request that it needs in order to join".to_owned(),
+            why: format!("it was trying to reach {host}, port {port}, and {outcome}"),
+            clue: Clue::connection(host, port),
+        })
+    })
+}

@@ -21,6 +21,8 @@ const MAX_RESOLVERS_ASKED: usize = 256;
 pub(super) struct Resolution {
     pub(super) outcome: Outcome,
     addresses: Vec<Addr>,
+    /// Whether no server replied, not even to say that the name does not exist.
+    timed_out: bool,
 }
 
 /// The way from each client to each of its servers, which is the same for every name.
@@ -100,24 +102,24 @@ struct Query<'a, 'n> {
 impl Query<'_, '_> {
     /// `passed` holds the resolvers that the query has come through.
     fn send(&self, client: &Arc<DnsClient>, passed: &[ResolverId]) -> Resolution {
-        let attempts = client.servers.iter().map(|server| {
+        let attempt = |server| {
             let way = self.simulator.reach(client, server);
-            let is_reachable = way.status() != Status::Blocked;
-            (is_reachable, self.ask(server.resolver, passed).after(way))
-        });
-        let (reachable, mut attempts): (Vec<bool>, Vec<Resolution>) = attempts.unzip();
-        match (client.choice, reachable.iter().position(|is_reachable| *is_reachable)) {
+            let answer = self.ask(server.resolver, passed);
+            Resolution { timed_out: answer.timed_out || way.status() == Status::Blocked, ..answer }.after(way)
+        };
+        let mut attempts: Vec<Resolution> = client.servers.iter().map(attempt).collect();
+        match (client.choice, attempts.iter().position(|attempt| !attempt.timed_out)) {
             (ServerChoice::InOrder, Some(first)) => {
                 let answer = attempts.remove(first);
                 attempts.iter().fold(answer, |answer, spare| answer.after(spare.outcome.as_spare()))
             }
-            _ => {
+            (_, replying) => {
                 let addresses = distinct(attempts.iter().flat_map(|attempt| &attempt.addresses));
                 let parts = client.servers.iter().zip(attempts).map(|(server, attempt)| {
                     let label = server.addr.as_ref().map_or("one server", |addr| &addr.label);
                     (format!("queries to {label}").into(), attempt.outcome)
                 });
-                Resolution { outcome: Outcome::all(parts), addresses }
+                Resolution { outcome: Outcome::all(parts), addresses, timed_out: replying.is_none() }
             }
         }
     }
@@ -167,6 +169,7 @@ impl Query<'_, '_> {
         Resolution {
             outcome: Outcome::either(&gap.into(), cases.into_iter().map(|case| case.outcome).collect()),
             addresses,
+            timed_out: false,
         }
     }
 
@@ -181,6 +184,7 @@ impl Query<'_, '_> {
             Lookup::Ask(id) => self.ask(*id, passed),
             Lookup::Forward(client) => self.send(client, passed),
             Lookup::Nothing => Resolution::default(),
+            Lookup::Timeout => Resolution { timed_out: true, ..Resolution::default() },
         };
         rest.after(step)
     }

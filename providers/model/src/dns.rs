@@ -105,6 +105,8 @@ pub enum Lookup {
     Ask(ResolverId),
     /// Other servers, over the network.
     Forward(Arc<DnsClient>),
-    /// Nowhere.
+    /// Nowhere: the resolver says that there is no such name, or we cannot tell what it says.
     Nothing,
+    /// The server says nothing at all, so a client tries its next one.
+    Timeout,
 }

@@ -12,3 +12,17 @@ pub struct Rule {
     /// The usual remedy. A finding may give a more exact one.
     pub fix: &'static str,
 }
+
+/// Defines rules as constants, each `NAME: id, summary, explanation, fix;`, and `RULES`, which lists them.
+#[macro_export]
+macro_rules! rules {
+    ($visibility:vis const; $($name:ident: $id:literal, $summary:literal, $explanation:literal, $fix:literal;)*) => {
+        $(
+            #[doc = $summary]
+            $visibility const $name: $crate::Rule =
+                $crate::Rule { id: $id, summary: $summary, explanation: $explanation, fix: $fix };
+        )*
+        /// Every rule that is defined here.
+        pub const RULES: &[&$crate::Rule] = &[$(&$name),*];
+    };
+}

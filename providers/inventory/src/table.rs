@@ -1,0 +1,254 @@
+//! The objects of one kind, merged from every source.
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::ops::Bound;
+use std::sync::Arc;
+
+use willjoin_model::Origin;
+
+use crate::{Known, Unread};
+
+/// What a plan does to an object.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Change {
+    /// It exists, and stays as it is.
+    None,
+    /// It is new.
+    Create,
+    /// It exists, and is changed in place.
+    Update,
+    /// It is deleted and made again.
+    Replace,
+    /// It is deleted.
+    Delete,
+}
+
+/// The sources of an object, least trusted first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Rank {
+    /// Another object names it, and no more is known.
+    Mention,
+    /// A data source, which returns only some attributes.
+    Lookup,
+    /// A parent in a state file lists it.
+    StateCopy,
+    /// A state file.
+    State,
+    /// A parent in a plan lists it. The copy is from before the plan.
+    RefreshedCopy,
+    /// A plan's prior state.
+    Refreshed,
+    /// A planned change.
+    Planned,
+}
+
+impl Rank {
+    /// The rank of a child that a parent of this rank only echoes.
+    #[must_use]
+    pub fn of_copy(self) -> Self {
+        match self {
+            Self::Planned | Self::Refreshed => Self::RefreshedCopy,
+            Self::State => Self::StateCopy,
+            other => other,
+        }
+    }
+}
+
+/// One cloud object.
+#[derive(Clone, Debug)]
+pub struct Object<T> {
+    /// Its key. A child's is its parent's, a slash, and more.
+    pub id: Arc<str>,
+    /// What its users call it.
+    pub name: Arc<str>,
+    /// Where it is defined.
+    pub origin: Origin,
+    /// What the plan does to it.
+    pub change: Change,
+    /// Its best source.
+    pub rank: Rank,
+    /// An error when it is known only to exist.
+    pub read: Known<()>,
+    /// Its settings.
+    pub data: T,
+}
+
+impl<T> Object<T> {
+    /// Whether the plan makes it, so that nothing else can have been added to it.
+    pub fn is_new(&self) -> bool {
+        matches!(self.change, Change::Create | Change::Replace)
+    }
+
+    /// Whether a configuration manages it, and so is taken to hold all of its children.
+    pub fn is_managed(&self) -> bool {
+        self.rank > Rank::Lookup && self.read.is_ok()
+    }
+}
+
+/// The objects of one kind, by id.
+#[derive(Debug)]
+pub struct Table<T> {
+    objects: BTreeMap<Arc<str>, Object<T>>,
+    before: BTreeMap<Arc<str>, Object<T>>,
+    orphan: Option<Unread>,
+}
+
+impl<T> Default for Table<T> {
+    fn default() -> Self {
+        Self { objects: BTreeMap::new(), before: BTreeMap::new(), orphan: None }
+    }
+}
+
+impl<T: PartialEq> Table<T> {
+    /// Adds an object unless a better source has it. Equal sources that disagree leave a gap, whose
+    /// settings `blank` makes.
+    pub fn put(&mut self, object: Object<T>, blank: impl FnOnce(&Unread) -> T) {
+        if object.rank < Rank::Planned && self.before.contains_key(&object.id) {
+            return;
+        }
+        let mut held = match self.objects.entry(object.id.clone()) {
+            Entry::Vacant(slot) => {
+                slot.insert(object);
+                return;
+            }
+            Entry::Occupied(held) => held,
+        };
+        let held = held.get_mut();
+        let is_tie = object.rank == held.rank && object.rank != Rank::Mention;
+        if object.rank > held.rank || is_tie && held.read.is_err() && held.rank == Rank::Lookup {
+            *held = object;
+        } else if is_tie && object.data != held.data && (object.read.is_ok() || held.rank != Rank::Lookup) {
+            let unread = Unread::value(
+                &held.origin,
+                format!("it disagrees with another input's {}", object.origin.id),
+            );
+            held.data = blank(&unread);
+            held.read = Err(unread);
+        }
+    }
+}
+
+impl<T> Table<T> {
+    /// Records an object as it is before a planned change. Unless the plan puts it again, it is gone.
+    pub fn put_before(&mut self, object: Object<T>) {
+        if self.objects.get(&object.id).is_some_and(|held| held.rank < Rank::Planned) {
+            self.objects.remove(&object.id);
+        }
+        self.before.insert(object.id.clone(), object);
+    }
+
+    /// Records an object whose parent is not known, so that no parent's list is complete.
+    pub fn put_orphan(&mut self, unread: Unread) {
+        self.orphan.get_or_insert(unread);
+    }
+
+    /// The object with this id, as the plan leaves it.
+    pub fn get(&self, id: &str) -> Option<&Object<T>> {
+        self.objects.get(id)
+    }
+
+    /// The object with this id as it was, if the plan changes or deletes it.
+    pub fn before(&self, id: &str) -> Option<&Object<T>> {
+        self.before.get(id)
+    }
+
+    /// Every object, in order of id.
+    pub fn iter(&self) -> impl Iterator<Item = &Object<T>> {
+        self.objects.values()
+    }
+
+    /// The objects below a parent. See also [`complete`](Self::complete).
+    pub fn below<'t>(&'t self, parent: &str) -> impl Iterator<Item = &'t Object<T>> + use<'t, T> {
+        below(&self.objects, parent)
+    }
+
+    /// The objects below a parent that the plan deletes.
+    pub fn deleted_below<'t>(&'t self, parent: &str) -> impl Iterator<Item = &'t Object<T>> + use<'t, T> {
+        below(&self.before, parent).filter(|object| !self.objects.contains_key(&object.id))
+    }
+
+    /// The objects that the plan deletes.
+    pub fn deleted(&self) -> impl Iterator<Item = &Object<T>> {
+        self.before.values().filter(|object| !self.objects.contains_key(&object.id))
+    }
+
+    /// An error when some object could belong to any parent.
+    pub fn complete(&self) -> Known<()> {
+        self.orphan.clone().map_or(Ok(()), Err)
+    }
+}
+
+impl<T: PartialEq> Table<T> {
+    /// Each object whose settings the plan adds, alters or deletes: as it was, and as it will be.
+    pub fn changes(&self) -> impl Iterator<Item = (Option<&Object<T>>, Option<&Object<T>>)> {
+        let planned = self.iter().filter(|object| object.rank == Rank::Planned);
+        let altered = planned.map(|after| (self.before(&after.id), Some(after)));
+        altered
+            .filter(|(before, after)| before.map(|object| &object.data) != after.map(|object| &object.data))
+            .chain(self.deleted().map(|before| (Some(before), None)))
+    }
+}
+
+fn below<'t, T>(
+    objects: &'t BTreeMap<Arc<str>, Object<T>>,
+    parent: &str,
+) -> impl Iterator<Item = &'t Object<T>> + use<'t, T> {
+    // `0` is the character after the slash.
+    let (first, end) = (format!("{parent}/"), format!("{parent}0"));
+    objects.range::<str, _>((Bound::Included(&*first), Bound::Excluded(&*end))).map(|(_, object)| object)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn object(id: &str, rank: Rank, data: u8) -> Object<u8> {
+        Object {
+            id: id.into(),
+            name: id.into(),
+            origin: Origin::new(id),
+            change: Change::None,
+            rank,
+            read: Ok(()),
+            data,
+        }
+    }
+
+    fn merged(objects: [Object<u8>; 2]) -> Object<u8> {
+        let mut table = Table::default();
+        objects.into_iter().for_each(|object| table.put(object, |_| 0));
+        table.get("a").unwrap().clone()
+    }
+
+    #[test]
+    fn the_better_source_wins_in_either_order() {
+        assert_eq!(merged([object("a", Rank::State, 1), object("a", Rank::Planned, 2)]).data, 2);
+        assert_eq!(merged([object("a", Rank::Planned, 2), object("a", Rank::State, 1)]).data, 2);
+    }
+
+    #[test]
+    fn equal_sources_leave_a_gap_only_if_they_disagree() {
+        assert!(merged([object("a", Rank::State, 1), object("a", Rank::State, 1)]).read.is_ok());
+        assert!(merged([object("a", Rank::State, 1), object("a", Rank::State, 2)]).read.is_err());
+    }
+
+    #[test]
+    fn a_delete_removes_a_stale_copy_in_either_order() {
+        let (mut early, mut late) = (Table::default(), Table::default());
+        early.put(object("t/r", Rank::RefreshedCopy, 1), |_| 0);
+        early.put_before(object("t/r", Rank::Planned, 1));
+        late.put_before(object("t/r", Rank::Planned, 1));
+        late.put(object("t/r", Rank::RefreshedCopy, 1), |_| 0);
+        for table in [early, late] {
+            assert_eq!((table.below("t").count(), table.deleted_below("t").count()), (0, 1));
+        }
+    }
+
+    #[test]
+    fn a_parent_does_not_own_the_children_of_a_longer_name() {
+        let mut table = Table::default();
+        ["t/a", "t-2/b", "t2/c"].into_iter().for_each(|id| table.put(object(id, Rank::State, 1), |_| 0));
+        assert_eq!(table.below("t").map(|object| &*object.id).collect::<Vec<_>>(), ["t/a"]);
+    }
+}

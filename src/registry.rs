@@ -4,7 +4,14 @@ use willjoin_model::Rule;
 
 /// All rules, by id.
 pub(crate) fn rules() -> Vec<&'static Rule> {
-    let mut rules = [crate::sim::rules::RULES, crate::input::RULES, willjoin_kubernetes::RULES].concat();
+    let mut rules = [
+        crate::sim::rules::RULES,
+        crate::input::RULES,
+        willjoin_azure::RULES,
+        willjoin_inventory::rules::RULES,
+        willjoin_kubernetes::RULES,
+    ]
+    .concat();
     rules.sort_by_key(|rule| rule.id);
     rules
 }

@@ -7,6 +7,7 @@ mod terraform;
 use std::path::PathBuf;
 
 use anyhow::{Context, bail};
+use willjoin_inventory::Entry;
 use willjoin_model::{Model, Rule};
 
 use self::files::File;
@@ -49,7 +50,12 @@ pub(crate) fn load(args: &InputArgs) -> anyhow::Result<Loaded> {
         recognised.add_input(input)?;
     }
     let documents = recognised.terraform.parse(args.source_dir.as_deref())?;
-    let models = vec![terraform::remarks(&documents), recognised.nodes.lower(&args.nodes)];
+    let entries = Entry::all(&documents);
+    let azure = willjoin_azure::lower(
+        &willjoin_azure::Inventory::from_terraform(&entries),
+        args.nodes.kubernetes_version,
+    );
+    let models = vec![terraform::remarks(&documents), azure, recognised.nodes.lower(&args.nodes)];
     Ok(Loaded { models, redactor: terraform::redactor(&documents)? })
 }
 

@@ -1,0 +1,183 @@
+//! A cluster together with its pools, and what follows from their settings.
+
+use ipnet::IpNet;
+use willjoin_inventory::{Change, Known, Object, Rank, Unread};
+use willjoin_kubernetes::Version;
+use willjoin_model::{Finding, Origin, Rule, Severity};
+
+use crate::cloud::Cloud;
+use crate::id::Id;
+use crate::inventory::{Bootstrap, Cluster, Inventory, Outbound, Plugin, Pool, Subnet};
+
+const DEFAULT_SERVICES: &str = "10.0.0.0/16";
+const DEFAULT_PODS: &str = "10.244.0.0/16";
+
+pub(crate) struct Aks<'i> {
+    inventory: &'i Inventory,
+    pub(crate) cluster: &'i Object<Cluster>,
+    /// The pools to check, the first one first.
+    pub(crate) pools: Vec<&'i Object<Pool>>,
+    /// The subnet of the first pool, which holds the API server's private endpoint. `None` is a VNet of AKS's own.
+    pub(crate) home: Known<Option<&'i Object<Subnet>>>,
+    /// The version of a rehearsed upgrade.
+    upgrade_to: Option<Version>,
+}
+
+impl<'i> Aks<'i> {
+    /// Every cluster that a configuration manages, or manages a pool of.
+    pub(crate) fn all(inventory: &'i Inventory, upgrade_to: Option<Version>) -> Vec<Self> {
+        let with_pools = |cluster: &'i Object<Cluster>| {
+            let mut pools: Vec<_> = inventory.pools.below(&cluster.id).collect();
+            pools.sort_by_key(|pool| !pool.data.is_first);
+            let home = match pools.first() {
+                Some(first) if first.data.is_first || cluster.read.is_ok() => {
+                    subnet(inventory, &first.data.subnet, &first.origin)
+                }
+                _ => cluster.read.clone().map(|()| None),
+            };
+            pools.retain(|pool| pool.rank > Rank::Lookup);
+            Self { inventory, cluster, pools, home, upgrade_to }
+        };
+        inventory
+            .clusters
+            .iter()
+            .map(with_pools)
+            .filter(|aks| !aks.pools.is_empty() || aks.cluster.rank > Rank::Lookup)
+            .collect()
+    }
+
+    pub(crate) fn settings(&self) -> &'i Cluster {
+        &self.cluster.data
+    }
+
+    pub(crate) fn name(&self) -> &'i str {
+        &self.cluster.name
+    }
+
+    /// A pool that names no subnet shares the first pool's.
+    pub(crate) fn subnet_of(&self, pool: &Object<Pool>) -> Known<Option<&'i Object<Subnet>>> {
+        subnet(self.inventory, &pool.data.subnet, &pool.origin)?
+            .map_or_else(|| self.home.clone(), |subnet| Ok(Some(subnet)))
+    }
+
+    pub(crate) fn pod_subnet_of(&self, pool: &Object<Pool>) -> Known<Option<&'i Object<Subnet>>> {
+        subnet(self.inventory, &pool.data.pod_subnet, &pool.origin)
+    }
+
+    pub(crate) fn api_subnet(&self) -> Known<Option<&'i Object<Subnet>>> {
+        subnet(self.inventory, &self.settings().api.subnet, &self.cluster.origin)
+    }
+
+    /// The node subnets that are known, each once.
+    pub(crate) fn subnets(&self) -> Vec<&'i Object<Subnet>> {
+        let mut subnets: Vec<_> =
+            self.pools.iter().filter_map(|pool| self.subnet_of(pool).ok().flatten()).collect();
+        subnets.sort_by_key(|subnet| &subnet.id);
+        subnets.dedup_by_key(|subnet| &subnet.id);
+        subnets
+    }
+
+    pub(crate) fn region(&self) -> Known<&'i str> {
+        let of_vnet = || self.inventory.vnet_of(&self.subnets().first()?.id)?.data.region.as_deref().ok();
+        self.settings().region.as_deref().or_else(|unread| of_vnet().ok_or_else(|| unread.clone()))
+    }
+
+    pub(crate) fn cloud(&self) -> Cloud {
+        self.region().map_or(Cloud::Global, Cloud::of_region)
+    }
+
+    /// Whether nodes find the API server through a private endpoint.
+    pub(crate) fn has_private_endpoint(&self) -> Known<bool> {
+        let api = &self.settings().api;
+        Ok(!api.is_vnet_integrated.clone()? && api.is_private.clone()?)
+    }
+
+    /// Whether it does without the Internet altogether.
+    pub(crate) fn is_isolated(&self) -> bool {
+        matches!(self.settings().network.outbound, Ok(Outbound::None | Outbound::Block))
+            && matches!(self.settings().bootstrap, Ok(Bootstrap::Cache(_)))
+    }
+
+    pub(crate) fn service_ranges(&self) -> Known<Vec<IpNet>> {
+        or_default(&self.settings().network.service_ranges, DEFAULT_SERVICES)
+    }
+
+    /// Empty when pods take their addresses from the VNet.
+    pub(crate) fn pod_ranges(&self) -> Known<Vec<IpNet>> {
+        match self.settings().network.plugin.clone()? {
+            Plugin::Overlay | Plugin::Kubenet | Plugin::Default => {
+                or_default(&self.settings().network.pod_ranges, DEFAULT_PODS)
+            }
+            Plugin::Azure | Plugin::None => Ok(Vec::new()),
+        }
+    }
+
+    pub(crate) fn version(&self) -> Option<Version> {
+        self.upgrade_to.or(self.settings().version)
+    }
+
+    /// The control plane's version before and after, if that changes.
+    pub(crate) fn upgrade(&self) -> Option<(Version, Version)> {
+        let before = self.inventory.clusters.before(&self.cluster.id).unwrap_or(self.cluster).data.version?;
+        Some((before, self.version()?)).filter(|(before, after)| before != after && !self.cluster.is_new())
+    }
+
+    pub(crate) fn version_of(&self, pool: &Object<Pool>) -> Option<Version> {
+        self.upgrade_to.or(pool.data.version).or(self.settings().version.filter(|_| pool.is_new()))
+    }
+
+    /// A pool's version before and after, if its nodes are replaced for a new one.
+    pub(crate) fn upgrade_of(&self, pool: &Object<Pool>) -> Option<(Version, Version)> {
+        let before = self.inventory.pools.before(&pool.id).unwrap_or(pool);
+        let from = before.data.version.or(self.settings().version.filter(|_| self.upgrade_to.is_some()))?;
+        let to = self.version_of(pool).filter(|_| !pool.is_new())?;
+        // Writing 1.31 for 1.31.4, or the reverse, replaces nothing.
+        let is_same = |(a, b): (&String, &String)| {
+            a == b || a.starts_with(&format!("{b}.")) || b.starts_with(&format!("{a}."))
+        };
+        let is_patched = before
+            .data
+            .version_text
+            .as_ref()
+            .zip(pool.data.version_text.as_ref())
+            .is_some_and(|texts| !is_same(texts));
+        (from.minor() != to.minor() || is_patched).then_some((from, to))
+    }
+
+    /// An error for a setting that Azure checks when it is sent. An untouched cluster has got past that.
+    pub(crate) fn refusal(&self) -> Severity {
+        let is_sent =
+            self.cluster.change != Change::None || self.pools.iter().any(|pool| pool.change != Change::None);
+        if is_sent { Severity::Error } else { Severity::Warning }
+    }
+
+    /// A finding on this cluster.
+    pub(crate) fn finding(
+        &self,
+        rule: &'static Rule,
+        severity: Severity,
+        message: impl Into<String>,
+    ) -> Finding {
+        Finding::new(rule, severity, message).in_cluster(&self.cluster.origin)
+    }
+
+    /// The finding for a rule that a gap keeps from an answer.
+    pub(crate) fn undecided(&self, unread: &Unread, question: &str) -> Finding {
+        unread.finding(format!("cannot tell whether {question}")).in_cluster(&self.cluster.origin)
+    }
+}
+
+fn subnet<'i>(
+    inventory: &'i Inventory,
+    id: &Known<Option<Id>>,
+    referrer: &Origin,
+) -> Known<Option<&'i Object<Subnet>>> {
+    let find = |id: Id| inventory.subnets.get(&id).ok_or_else(|| Unread::object(referrer, "its subnet", &id));
+    id.clone()?.map(find).transpose()
+}
+
+fn or_default(ranges: &Known<Vec<IpNet>>, default: &str) -> Known<Vec<IpNet>> {
+    ranges
+        .clone()
+        .map(|ranges| if ranges.is_empty() { default.parse().into_iter().collect() } else { ranges })
+}

@@ -1,0 +1,51 @@
+//! Resource Manager ids. They are kept in lower case, since Azure ignores case in them.
+
+use std::sync::Arc;
+
+/// `/subscriptions/S/resourcegroups/G/providers/NAMESPACE/TYPE/NAME`, and a type and name for each level of child.
+pub(crate) type Id = Arc<str>;
+
+/// The last name.
+pub(crate) fn name(id: &str) -> &str {
+    id.rsplit('/').next().unwrap_or(id)
+}
+
+/// The last type, such as `subnets`.
+pub(crate) fn kind(id: &str) -> &str {
+    id.rsplit('/').nth(1).unwrap_or_default()
+}
+
+/// The id without its last type and name.
+pub(crate) fn parent(id: &str) -> &str {
+    id.rsplitn(3, '/').nth(2).unwrap_or_default()
+}
+
+pub(crate) fn child(parent: &str, kind: &str, name: &str) -> Id {
+    format!("{parent}/{kind}/{name}").to_ascii_lowercase().into()
+}
+
+/// The subscription and the rest, which starts with a slash or is empty.
+pub(crate) fn split_subscription(id: &str) -> Option<(&str, &str)> {
+    let rest = id.strip_prefix("/subscriptions/")?;
+    rest.split_at_checked(rest.find('/').unwrap_or(rest.len()))
+}
+
+pub(crate) fn resource_group(id: &str) -> &str {
+    id.split('/').nth(4).unwrap_or_default()
+}
+
+/// Stands in for the subscription of a new object when the plan does not give it.
+pub(crate) const UNKNOWN_SUBSCRIPTION: char = '?';
+
+/// Whether a grant on `scope` may reach `id`.
+pub(crate) fn may_cover(scope: &str, id: &str) -> bool {
+    let (Some((scope_subscription, scope)), Some((subscription, id))) =
+        (split_subscription(scope), split_subscription(id))
+    else {
+        // A management group.
+        return true;
+    };
+    let is_unknown = |subscription: &str| subscription.starts_with(UNKNOWN_SUBSCRIPTION);
+    (scope_subscription == subscription || is_unknown(scope_subscription) || is_unknown(subscription))
+        && id.strip_prefix(scope).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}

@@ -1,0 +1,188 @@
+//! AKS clusters and pools, and the identities and registries that they use.
+
+use std::collections::BTreeSet;
+use std::net::IpAddr;
+
+use ipnet::IpNet;
+use willjoin_inventory::{Known, Written};
+use willjoin_kubernetes::Version;
+use willjoin_model::Os;
+
+use super::Addresses;
+use crate::cloud::Feature;
+use crate::id::Id;
+
+#[derive(Debug, PartialEq)]
+pub(crate) struct Cluster {
+    pub(crate) region: Known<String>,
+    pub(crate) version: Option<Version>,
+    pub(crate) version_at: Written,
+    pub(crate) api: ApiServer,
+    pub(crate) network: NetworkProfile,
+    pub(crate) identity: Known<ClusterIdentity>,
+    pub(crate) proxy: Known<Option<Proxy>>,
+    pub(crate) bootstrap: Known<Bootstrap>,
+    pub(crate) features: BTreeSet<Feature>,
+    pub(crate) is_long_term_support: bool,
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) struct ApiServer {
+    pub(crate) is_private: Known<bool>,
+    pub(crate) is_vnet_integrated: Known<bool>,
+    pub(crate) subnet: Known<Option<Id>>,
+    pub(crate) zone: Known<ZoneMode>,
+    pub(crate) zone_at: Written,
+    pub(crate) has_public_name: Known<bool>,
+    /// The names of an existing cluster.
+    pub(crate) public_name: Option<String>,
+    pub(crate) private_name: Option<String>,
+    pub(crate) authorized_ranges: Addresses,
+    pub(crate) authorized_ranges_at: Written,
+}
+
+/// Where a private cluster's record goes.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum ZoneMode {
+    System,
+    None,
+    Supplied(Id),
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) struct NetworkProfile {
+    pub(crate) written: Written,
+    pub(crate) plugin: Known<Plugin>,
+    pub(crate) outbound: Known<Outbound>,
+    pub(crate) outbound_at: Written,
+    pub(crate) has_basic_load_balancer: bool,
+    /// Empty, or `None`, for Azure's default.
+    pub(crate) service_ranges: Known<Vec<IpNet>>,
+    pub(crate) service_ranges_at: Written,
+    pub(crate) pod_ranges: Known<Vec<IpNet>>,
+    pub(crate) pod_ranges_at: Written,
+    pub(crate) dns_service: Known<Option<IpAddr>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Plugin {
+    /// Azure CNI with addresses from the node subnet or a pod subnet.
+    Azure,
+    Overlay,
+    Kubenet,
+    /// The user brings one.
+    None,
+    /// No profile was sent, and Azure picks kubenet or overlay.
+    Default,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Outbound {
+    LoadBalancer,
+    ManagedNatGateway,
+    UserAssignedNatGateway,
+    UserDefinedRouting,
+    None,
+    Block,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum ClusterIdentity {
+    /// With its principal, once it exists.
+    SystemAssigned(Option<String>),
+    UserAssigned(Vec<Id>),
+    ServicePrincipal,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Proxy {
+    pub(crate) written: Written,
+    pub(crate) http: Known<Option<ProxyUrl>>,
+    pub(crate) https: Known<Option<ProxyUrl>>,
+    pub(crate) exceptions: Vec<String>,
+}
+
+/// A proxy's URL, without its credentials.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct ProxyUrl {
+    pub(crate) is_https: bool,
+    pub(crate) has_credentials: bool,
+    pub(crate) host: String,
+    pub(crate) port: u16,
+}
+
+/// Where nodes get their images and binaries.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Bootstrap {
+    Direct,
+    /// From a private registry: this one, or one that AKS makes.
+    Cache(Option<Id>),
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) struct Pool {
+    /// Whether the cluster is created with it.
+    pub(crate) is_first: bool,
+    pub(crate) os: Os,
+    pub(crate) is_ubuntu: bool,
+    pub(crate) vm_size: String,
+    pub(crate) version: Option<Version>,
+    /// As written, since a new patch version replaces the nodes too.
+    pub(crate) version_text: Option<String>,
+    pub(crate) subnet: Known<Option<Id>>,
+    pub(crate) pod_subnet: Known<Option<Id>>,
+    pub(crate) has_static_pod_blocks: bool,
+    pub(crate) count: Known<u32>,
+    /// The autoscaler's maximum.
+    pub(crate) max_count: Known<Option<u32>>,
+    pub(crate) max_pods: Known<Option<u32>>,
+    pub(crate) surge: Known<Option<Surge>>,
+    pub(crate) has_public_ips: Known<bool>,
+    pub(crate) public_ip_prefix: Known<Option<Id>>,
+    pub(crate) application_groups: Known<Vec<Id>>,
+    pub(crate) kubelet: Vec<(KubeletSetting, Written)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Surge {
+    Nodes(u32),
+    Percent(u32),
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) enum KubeletSetting {
+    Label(String, String),
+    Taint(String),
+    Field(&'static str, serde_json::Value),
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) struct Identity {
+    pub(crate) principal: Option<String>,
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) struct RoleAssignment {
+    pub(crate) scope: Known<Id>,
+    pub(crate) principal: Known<Principal>,
+    /// Its name or its id's GUID, in lower case.
+    pub(crate) role: Known<String>,
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) enum Principal {
+    Guid(String),
+    /// That of this identity or cluster, which is yet to be made.
+    Of(Id),
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) struct Registry {
+    pub(crate) is_premium: Known<bool>,
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) struct CacheRule {
+    pub(crate) source: Known<String>,
+    pub(crate) target: Known<String>,
+}

@@ -1,0 +1,157 @@
+//! Azure's objects, typed, in Azure's own words. Children stand apart from their parents, so that
+//! sources can be merged one object at a time.
+
+mod aks;
+mod dns;
+mod firewall;
+mod network;
+mod security;
+
+use willjoin_inventory::{Known, Object, Table, Unread};
+use willjoin_model::{IpSet, Origin};
+
+pub(crate) use self::aks::*;
+pub(crate) use self::dns::*;
+pub(crate) use self::firewall::*;
+pub(crate) use self::network::*;
+pub(crate) use self::security::*;
+use crate::id::{self, Id};
+
+/// Everything that the inputs say of Azure.
+#[derive(Debug, Default)]
+pub struct Inventory {
+    pub(crate) vnets: Table<Vnet>,
+    pub(crate) dns_servers: Table<DnsServers>,
+    pub(crate) subnets: Table<Subnet>,
+    pub(crate) route_table_links: Table<Attachment>,
+    pub(crate) security_group_links: Table<Attachment>,
+    pub(crate) nat_gateway_links: Table<Attachment>,
+    pub(crate) peerings: Table<Peering>,
+    pub(crate) route_tables: Table<RouteTable>,
+    pub(crate) routes: Table<Route>,
+    pub(crate) nat_gateways: Table<Bare>,
+    pub(crate) nat_addresses: Table<Attachment>,
+    pub(crate) public_ips: Table<PublicIp>,
+    pub(crate) devices: Table<Device>,
+    pub(crate) gateways: Table<Gateway>,
+    pub(crate) hubs: Table<Hub>,
+    pub(crate) hub_connections: Table<HubConnection>,
+    pub(crate) routing_intents: Table<RoutingIntent>,
+    pub(crate) hub_routes: Table<HubRoutes>,
+
+    pub(crate) security_groups: Table<Bare>,
+    pub(crate) security_rules: Table<SecurityRule>,
+    pub(crate) admin_collections: Table<AdminCollection>,
+    pub(crate) admin_rules: Table<SecurityRule>,
+    pub(crate) group_members: Table<Attachment>,
+    pub(crate) deployments: Table<Deployment>,
+
+    pub(crate) firewalls: Table<Firewall>,
+    pub(crate) policies: Table<Policy>,
+    pub(crate) rule_groups: Table<RuleGroup>,
+    pub(crate) ip_groups: Table<Bare>,
+    pub(crate) ip_group_entries: Table<IpGroupEntry>,
+
+    pub(crate) zones: Table<Bare>,
+    pub(crate) zone_links: Table<Attachment>,
+    pub(crate) records: Table<Record>,
+    pub(crate) private_endpoints: Table<PrivateEndpoint>,
+    pub(crate) zone_groups: Table<ZoneGroup>,
+    pub(crate) rulesets: Table<Ruleset>,
+    pub(crate) ruleset_links: Table<Attachment>,
+    pub(crate) forwarding_rules: Table<ForwardingRule>,
+
+    pub(crate) clusters: Table<Cluster>,
+    pub(crate) pools: Table<Pool>,
+    pub(crate) extensions: Table<Bare>,
+    pub(crate) identities: Table<Identity>,
+    pub(crate) role_assignments: Table<RoleAssignment>,
+    pub(crate) registries: Table<Registry>,
+    pub(crate) cache_rules: Table<CacheRule>,
+}
+
+/// An object that is only the parent of its children.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Bare;
+
+/// Ties the object above its id to another: a subnet to a route table, a zone to a VNet.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Attachment {
+    pub(crate) target: Known<Id>,
+}
+
+/// An address as a setting or a rule gives it.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Address {
+    Literal(IpSet),
+    /// The address that Azure will give this object, or the members of this IP or application group.
+    Of(Id),
+    /// A service tag, in lower case.
+    Tag(String),
+}
+
+/// A list of which any element, or all the rest, may be unknown.
+pub(crate) type Addresses = Vec<Known<Address>>;
+
+/// The object `id`, if the inputs hold it. `kind` names it in the gap, which blames `referrer`.
+pub(crate) fn find<'t, T>(
+    table: &'t Table<T>,
+    id: &str,
+    kind: &str,
+    referrer: &Origin,
+) -> Known<&'t Object<T>> {
+    let object =
+        table.get(id).ok_or_else(|| Unread::object(referrer, &format!("{kind} {}", id::name(id)), id))?;
+    object.read.clone().map(|()| object)
+}
+
+/// An object attached to a subnet, and the attachment.
+pub(crate) struct Attached<'t, T> {
+    pub(crate) link: &'t Origin,
+    pub(crate) object: &'t Object<T>,
+}
+
+impl Inventory {
+    pub(crate) fn route_table_of(&self, subnet: &Object<Subnet>) -> Known<Option<Attached<'_, RouteTable>>> {
+        attached(&self.route_table_links, &self.route_tables, "route table", subnet)
+    }
+
+    pub(crate) fn security_group_of<T>(&self, owner: &Object<T>) -> Known<Option<Attached<'_, Bare>>> {
+        attached(&self.security_group_links, &self.security_groups, "security group", owner)
+    }
+
+    pub(crate) fn nat_gateway_of(&self, subnet: &Object<Subnet>) -> Known<Option<Attached<'_, Bare>>> {
+        attached(&self.nat_gateway_links, &self.nat_gateways, "NAT gateway", subnet)
+    }
+
+    /// A table's routes, if all of them are known to be there.
+    pub(crate) fn routes_of(&self, table: &Object<RouteTable>) -> Known<Vec<&Object<Route>>> {
+        self.routes.complete()?;
+        Ok(self.routes.below(&table.id).collect())
+    }
+
+    pub(crate) fn vnet_of(&self, subnet: &str) -> Option<&Object<Vnet>> {
+        self.vnets.get(id::parent(subnet))
+    }
+
+    /// The setting that gives a VNet servers other than Azure's own.
+    pub(crate) fn dns_servers_of(&self, vnet: &Object<Vnet>) -> Known<Option<&Object<DnsServers>>> {
+        match self.dns_servers.below(&vnet.id).next() {
+            Some(setting) => Ok(Some(setting).filter(|setting| !setting.data.servers.is_empty())),
+            None => vnet.read.clone().and(self.dns_servers.complete()).map(|()| None),
+        }
+    }
+}
+
+fn attached<'t, O, T>(
+    links: &'t Table<Attachment>,
+    targets: &'t Table<T>,
+    kind: &str,
+    owner: &Object<O>,
+) -> Known<Option<Attached<'t, T>>> {
+    let Some(link) = links.below(&owner.id).next() else {
+        return owner.read.clone().and(links.complete()).map(|()| None);
+    };
+    let object = find(targets, &link.data.target.clone()?, kind, &link.origin)?;
+    Ok(Some(Attached { link: &link.origin, object }))
+}

@@ -1,0 +1,27 @@
+//! Azure networks and AKS.
+//!
+//! Readers fill an [`Inventory`] in Azure's own words. [`lower`] turns it into the neutral model, and
+//! holds all of Azure's quirks. `docs/azure.md` says what is modelled and what is not.
+
+mod aks;
+mod cloud;
+mod id;
+mod inventory;
+mod lower;
+mod read;
+mod registry;
+mod rules;
+
+pub use inventory::Inventory;
+pub use registry::RULES;
+use willjoin_kubernetes::Version;
+use willjoin_model::Model;
+
+/// The model of an inventory. With `upgrade_to`, every cluster is checked as if it moved to that version.
+pub fn lower(inventory: &Inventory, upgrade_to: Option<Version>) -> Model {
+    let clusters = aks::Aks::all(inventory, upgrade_to);
+    let links = lower::Links::new(inventory);
+    let mut model = lower::lower(inventory, &links, &clusters);
+    model.findings.extend(rules::check(inventory, &links, &clusters));
+    model
+}

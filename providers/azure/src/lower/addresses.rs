@@ -1,0 +1,132 @@
+//! Azure's ways to name addresses, in the model's terms.
+
+use std::net::Ipv4Addr;
+
+use willjoin_inventory::{Known, Unread};
+use willjoin_model::{Addr, Addresses, Group, Holds, IpSet, Members, Origin};
+
+use super::Lowering;
+use super::residents::{Resident, Tenant};
+use crate::id;
+use crate::inventory::{Address, HUB_PUBLIC_ADDRESSES, find};
+
+/// Azure DNS, the VM agent's endpoint and the source of health probes.
+pub(super) const PLATFORM: Ipv4Addr = Ipv4Addr::new(168, 63, 129, 16);
+pub(super) const METADATA: Ipv4Addr = Ipv4Addr::new(169, 254, 169, 254);
+
+pub(super) fn not_private() -> IpSet {
+    IpSet::any().minus(&IpSet::private())
+}
+
+/// The members of a service tag of Azure's public services.
+pub(super) fn service_tag(tag: &str) -> Addresses {
+    let within = IpSet::public().minus(&PLATFORM.into());
+    Group { name: tag.into(), within, members: Members::Published }.into()
+}
+
+/// A public address in the service tags given, and in no other.
+pub(super) fn tagged(addr: Addr, tags: &[(&str, Holds)], region: &str) -> Addr {
+    let groups = tags.iter().map(|(tag, holds)| (tag.replace("{region}", region).into(), *holds));
+    Addr { groups: groups.collect(), ..addr }
+}
+
+impl<'i> Lowering<'i> {
+    /// Addresses of which nothing is known but that they lie in `within`.
+    pub(super) fn unread_group(&mut self, within: IpSet, unread: &Unread) -> Addresses {
+        self.unread_groups += 1;
+        Addresses::unread(format!("unread {}", self.unread_groups), within, unread.gap())
+    }
+
+    /// The condition of a rule. `virtual_network` is what that tag means where the rule applies.
+    pub(super) fn condition(
+        &mut self,
+        list: &[Known<Address>],
+        rule: &Origin,
+        virtual_network: &Addresses,
+    ) -> Addresses {
+        let each = |address: &Known<Address>| {
+            let members = address.clone().and_then(|address| self.members(&address, rule, virtual_network));
+            members.unwrap_or_else(|unread| self.unread_group(IpSet::any(), &unread))
+        };
+        list.iter().map(each).collect()
+    }
+
+    fn members(&mut self, address: &Address, rule: &Origin, virtual_network: &Addresses) -> Known<Addresses> {
+        let inventory = self.inventory;
+        Ok(match address {
+            Address::Literal(set) => set.clone().into(),
+            Address::Tag(tag) => match &**tag {
+                "virtualnetwork" => virtual_network.clone(),
+                "internet" => not_private().into(),
+                "azureloadbalancer" => IpSet::from(PLATFORM).into(),
+                platform if platform.starts_with("azureplatform") => Addresses::default(),
+                tag => service_tag(tag),
+            },
+            Address::Of(group) if id::kind(group) == "ipgroups" => {
+                find(&inventory.ip_groups, group, "IP group", rule)?;
+                let entries =
+                    inventory.ip_group_entries.below(group).flat_map(|entry| entry.data.addresses.clone());
+                let is_nested = |entry: &Known<Address>| matches!(entry, Ok(Address::Of(id)) if id::kind(id) == "ipgroups");
+                let mut entries: Vec<_> = entries.filter(|entry| !is_nested(entry)).collect();
+                entries.extend(inventory.ip_group_entries.complete().err().map(Err));
+                self.condition(&entries, rule, virtual_network)
+            }
+            Address::Of(owner) => {
+                let is_placed = self.map.residents.find(owner).is_some()
+                    || inventory.public_ips.get(owner).is_some_and(|ip| ip.read.is_ok())
+                    || inventory
+                        .firewalls
+                        .get(owner.trim_end_matches(HUB_PUBLIC_ADDRESSES))
+                        .is_some_and(|firewall| firewall.read.is_ok())
+                    || id::kind(owner) == "applicationsecuritygroups";
+                is_placed.then(|| Addresses::declared(owner.clone(), IpSet::any())).ok_or_else(|| {
+                    Unread::value(
+                        rule,
+                        format!("the address of {} is known only after apply", id::name(owner)),
+                    )
+                })?
+            }
+        })
+    }
+
+    /// A resident as the end of a flow, behind its interface's security group if it has one.
+    pub(super) fn addr_of(&mut self, resident: Resident<'i>) -> Addr {
+        let (id, name, _) = resident.tenant.identity();
+        let ip = resident.address().map(IpSet::from);
+        let addr = match resident.tenant {
+            Tenant::Endpoint(_) => self.map.endpoint_in(
+                resident.subnet,
+                &format!("private endpoint {name} in {}", resident.subnet.name),
+                ip,
+            ),
+            Tenant::Firewall(_) => self.map.addr_in(resident.subnet, name, ip),
+            Tenant::Device(device) => {
+                let door = self.interface_filter(device, resident.subnet);
+                Addr { door, ..self.map.addr_in(resident.subnet, name, ip) }
+            }
+        };
+        addr.in_group(id)
+    }
+
+    /// The addresses of a public IP or prefix, as a flow leaves from them.
+    pub(super) fn public_addr(&self, id: &Known<id::Id>) -> Addr {
+        let Ok(id) = id else { return Addr::one("a public address that is not known", IpSet::public()) };
+        let public_ips = &self.inventory.public_ips;
+        let Some(ip) = public_ips.get(id).filter(|ip| ip.read.is_ok()) else {
+            return Addr::one(id::name(id), IpSet::public()).in_group(id.clone());
+        };
+        let prefix = ip.data.prefix.clone().ok().flatten();
+        let pool = prefix
+            .as_ref()
+            .map(|prefix| public_ips.get(prefix).map(|prefix| (prefix.is_new(), &prefix.data.addresses)));
+        let addr = match (&ip.data.addresses, pool) {
+            (Ok(Some(addresses)), _) => Addr::each(format!("{} ({addresses})", ip.name), addresses.clone()),
+            (_, Some(Some((_, Ok(Some(range)))))) => Addr::one(ip.name.clone(), range.clone()),
+            (Ok(None), None | Some(Some((true, _)))) if ip.is_new() && ip.data.prefix.is_ok() => {
+                Addr::new_public(ip.name.clone())
+            }
+            _ => Addr::one(ip.name.clone(), IpSet::public()),
+        };
+        prefix.into_iter().fold(addr.in_group(id.clone()), Addr::in_group)
+    }
+}

@@ -1,0 +1,153 @@
+//! Lowers the inventory to the neutral model.
+//!
+//! A packet leaves a machine through its subnet's admin rules, security group and router. It then
+//! crosses a peering or a firewall, the destination VNet's fabric, and that subnet's inbound rules.
+
+mod addresses;
+mod admin;
+mod api_server;
+mod dns;
+mod egress;
+mod endpoints;
+mod firewall;
+mod firewall_rules;
+mod needs;
+mod next_hop;
+mod outbound;
+mod peering;
+mod private_names;
+mod residents;
+mod routes;
+mod security;
+mod topology;
+mod wan;
+mod zones;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use willjoin_inventory::Object;
+use willjoin_model::{
+    Addr, DnsClient, Exit, HopId, HopKind, Model, Network, Origin, PortSet, ResolverId, Source,
+};
+
+pub(crate) use self::peering::Links;
+use self::private_names::PrivateNames;
+use self::topology::Topology;
+use crate::aks::Aks;
+use crate::id::{self, Id};
+use crate::inventory::{Inventory, Subnet};
+
+/// What the builders of hops share.
+struct Lowering<'i> {
+    inventory: &'i Inventory,
+    map: &'i Topology<'i>,
+    names: &'i PrivateNames<'i>,
+    network: Network,
+    /// Delivers whatever reaches it, and answers by the way it came.
+    outside: HopId,
+    /// Tells unread address groups apart.
+    unread_groups: usize,
+    /// The resolvers of private zones and of firewalls' proxies, which many VNets share.
+    zones: HashMap<Id, ResolverId>,
+    proxies: HashMap<&'i str, ResolverId>,
+}
+
+pub(crate) fn lower<'i>(inventory: &'i Inventory, links: &'i Links<'i>, clusters: &'i [Aks<'i>]) -> Model {
+    let mut network = Network::default();
+    let map = Topology::new(inventory, links, clusters, &mut network);
+    let names = PrivateNames::new(inventory, &map, clusters);
+    let outside = network.add(&Origin::new("Internet"), HopKind::Host { reply: None });
+    let mut lowering = Lowering {
+        inventory,
+        map: &map,
+        names: &names,
+        network,
+        outside,
+        unread_groups: 0,
+        zones: HashMap::new(),
+        proxies: HashMap::new(),
+    };
+
+    for vnet in inventory.vnets.iter() {
+        lowering.define_fabric(vnet);
+        lowering.define_resolver(vnet);
+    }
+    for subnet in inventory.subnets.iter() {
+        lowering.define_router(subnet);
+        lowering.define_filters(subnet);
+    }
+    inventory.firewalls.iter().for_each(|firewall| lowering.define_firewall(firewall));
+    map.hubs.keys().for_each(|hub| lowering.define_hub(hub));
+
+    let mut model = Model {
+        clusters: clusters.iter().map(|aks| lowering.cluster(aks)).collect(),
+        segments: inventory
+            .subnets
+            .iter()
+            .map(|subnet| lowering.source(subnet, map.addr_of_subnet(subnet)))
+            .collect(),
+        endpoints: map.residents.all().map(|resident| lowering.addr_of(resident)).collect(),
+        ..Model::default()
+    };
+    if clusters.iter().any(|aks| !aks.subnets().is_empty()) {
+        model
+            .assumptions
+            .push("no Azure Policy or network manager outside the inputs adds routes or rules".to_owned());
+    }
+    if clusters.iter().flat_map(Aks::subnets).any(|subnet| !subnet.is_new()) {
+        model.assumptions.push(
+            "existing Azure networks have no peering, zone link, NAT gateway or other tenant beyond those in the inputs".to_owned(),
+        );
+    }
+    if !clusters.is_empty() {
+        model
+            .not_checked
+            .push("Azure quota, organisation policy, key access and the node image's contents".to_owned());
+    }
+    Model { network: lowering.network, ..model }
+}
+
+impl<'i> Lowering<'i> {
+    /// A machine in a subnet, which uses its VNet's DNS servers.
+    fn source(&mut self, subnet: &'i Object<Subnet>, addr: Addr) -> Arc<Source> {
+        let source = Arc::new(self.sender(subnet, addr));
+        let dns: Arc<DnsClient> = self.vnet_dns_client(id::parent(&subnet.id), &source);
+        Arc::new(Source { dns: Some(dns), ..Source::clone(&source) })
+    }
+
+    /// A machine in a subnet that needs no names.
+    fn sender(&self, subnet: &Object<Subnet>, addr: Addr) -> Source {
+        sender_at(&subnet.origin, addr, self.map.hops(subnet).outbound)
+    }
+
+    /// A hop that always takes this exit.
+    fn pass(&mut self, origin: &Origin, exit: Exit) -> HopId {
+        self.network.add(origin, HopKind::Pass(exit))
+    }
+
+    /// An exit to one of two, when a gap hides which. The second is the likelier.
+    fn either(&mut self, origin: &Origin, unread: &willjoin_inventory::Unread, exits: [Exit; 2]) -> Exit {
+        Exit::to(self.network.add(origin, HopKind::Either { gap: unread.gap(), exits: exits.into() }))
+    }
+
+    /// The exit for a setting that is on, off or not known.
+    fn depending_on(
+        &mut self,
+        origin: &Origin,
+        setting: &willjoin_inventory::Known<bool>,
+        on: Exit,
+        off: Exit,
+    ) -> Exit {
+        match setting {
+            Ok(true) => on,
+            Ok(false) => off,
+            Err(unread) => self.either(origin, unread, [on, off]),
+        }
+    }
+}
+
+fn sender_at(origin: &Origin, addr: Addr, first: HopId) -> Source {
+    // Linux takes ports from 32768, and Windows up to 65535.
+    Source { origin: origin.clone(), addr, ports: PortSet::from_ranges([32768..=65535]), first, dns: None }
+}

@@ -1,0 +1,247 @@
+//! Where a user's route leads, and who has an address that a VNet's settings name.
+
+use std::net::IpAddr;
+use std::sync::Arc;
+
+use willjoin_inventory::rules::{NEXT_HOP_UNREACHABLE, OPAQUE_HOP, ROUTE_DROPS};
+use willjoin_inventory::{Known, Object, Unread};
+use willjoin_model::{Blame, Effect, Exit, HopKind, IpSet, Match, Origin};
+
+use super::Lowering;
+use super::residents::{Owner, Resident, Tenant};
+use super::routes::UserRoutes;
+use super::topology::living_in;
+use crate::id;
+use crate::inventory::{Address, Destination, Firewall, NextHop, Role, Route, Subnet, Vnet};
+
+/// What an address turns out to be.
+pub(super) enum Found<'i> {
+    /// With the assumption that it rests on, if any.
+    Resident(Resident<'i>, Effect),
+    HubFirewall(&'i Object<Firewall>),
+    /// It lies in this VNet, and is nobody's. With the object that had it until this plan.
+    Vacant(&'i Object<Vnet>, Option<&'i Origin>),
+    /// It lies in no VNet that this one is connected to.
+    Elsewhere(IpAddr),
+    Unknown(Unread),
+}
+
+impl<'i> Lowering<'i> {
+    /// Looks for an address in a VNet, its peers and its hub.
+    pub(super) fn locate(
+        &self,
+        vnet: &'i Object<Vnet>,
+        address: &Known<Address>,
+        referrer: &Origin,
+    ) -> Found<'i> {
+        let in_hub = |firewall: &&Object<Firewall>| firewall.data.hub.as_ref().is_ok_and(Option::is_some);
+        let ip = match address {
+            Err(unread) => return Found::Unknown(unread.clone()),
+            Ok(Address::Of(owner)) => {
+                let resident =
+                    self.map.residents.find(owner).map(|resident| Found::Resident(resident, Effect::None));
+                let unplaced =
+                    || Unread::part(referrer, format!("where {} lives is not known", id::name(owner)));
+                let hub = || self.inventory.firewalls.get(owner).filter(in_hub).map(Found::HubFirewall);
+                return resident.or_else(hub).unwrap_or_else(|| Found::Unknown(unplaced()));
+            }
+            Ok(Address::Literal(set)) => set.single(),
+            Ok(Address::Tag(_)) => None,
+        };
+        let Some(ip) = ip else {
+            return Found::Unknown(Unread::value(referrer, "it does not give one address"));
+        };
+        let has_it = |firewall: &&Object<Firewall>| {
+            firewall.data.hub.iter().flatten().any(|hub| hub.private == Some(ip))
+        };
+        if let Some(firewall) = self.inventory.firewalls.iter().find(has_it) {
+            return Found::HubFirewall(firewall);
+        }
+        let links = self.map.links;
+        let near = links.working(&vnet.id).chain(links.of(&vnet.id)).map(|link| link.remote);
+        std::iter::once(vnet)
+            .chain(near)
+            .find_map(|vnet| self.locate_in(vnet, ip, referrer))
+            .unwrap_or(Found::Elsewhere(ip))
+    }
+
+    /// `None` when the address does not lie in the VNet, as far as is known.
+    pub(super) fn locate_in(
+        &self,
+        vnet: &'i Object<Vnet>,
+        ip: IpAddr,
+        referrer: &Origin,
+    ) -> Option<Found<'i>> {
+        let set = IpSet::from(ip);
+        let is_inside = vnet.data.addresses().is_ok_and(|ranges| ranges.covers(&set))
+            || self.map.residents.subnet_holding(vnet, &set).is_some();
+        match self.map.residents.owner(vnet, ip, referrer) {
+            Owner::Resident(resident) => Some(Found::Resident(resident, Effect::None)),
+            _ if !is_inside => None,
+            Owner::FirstComer(resident) => {
+                Some(Found::Resident(resident, Effect::Assume(resident.first_comer_assumption().into())))
+            }
+            Owner::Nobody(former) => Some(Found::Vacant(vnet, former)),
+            Owner::Unknown(unread) => Some(Found::Unknown(unread)),
+        }
+    }
+
+    /// An error when the VNet may reach networks that the inputs do not show.
+    pub(super) fn all_neighbours_known(&self, vnet: &Object<Vnet>) -> Known<()> {
+        self.map.links.all_peers_known(vnet)?;
+        self.unmanaged_routing(vnet)?;
+        self.all_hub_connections_known()?;
+        match self.map.links.hub_connection(&vnet.id) {
+            Some(connection) => {
+                Err(Unread::part(&connection.origin, "what has this address behind the hub is not known"))
+            }
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn next_hop(
+        &mut self,
+        subnet: &Object<Subnet>,
+        vnet: &'i Object<Vnet>,
+        user: &UserRoutes<'i>,
+        route: &'i Object<Route>,
+        internet: &Exit,
+    ) -> Exit {
+        let blame = |rule, label: String| user.blame(Blame::new(rule, &route.origin, label));
+        let prefix = match &route.data.destination {
+            Ok(Destination::Prefix(prefix)) => prefix.to_string(),
+            Ok(Destination::Named(Address::Tag(tag))) => tag.clone(),
+            _ => "its prefix".to_owned(),
+        };
+        let (hop, exit) = match &route.data.next_hop {
+            Err(unread) => return Exit::unknown(unread.gap()).written_at(&route.origin),
+            Ok(NextHop::Internet) => ("Internet".to_owned(), internet.clone()),
+            Ok(NextHop::None) => {
+                let blame =
+                    blame(&ROUTE_DROPS, format!("{prefix} -> None discards the traffic of {}", subnet.name));
+                (
+                    "None".to_owned(),
+                    Exit::drop(blame.fix("send this traffic to a firewall or to the Internet")),
+                )
+            }
+            Ok(NextHop::Gateway) => {
+                let label = "what lies beyond the gateway cannot be read".to_owned();
+                ("VirtualNetworkGateway".to_owned(), Exit::unknown(blame(&OPAQUE_HOP, label)))
+            }
+            Ok(NextHop::VnetLocal) => {
+                let label = format!(
+                    "whether VnetLocal delivers to an address outside {} is not documented",
+                    vnet.name
+                );
+                let inside = vnet.data.addresses().map_or_else(|_| living_in(&vnet.id), Into::into);
+                let rules = vec![Match::to(inside).then(Exit::to(self.map.vnet(&vnet.id).fabric))];
+                let otherwise = Exit::unknown(
+                    blame(&OPAQUE_HOP, label).fix("narrow the route to the VNet, or delete it"),
+                );
+                let hop =
+                    self.network.add(&route.origin, HopKind::Filter { rules, otherwise, replies: None });
+                ("VnetLocal".to_owned(), Exit::to(hop))
+            }
+            Ok(NextHop::Appliance(address)) => self.appliance(vnet, address, &route.origin, &blame),
+        };
+        let exit = if exit.note.is_some() { Exit::to(self.pass(&route.origin, exit)) } else { exit };
+        exit.noted(format!("{}: {prefix} -> {hop}", user.name_of(route))).written_at(&route.origin)
+    }
+
+    /// The appliance's name, and the way into it.
+    fn appliance(
+        &mut self,
+        vnet: &'i Object<Vnet>,
+        address: &Known<Address>,
+        route: &Origin,
+        blame: &dyn Fn(&'static willjoin_model::Rule, String) -> Blame,
+    ) -> (String, Exit) {
+        let written = match address {
+            Ok(Address::Literal(ip)) => ip.to_string(),
+            Ok(Address::Of(owner)) => id::name(owner).to_owned(),
+            _ => "an appliance".to_owned(),
+        };
+        let unreachable = |lowering: &Self| match lowering.all_neighbours_known(vnet) {
+            Ok(()) => {
+                let label = format!("{written} is neither in {} nor in a VNet peered with it", vnet.name);
+                Exit::drop(blame(&NEXT_HOP_UNREACHABLE, label).cause(&vnet.origin).fix(format!(
+                    "peer {} with the appliance's VNet in both directions, or correct the address",
+                    vnet.name
+                )))
+            }
+            Err(unread) => Exit::unknown(blame_gap(
+                &unread,
+                route,
+                format!("{written} lies where the inputs do not show"),
+            )),
+        };
+        let exit = match self.locate(vnet, address, route) {
+            Found::Unknown(unread) => Exit::unknown(unread.gap()),
+            Found::Elsewhere(_) => unreachable(self),
+            Found::Vacant(holder, former) => {
+                let mut blame = blame(
+                    &NEXT_HOP_UNREACHABLE,
+                    format!("nothing in {} has the address {written}", holder.name),
+                );
+                if let Some(former) = former {
+                    blame.causes.insert(0, former.clone());
+                    blame.label =
+                        format!("the plan deletes it, and a route still points at its address, {written}");
+                }
+                Exit::drop(blame)
+            }
+            Found::HubFirewall(firewall) => {
+                let hub = firewall.data.hub.iter().flatten().map(|place| &*place.hub).next();
+                match self.map.links.hub_connection(&vnet.id).map(|connection| id::parent(&connection.id)) {
+                    connected if connected == hub => Exit::to(self.map.firewall(&firewall.id)),
+                    _ => unreachable(self),
+                }
+            }
+            Found::Resident(resident, assumption) => {
+                let inside = self.enter_appliance(resident, blame);
+                let inside = self.pass(resident.tenant.identity().2, inside);
+                let home = id::parent(&resident.subnet.id);
+                let exit = match self.map.links.of(&vnet.id).iter().find(|link| &*link.remote.id == home) {
+                    _ if home == &*vnet.id => Exit::to(inside),
+                    Some(link) => self.cross(link, inside),
+                    None => unreachable(self),
+                };
+                let exit = Exit::to(self.pass(route, exit)).with(assumption);
+                return (resident.tenant.identity().1.to_owned(), exit);
+            }
+        };
+        (written, exit)
+    }
+
+    fn enter_appliance(
+        &self,
+        resident: Resident<'i>,
+        blame: &dyn Fn(&'static willjoin_model::Rule, String) -> Blame,
+    ) -> Exit {
+        let (id, name, origin) = resident.tenant.identity();
+        let role = match resident.tenant {
+            Tenant::Firewall(_) => return Exit::to(self.map.firewall(id)),
+            Tenant::Device(device) => Some(&device.data.role),
+            Tenant::Endpoint(_) => None,
+        };
+        match role {
+            Some(Role::Interface { forwards: Ok(false) }) => {
+                let route = blame(&NEXT_HOP_UNREACHABLE, String::new());
+                let blame =
+                    Blame::new(&NEXT_HOP_UNREACHABLE, origin, format!("{name} has IP forwarding off"));
+                Exit::drop(blame.causes(&route.causes).fix("set ip_forwarding_enabled = true"))
+            }
+            Some(Role::Interface { .. } | Role::Other) => Exit::unknown(
+                blame(&OPAQUE_HOP, format!("what the appliance behind {name} passes cannot be read"))
+                    .cause(origin),
+            ),
+            _ => Exit::drop(blame(&NEXT_HOP_UNREACHABLE, format!("{name} does not forward traffic"))),
+        }
+    }
+}
+
+/// A gap, told from the place of the setting that runs into it.
+pub(super) fn blame_gap(unread: &Unread, setting: &Origin, label: String) -> Arc<Blame> {
+    let gap = unread.gap();
+    Arc::new(Blame::new(gap.rule, setting, label).causes(&gap.causes).note(gap.label.clone()))
+}

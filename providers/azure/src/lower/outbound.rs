@@ -1,0 +1,155 @@
+//! The public address that a subnet's traffic leaves from.
+
+use willjoin_inventory::rules::{NO_OUTBOUND, ROUTE_DROPS};
+use willjoin_inventory::{Known, Object};
+use willjoin_model::{
+    Addr, Addresses, Blame, Effect, Exit, FilterRule, Holds, HopId, HopKind, IpSet, Match, Origin,
+};
+
+use super::Lowering;
+use super::residents::Tenant;
+use crate::aks::Aks;
+use crate::inventory::{Bare, Firewall, Outbound, Pool, Subnet};
+
+/// The group of the nodes behind a cluster's load balancer, and of that balancer's public address.
+pub(super) fn load_balancer_group(aks: &Aks<'_>) -> String {
+    format!("{}/outbound", aks.cluster.id)
+}
+
+/// A pool's nodes, in the groups that decide their way out.
+pub(super) fn with_outbound_groups(nodes: Addr, aks: &Aks<'_>, pool: &Object<Pool>) -> Addr {
+    let holds = |setting: Known<bool>| {
+        setting.map_or(Holds::Maybe, |is_on| if is_on { Holds::Yes } else { Holds::No })
+    };
+    let has_balancer =
+        aks.settings().network.outbound.clone().map(|outbound| outbound == Outbound::LoadBalancer);
+    nodes
+        .with_membership(load_balancer_group(aks), holds(has_balancer))
+        .with_membership(pool.id.clone(), holds(pool.data.has_public_ips.clone()))
+}
+
+impl<'i> Lowering<'i> {
+    /// Where the next hop `Internet` leads. A NAT gateway comes first, then a machine's own public
+    /// address, then a load balancer, then default outbound access.
+    pub(super) fn internet_hop(&mut self, subnet: &'i Object<Subnet>) -> HopId {
+        let stray = Blame::new(&ROUTE_DROPS, &subnet.origin, "sends a private address to the Internet");
+        let mut rules =
+            vec![Match::to(IpSet::private()).then(Exit::default().with(Effect::Stray(stray.into())))];
+        let firewall = self.map.residents.of(subnet).iter().find_map(|resident| match resident.tenant {
+            Tenant::Firewall(firewall) => Some(firewall),
+            _ => None,
+        });
+        let own = match firewall {
+            Some(firewall) => {
+                let untranslated = Match::to(Addresses::any()).then(self.untranslated(firewall));
+                let onward = self.firewall_addresses(firewall);
+                let onward = self.through_nat_gateway(subnet, onward);
+                rules.extend([
+                    Match::from(Addresses::declared(firewall.id.clone(), IpSet::any())).then(onward),
+                    untranslated,
+                ]);
+                Exit::default()
+            }
+            None => {
+                let filter = HopKind::Filter {
+                    rules: self.node_addresses(subnet),
+                    otherwise: self.default_outbound(subnet),
+                    replies: None,
+                };
+                let own = Exit::to(self.network.add(&subnet.origin, filter));
+                self.through_nat_gateway(subnet, own)
+            }
+        };
+        self.network.add(&subnet.origin, HopKind::Filter { rules, otherwise: own, replies: None })
+    }
+
+    /// Translates to the addresses, and leaves for the Internet.
+    pub(super) fn leave_from(&mut self, origin: &Origin, addresses: Vec<Addr>) -> Exit {
+        Exit::to(
+            self.network.add(origin, HopKind::Nat { addresses, ports: None, next: self.outside, back: None }),
+        )
+    }
+
+    /// The subnet's NAT gateway if it has one, else `without`.
+    fn through_nat_gateway(&mut self, subnet: &Object<Subnet>, without: Exit) -> Exit {
+        let link = self.inventory.nat_gateway_links.below(&subnet.id).next();
+        match (self.inventory.nat_gateway_of(subnet), link) {
+            (Ok(None), _) => without,
+            (Ok(Some(gateway)), _) => self.nat_gateway(gateway.object),
+            (Err(unread), link) => {
+                let unseen = self.leave_from(&subnet.origin, vec![self.public_addr(&Err(unread.clone()))]);
+                let assumption = format!("the NAT gateway of {} has a public address", subnet.name);
+                match link {
+                    Some(link) if link.data.target.is_ok() => unseen.with(Effect::Assume(assumption.into())),
+                    _ => self.either(&subnet.origin, &unread, [Exit::unknown(unread.gap()), without]),
+                }
+            }
+        }
+    }
+
+    fn nat_gateway(&mut self, gateway: &Object<Bare>) -> Exit {
+        let links = &self.inventory.nat_addresses;
+        let addresses: Vec<_> =
+            links.below(&gateway.id).map(|link| self.public_addr(&link.data.target)).collect();
+        match links.complete() {
+            Err(unread) => Exit::unknown(unread.gap()),
+            Ok(()) if addresses.is_empty() => {
+                let blame = Blame::new(
+                    &NO_OUTBOUND,
+                    &gateway.origin,
+                    format!("{} has no public address", gateway.name),
+                );
+                let deleted = links.deleted_below(&gateway.id).map(|link| &link.origin);
+                Exit::drop(blame.causes(deleted).fix("associate a public IP or prefix with the NAT gateway"))
+            }
+            Ok(()) => self.leave_from(&gateway.origin, addresses),
+        }
+    }
+
+    fn node_addresses(&mut self, subnet: &Object<Subnet>) -> Vec<FilterRule> {
+        let from = |group: &str| Match::from(Addresses::declared(group, IpSet::any()));
+        let pools = self.map.pools_in(subnet);
+        let mut rules = Vec::new();
+        for (_, pool) in pools.iter().filter(|(_, pool)| pool.data.has_public_ips != Ok(false)) {
+            let addr = match pool.data.public_ip_prefix.clone().transpose() {
+                Some(prefix) => self.public_addr(&prefix),
+                None => Addr::new_public("the node's own public address"),
+            };
+            rules.push(from(&pool.id).then(self.leave_from(&pool.origin, vec![addr])));
+        }
+        let mut clusters: Vec<_> = pools.iter().map(|(aks, _)| *aks).collect();
+        clusters.dedup_by_key(|aks| &aks.cluster.id);
+        for aks in clusters {
+            let addr = Addr::new_public("the cluster's load balancer").in_group(load_balancer_group(aks));
+            rules
+                .push(from(&load_balancer_group(aks)).then(self.leave_from(&aks.cluster.origin, vec![addr])));
+        }
+        rules
+    }
+
+    fn default_outbound(&mut self, subnet: &Object<Subnet>) -> Exit {
+        let on = self.leave_from(&subnet.origin, vec![Addr::new_public("Azure's default outbound address")]);
+        let label = format!(
+            "{} has no default outbound access, and nothing else gives it a public address",
+            subnet.name
+        );
+        let deleted = self.inventory.nat_gateway_links.deleted_below(&subnet.id).map(|link| &link.origin);
+        let blame = Blame::new(&NO_OUTBOUND, &subnet.origin, label).causes(deleted);
+        let off = Exit::default().with(Effect::Stray(blame.into()));
+        self.depending_on(&subnet.origin, &subnet.data.has_default_outbound, on, off)
+    }
+
+    fn firewall_addresses(&mut self, firewall: &Object<Firewall>) -> Exit {
+        let ids =
+            firewall.data.ip_configs.iter().flatten().filter_map(|config| config.public.clone().transpose());
+        let addresses: Vec<_> = ids.map(|id| self.public_addr(&id)).collect();
+        match addresses.is_empty() {
+            true => Exit::drop(Blame::new(
+                &NO_OUTBOUND,
+                &firewall.origin,
+                format!("{} has no public address", firewall.name),
+            )),
+            false => self.leave_from(&firewall.origin, addresses),
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! The names that exist only in private zones: API servers and registries behind private endpoints.
+
+use std::collections::{HashMap, HashSet};
+
+use willjoin_inventory::{Known, Object};
+use willjoin_model::{Addr, IpSet, Name};
+
+use super::residents::Tenant;
+use super::topology::Topology;
+use crate::aks::Aks;
+use crate::id::{self, Id};
+use crate::inventory::{Attachment, Bootstrap, Inventory, Subnet, ZoneMode};
+
+/// A name, and the private endpoint that AKS makes for it.
+pub(super) struct PrivateName<'i> {
+    pub(super) aks: &'i Aks<'i>,
+    pub(super) name: Name,
+    pub(super) addr: Addr,
+    /// The zone that was supplied for it. AKS makes one otherwise, and links either to the nodes' VNet.
+    pub(super) zone: Option<Id>,
+    pub(super) vnet: &'i str,
+}
+
+pub(super) struct PrivateNames<'i> {
+    pub(super) all: Vec<PrivateName<'i>>,
+    /// Positions in `all`, by supplied zone and by VNet.
+    index: HashMap<Id, Vec<usize>>,
+    endpoint_subnets: HashSet<&'i str>,
+    zone_links: HashMap<&'i str, Vec<&'i Object<Attachment>>>,
+}
+
+impl<'i> PrivateNames<'i> {
+    pub(super) fn new(inventory: &'i Inventory, map: &Topology<'i>, clusters: &'i [Aks<'i>]) -> Self {
+        let endpoints = map.residents.all().filter(|resident| matches!(resident.tenant, Tenant::Endpoint(_)));
+        let endpoint_subnets = endpoints.map(|resident| &*resident.subnet.id).collect();
+        let mut names =
+            Self { all: Vec::new(), index: HashMap::new(), endpoint_subnets, zone_links: HashMap::new() };
+        for link in inventory.zone_links.iter() {
+            names.zone_links.entry(link.data.target.as_deref().unwrap_or_default()).or_default().push(link);
+        }
+        for aks in clusters {
+            let Ok(Some(subnet)) = aks.home else { continue };
+            let vnet = id::parent(&subnet.id);
+            let has_own_registry = aks.settings().bootstrap == Ok(Bootstrap::Cache(None));
+            if has_own_registry || aks.has_private_endpoint() != Ok(false) {
+                names.endpoint_subnets.insert(&subnet.id);
+            }
+            if has_own_registry {
+                let (name, addr) = managed_registry(map, aks, subnet);
+                names.add(PrivateName { aks, name, addr, zone: None, vnet });
+            }
+            let zone = match (aks.has_private_endpoint(), &aks.settings().api.zone) {
+                (Ok(true), Ok(ZoneMode::Supplied(zone))) => Some(zone.clone()),
+                (Ok(true), Ok(ZoneMode::System)) => None,
+                _ => continue,
+            };
+            if let Ok(name) = api_name(aks) {
+                names.add(PrivateName { aks, name, addr: api_endpoint(map, subnet), zone, vnet });
+            }
+        }
+        names
+    }
+
+    fn add(&mut self, name: PrivateName<'i>) {
+        for key in name.zone.clone().into_iter().chain([name.vnet.into()]) {
+            self.index.entry(key).or_default().push(self.all.len());
+        }
+        self.all.push(name);
+    }
+
+    /// The names in a supplied zone, or those of the clusters in a VNet.
+    pub(super) fn of(&self, zone_or_vnet: &str) -> impl Iterator<Item = &PrivateName<'i>> {
+        self.index.get(zone_or_vnet).into_iter().flatten().filter_map(|position| self.all.get(*position))
+    }
+
+    pub(super) fn has_endpoints(&self, subnet: &Object<Subnet>) -> bool {
+        self.endpoint_subnets.contains(&*subnet.id)
+    }
+
+    /// The zone links to a VNet, and those whose VNet is not known.
+    pub(super) fn links_to(&self, vnet: &str) -> impl Iterator<Item = &'i Object<Attachment>> {
+        [vnet, ""].into_iter().filter_map(|vnet| self.zone_links.get(vnet)).flatten().copied()
+    }
+}
+
+/// The name that nodes of a cluster without VNet integration look up.
+pub(super) fn api_name(aks: &Aks<'_>) -> Known<Name> {
+    let api = &aks.settings().api;
+    let regional = |label: &str| Ok(format!("{label}.{}.{}", aks.region()?, aks.cloud().api_domain()));
+    let (existing, domain): (_, Known<String>) =
+        match if api.is_private.clone()? { api.zone.clone()? } else { ZoneMode::None } {
+            ZoneMode::None => (&api.public_name, regional("hcp")),
+            ZoneMode::System => (&api.private_name, regional("privatelink")),
+            ZoneMode::Supplied(zone) => (&api.private_name, Ok(id::name(&zone).to_owned())),
+        };
+    existing
+        .as_deref()
+        .map_or_else(|| Ok(Name::new_under(&domain?, aks.cluster.id.clone())), |name| Ok(Name::parse(name)))
+}
+
+pub(super) fn api_endpoint(map: &Topology<'_>, subnet: &Object<Subnet>) -> Addr {
+    map.endpoint_in(subnet, &format!("the API server's private endpoint in {}", subnet.name), None::<IpSet>)
+}
+
+/// The registry that AKS makes for a network-isolated cluster.
+pub(super) fn managed_registry(map: &Topology<'_>, aks: &Aks<'_>, subnet: &Object<Subnet>) -> (Name, Addr) {
+    let name = Name::new_under(aks.cloud().registry_domain(), aks.cluster.id.clone());
+    (name, map.endpoint_in(subnet, &format!("the registry's private endpoint in {}", subnet.name), None))
+}

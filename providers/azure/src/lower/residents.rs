@@ -1,0 +1,184 @@
+//! What has an address in which subnet, and so who owns an address that a setting names.
+
+use std::collections::{BTreeMap, HashMap};
+use std::net::IpAddr;
+
+use willjoin_inventory::{Known, Object, Unread};
+use willjoin_model::{IpSet, Origin};
+
+use crate::inventory::{Device, Firewall, Inventory, IpConfig, PrivateEndpoint, Subnet, Vnet};
+
+/// Azure keeps a subnet's first four addresses.
+const FIRST_FREE: usize = 4;
+
+#[derive(Clone, Copy)]
+pub(super) enum Tenant<'i> {
+    Firewall(&'i Object<Firewall>),
+    Device(&'i Object<Device>),
+    Endpoint(&'i Object<PrivateEndpoint>),
+}
+
+/// One address of one object.
+#[derive(Clone, Copy)]
+pub(super) struct Resident<'i> {
+    pub(super) tenant: Tenant<'i>,
+    pub(super) subnet: &'i Object<Subnet>,
+    /// `None` until Azure picks it.
+    pub(super) ip: Option<IpAddr>,
+}
+
+/// Who has an address.
+pub(super) enum Owner<'i> {
+    Resident(Resident<'i>),
+    /// A new object that Azure will give the first free address, as Microsoft's own templates count on.
+    FirstComer(Resident<'i>),
+    /// With the object that had it until this plan.
+    Nobody(Option<&'i Origin>),
+    Unknown(Unread),
+}
+
+pub(super) struct Residents<'i> {
+    inventory: &'i Inventory,
+    by_subnet: BTreeMap<&'i str, Vec<Resident<'i>>>,
+    by_id: HashMap<&'i str, Resident<'i>>,
+    /// Some object's subnet is not known, so it may be in any.
+    unplaced: Option<Unread>,
+}
+
+impl<'i> Tenant<'i> {
+    /// Its id, name and origin.
+    pub(super) fn identity(self) -> (&'i str, &'i str, &'i Origin) {
+        match self {
+            Self::Firewall(object) => (&object.id, &object.name, &object.origin),
+            Self::Device(object) => (&object.id, &object.name, &object.origin),
+            Self::Endpoint(object) => (&object.id, &object.name, &object.origin),
+        }
+    }
+}
+
+impl Resident<'_> {
+    /// Its address, if that is known or certain.
+    pub(super) fn address(&self) -> Option<IpAddr> {
+        self.ip.or_else(|| first_free(self.subnet).filter(|_| matches!(self.tenant, Tenant::Firewall(_))))
+    }
+
+    pub(super) fn first_comer_assumption(&self) -> String {
+        format!("{} gets the first free address of {}", self.tenant.identity().1, self.subnet.name)
+    }
+}
+
+impl<'i> Residents<'i> {
+    pub(super) fn new(inventory: &'i Inventory) -> Self {
+        let mut residents =
+            Self { inventory, by_subnet: BTreeMap::new(), by_id: HashMap::new(), unplaced: None };
+        for firewall in inventory.firewalls.iter() {
+            residents.add(Tenant::Firewall(firewall), firewall.data.ip_configs.clone());
+        }
+        for device in inventory.devices.iter() {
+            residents.add(Tenant::Device(device), device.data.ip_configs.clone());
+        }
+        for endpoint in inventory.private_endpoints.iter() {
+            let PrivateEndpoint { subnet, address, .. } = &endpoint.data;
+            let config =
+                IpConfig { subnet: subnet.clone().map(Some), private: Ok(*address), public: Ok(None) };
+            residents.add(Tenant::Endpoint(endpoint), Ok(vec![config]));
+        }
+        residents
+    }
+
+    fn add(&mut self, tenant: Tenant<'i>, configs: Known<Vec<IpConfig>>) {
+        let configs = configs.unwrap_or_else(|unread| {
+            vec![IpConfig { subnet: Err(unread), private: Ok(None), public: Ok(None) }]
+        });
+        for config in configs {
+            match config.subnet.map(|subnet| self.inventory.subnets.get(&subnet?)) {
+                Ok(Some(subnet)) => {
+                    let resident = Resident { tenant, subnet, ip: config.private.ok().flatten() };
+                    self.by_subnet.entry(&subnet.id).or_default().push(resident);
+                    self.by_id.entry(tenant.identity().0).or_insert(resident);
+                }
+                Ok(None) => {}
+                Err(unread) => drop(self.unplaced.get_or_insert(unread)),
+            }
+        }
+    }
+
+    pub(super) fn all(&self) -> impl Iterator<Item = Resident<'i>> {
+        self.by_subnet.values().flatten().copied()
+    }
+
+    pub(super) fn of(&self, subnet: &Object<Subnet>) -> &[Resident<'i>] {
+        self.by_subnet.get(&*subnet.id).map_or(&[], Vec::as_slice)
+    }
+
+    /// The first address of the object with this id.
+    pub(super) fn find(&self, id: &str) -> Option<Resident<'i>> {
+        self.by_id.get(id).copied()
+    }
+
+    /// Whether something in the VNet could answer or forward DNS queries.
+    pub(super) fn may_serve_dns(&self, vnet: &Object<Vnet>) -> bool {
+        let mut residents = self.inventory.subnets.below(&vnet.id).flat_map(|subnet| self.of(subnet));
+        self.unplaced.is_some() || residents.any(|resident| !matches!(resident.tenant, Tenant::Endpoint(_)))
+    }
+
+    pub(super) fn subnet_holding(&self, vnet: &Object<Vnet>, ip: &IpSet) -> Option<&'i Object<Subnet>> {
+        self.inventory
+            .subnets
+            .below(&vnet.id)
+            .find(|subnet| subnet.data.addresses().is_ok_and(|range| range.covers(ip)))
+    }
+
+    /// The owner of an address that lies in `vnet`. `referrer` names the address.
+    pub(super) fn owner(&self, vnet: &Object<Vnet>, ip: IpAddr, referrer: &Origin) -> Owner<'i> {
+        let subnets = || self.inventory.subnets.below(&vnet.id);
+        if let Some(resident) =
+            subnets().flat_map(|subnet| self.of(subnet)).find(|resident| resident.ip == Some(ip))
+        {
+            return Owner::Resident(*resident);
+        }
+        let Some(subnet) = self.subnet_holding(vnet, &ip.into()) else {
+            let unread = subnets().find_map(|subnet| subnet.data.prefixes.clone().err());
+            let unread = unread.or(vnet.read.clone().err()).or(self.inventory.subnets.complete().err());
+            return unread.map_or(Owner::Nobody(None), Owner::Unknown);
+        };
+        let waiting: Vec<_> = self.of(subnet).iter().filter(|resident| resident.ip.is_none()).collect();
+        let has_firewall =
+            self.of(subnet).iter().any(|resident| matches!(resident.tenant, Tenant::Firewall(_)));
+        let is_exclusive = subnet.is_new() || has_firewall;
+        let unknown = |label: String| Owner::Unknown(Unread::part(referrer, label));
+        match (waiting.as_slice(), &self.unplaced, self.former_owner(ip)) {
+            ([only], ..) if is_exclusive && first_free(subnet) == Some(ip) => Owner::FirstComer(**only),
+            ([_, ..], ..) => {
+                unknown(format!("which address of {} is whose is settled during apply", subnet.name))
+            }
+            (_, Some(unread), _) => Owner::Unknown(unread.clone()),
+            (_, _, former) if is_exclusive || former.is_some() => Owner::Nobody(former),
+            _ => unknown(format!("what has the address {ip} in {} is not in the inputs", subnet.name)),
+        }
+    }
+
+    fn former_owner(&self, ip: IpAddr) -> Option<&'i Origin> {
+        let firewalls =
+            self.inventory.firewalls.deleted().map(|object| (&object.origin, &object.data.ip_configs));
+        let devices =
+            self.inventory.devices.deleted().map(|object| (&object.origin, &object.data.ip_configs));
+        let had_it = |configs: &Known<Vec<IpConfig>>| {
+            configs.iter().flatten().any(|config| config.private == Ok(Some(ip)))
+        };
+        firewalls.chain(devices).find(|(_, configs)| had_it(configs)).map(|(origin, _)| origin)
+    }
+}
+
+fn first_free(subnet: &Object<Subnet>) -> Option<IpAddr> {
+    // `hosts` leaves out the network's own address.
+    subnet
+        .data
+        .prefixes
+        .as_ref()
+        .ok()?
+        .iter()
+        .find(|prefix| prefix.addr().is_ipv4())?
+        .hosts()
+        .nth(FIRST_FREE - 1)
+}

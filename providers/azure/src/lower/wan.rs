@@ -1,0 +1,164 @@
+//! Virtual WAN: a hub's routing intent, and the routes that it gives its spokes.
+
+use willjoin_inventory::rules::{NO_OUTBOUND, OPAQUE_HOP};
+use willjoin_inventory::{Known, Object, Unread};
+use willjoin_model::{Addresses, Blame, Exit, HopKind, IpSet, Match, Origin, Route};
+
+use super::Lowering;
+use super::routes::{ABOVE_ALL, HOST_LENGTH};
+use super::topology::living_in;
+use crate::id::{self, Id};
+use crate::inventory::{HubConnection, RoutingIntent, Vnet, find};
+
+const PRIVATE_POLICY: [&str; 3] = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"];
+
+impl<'i> Lowering<'i> {
+    /// An error when some connection could be any VNet's.
+    pub(super) fn all_hub_connections_known(&self) -> Known<()> {
+        self.inventory.hub_connections.complete()?;
+        self.inventory
+            .hub_connections
+            .iter()
+            .try_for_each(|connection| connection.data.vnet.clone().map(drop))
+    }
+
+    /// The routes that a VNet learns from its hub.
+    pub(super) fn hub_routes(&mut self, vnet: &Object<Vnet>) -> Vec<Route> {
+        let own = vnet.data.addresses().unwrap_or_default();
+        let unknown = |to: IpSet, length, unread: &Unread| Route {
+            to: to.minus(&own).into(),
+            length,
+            exit: Exit::unknown(unread.gap()),
+        };
+        let Some(connection) = self.map.links.hub_connection(&vnet.id) else {
+            return self
+                .all_hub_connections_known()
+                .err()
+                .map(|unread| unknown(IpSet::any(), 0, &unread))
+                .into_iter()
+                .collect();
+        };
+        let hub = id::parent(&connection.id);
+        let across = Exit::to(self.map.hub(hub).router).noted(format!("route from hub {}", id::name(hub)));
+        let prefix = self.inventory.hubs.get(hub).and_then(|hub| hub.data.prefix.clone().ok());
+        let mut routes = vec![prefix.map_or_else(
+            || Route { to: living_in(hub), length: HOST_LENGTH, exit: across.clone() },
+            |prefix| Route::new(prefix, across.clone()),
+        )];
+        let private_ranges = PRIVATE_POLICY.iter().filter_map(|prefix| prefix.parse::<ipnet::IpNet>().ok());
+        match self.intent(connection, |intent| &intent.private) {
+            Ok(Some(exit)) => routes.extend(private_ranges.map(|range| Route::new(range, exit.clone()))),
+            Ok(None) => {
+                let ranges = self
+                    .spokes(hub)
+                    .filter(|spoke| spoke.id != vnet.id)
+                    .flat_map(|spoke| spoke.data.ranges.iter().flatten());
+                routes.extend(ranges.map(|range| Route::new(*range, across.clone())));
+                // Branches and other hubs add private routes that no plan shows.
+                routes.extend(private_ranges.map(|range| Route::new(range, across.clone())));
+            }
+            Err(unread) => {
+                routes.extend(private_ranges.map(|range| unknown(range.into(), range.prefix_len(), &unread)))
+            }
+        }
+        let default = connection.data.takes_default_route.clone().and_then(|takes| match takes {
+            true => self.intent(connection, |intent| &intent.internet),
+            false => Ok(None),
+        });
+        routes.extend(default.unwrap_or_else(|unread| Some(Exit::unknown(unread.gap()))).map(|exit| Route {
+            to: Addresses::any(),
+            length: 0,
+            exit,
+        }));
+        routes
+    }
+
+    /// The way to the next hop of one of the hub's routing policies, if it has that policy.
+    fn intent(
+        &self,
+        connection: &Object<HubConnection>,
+        policy: impl Fn(&RoutingIntent) -> &Known<Option<Id>>,
+    ) -> Known<Option<Exit>> {
+        let inventory = self.inventory;
+        let hub = id::parent(&connection.id);
+        let Some(intent) = inventory.routing_intents.below(hub).next() else {
+            let object = find(&inventory.hubs, hub, "Virtual WAN hub", &connection.origin)?;
+            inventory.routing_intents.complete()?;
+            let static_connection =
+                inventory.hub_connections.below(hub).find(|other| other.data.has_static_routes);
+            let custom = inventory
+                .hub_routes
+                .iter()
+                .map(|routes| &routes.origin)
+                .next()
+                .or(static_connection.map(|other| &other.origin));
+            return match custom.or(object.data.has_static_routes.then_some(&object.origin)) {
+                Some(origin) => Err(Unread::part(origin, "a hub's static routes are not modelled")),
+                None if object.is_managed() => Ok(None),
+                None => Err(Unread::part(&object.origin, "a data source does not give a hub's routing")),
+            };
+        };
+        Ok(policy(&intent.data).clone()?.map(|next| {
+            let exit = match (id::kind(&next), find(&inventory.firewalls, &next, "firewall", &intent.origin))
+            {
+                (_, Ok(firewall)) => Exit::to(self.map.firewall(&firewall.id)),
+                ("azurefirewalls", Err(unread)) => Exit::unknown(unread.gap()),
+                _ => Exit::unknown(Blame::new(
+                    &OPAQUE_HOP,
+                    &intent.origin,
+                    "what the hub's appliance passes cannot be read",
+                )),
+            };
+            exit.noted(format!("routing intent of {} -> {}", id::name(hub), id::name(&next)))
+                .written_at(&intent.origin)
+        }))
+    }
+
+    fn spokes(&self, hub: &str) -> impl Iterator<Item = &'i Object<Vnet>> + use<'i> {
+        let inventory = self.inventory;
+        inventory
+            .hub_connections
+            .below(hub)
+            .filter_map(|connection| inventory.vnets.get(connection.data.vnet.as_ref().ok()?))
+    }
+
+    /// The hub's own router, which also carries its firewall's traffic.
+    pub(super) fn define_hub(&mut self, hub: &'i str) {
+        let hops = self.map.hub(hub);
+        let origin = self.inventory.hubs.get(hub).map_or_else(|| Origin::new(hub), |hub| hub.origin.clone());
+        let mut routes = vec![Route { to: living_in(hub), length: ABOVE_ALL, exit: Exit::to(hops.host) }];
+        for spoke in self.spokes(hub) {
+            let exit =
+                Exit::to(self.map.vnet(&spoke.id).fabric).noted(format!("hub connection to {}", spoke.name));
+            match &spoke.data.ranges {
+                Ok(ranges) => routes.extend(ranges.iter().map(|range| Route::new(*range, exit.clone()))),
+                Err(_) => routes.push(Route { to: living_in(&spoke.id), length: HOST_LENGTH, exit }),
+            }
+        }
+        let beyond = Blame::new(
+            &OPAQUE_HOP,
+            &origin,
+            "the routes of the hub's branches and other hubs are in no plan",
+        );
+        routes.push(Route { to: IpSet::private().into(), length: 1, exit: Exit::unknown(beyond) });
+
+        let mut rules = Vec::new();
+        let mut otherwise = Exit::drop(Blame::new(
+            &NO_OUTBOUND,
+            &origin,
+            "a hub without a firewall does not lead to the Internet",
+        ));
+        for firewall in self.inventory.firewalls.iter() {
+            if let Some(place) = firewall.data.hub.iter().flatten().find(|place| &*place.hub == hub) {
+                rules.push(
+                    Match::from(Addresses::declared(firewall.id.clone(), IpSet::any()))
+                        .then(self.leave_hub(firewall, place)),
+                );
+                otherwise = self.untranslated(firewall);
+            }
+        }
+        let internet = self.network.add(&origin, HopKind::Filter { rules, otherwise, replies: None });
+        self.network.define(hops.router, &origin, HopKind::Router { routes, otherwise: Exit::to(internet) });
+        self.network.define(hops.host, &origin, HopKind::Host { reply: Some(hops.router) });
+    }
+}

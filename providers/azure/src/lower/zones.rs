@@ -1,0 +1,295 @@
+//! Azure DNS as it answers in one VNet: linked private zones, then forwarding rules, then public DNS.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use willjoin_inventory::rules::ZONE_HIDES_NAME;
+use willjoin_inventory::{Known, Object, Unread};
+use willjoin_model::{
+    Addr, Answer, Blame, Effect, Lookup, Name, NamePattern, Origin, Resolver, ResolverId, ServerChoice,
+};
+
+use super::Lowering;
+use super::dns::{ServerList, unknown_answer};
+use super::next_hop::Found;
+use super::private_names::PrivateName;
+use crate::id::{self, Id};
+use crate::inventory::{Address, Attachment, ForwardingRule, Vnet, find};
+
+/// A wildcard forwarding rule leaves Azure's own domains alone.
+const RESERVED_DOMAINS: [&str; 3] = ["azure.com", "windows.net", "azure.net"];
+
+type Rules = Vec<(NamePattern, Answer)>;
+
+impl<'i> Lowering<'i> {
+    pub(super) fn define_resolver(&mut self, vnet: &'i Object<Vnet>) {
+        let here = format!("Azure DNS in {}", vnet.name);
+        let mut resolver = Resolver::always(
+            &vnet.origin,
+            Answer::from(Lookup::Public).noted(format!("{here} -> public DNS")),
+        );
+        let mut zones: Vec<(Id, &Origin, Option<Unread>)> = Vec::new();
+        for link in self.names.links_to(&vnet.id) {
+            zones.push((id::parent(&link.id).into(), &link.origin, link.data.target.clone().err()));
+        }
+        for private in self.names.of(&vnet.id) {
+            match &private.zone {
+                Some(zone) => zones.push((zone.clone(), &private.aks.cluster.origin, None)),
+                None => drop(resolver.records.insert(private.name.clone(), own_zone(private, &here))),
+            }
+        }
+        if !vnet.is_new() && self.map.residents.may_serve_dns(vnet) {
+            self.add_unseen_links(vnet, &here, &mut resolver, &mut zones);
+        }
+
+        zones.sort_by_key(|(zone, _, doubt)| (Reverse(id::name(zone).len()), doubt.is_some()));
+        for (zone, link, doubt) in zones {
+            let name = id::name(&zone);
+            let answer = match doubt {
+                Some(unread) => unknown_answer(&unread),
+                None => Answer::from(Lookup::Ask(self.zone_resolver(&zone, link)))
+                    .noted(format!("{here} -> zone {name}")),
+            };
+            // A service's public name is an alias for its name in the Private Link zone.
+            if let Some(alias) = registry_aliases(name) {
+                resolver.rules.push((alias, answer.clone()));
+            }
+            resolver.rules.push((NamePattern::domain(name), answer));
+        }
+        if let Err(unread) = self.inventory.zone_links.complete() {
+            resolver.rules.push((NamePattern::domain("."), unknown_answer(&unread)));
+        }
+        match self.forwarding_rules(vnet, &resolver.otherwise) {
+            Ok(rules) => resolver.rules.extend(rules),
+            Err(unread) => resolver.otherwise = unknown_answer(&unread),
+        }
+        self.network.define_resolver(self.map.vnet(&vnet.id).resolver, resolver);
+    }
+
+    /// An existing hub may be linked to zones whose links the inputs do not show.
+    fn add_unseen_links(
+        &self,
+        vnet: &Object<Vnet>,
+        here: &str,
+        resolver: &mut Resolver,
+        zones: &mut Vec<(Id, &'i Origin, Option<Unread>)>,
+    ) {
+        for private in self.names.all.iter().filter(|private| private.vnet != &*vnet.id) {
+            let cluster = private.aks.cluster;
+            let unseen = |zone: &str| {
+                Unread::part(
+                    &cluster.origin,
+                    format!("whether {zone} is linked to {} is not in the inputs", vnet.name),
+                )
+            };
+            let is_linked = |name: &str| zones.iter().any(|(zone, ..)| id::name(zone) == name);
+            match (&private.zone, &private.name) {
+                (Some(zone), _)
+                    if !self.inventory.zones.get(zone).is_some_and(Object::is_managed)
+                        && !is_linked(id::name(zone)) =>
+                {
+                    zones.push((zone.clone(), &cluster.origin, Some(unseen(id::name(zone)))));
+                }
+                (None, _) if cluster.is_new() => {}
+                (None, name) => {
+                    let is_linked =
+                        name.to_string().split_once('.').is_some_and(|(_, domain)| is_linked(domain));
+                    let answer = if is_linked {
+                        own_zone(private, here)
+                    } else {
+                        unknown_answer(&unseen("the zone that AKS made"))
+                    };
+                    resolver.records.insert(name.clone(), answer);
+                }
+                (Some(_), _) => {}
+            }
+        }
+    }
+
+    
+
+    fn zone_resolver(&mut self, zone: &Id, link: &Origin) -> ResolverId {
+        if let Some(resolver) = self.zones.get(zone) {
+            return *resolver;
+        }
+        let (inventory, name) = (self.inventory, id::name(zone));
+        let object = find(&inventory.zones, zone, "private zone", link);
+        let origin = object.as_ref().map_or(link, |object| &object.origin);
+        let complete = object.and_then(|object| match object.is_managed() {
+            true => inventory.records.complete(),
+            false => Err(Unread::part(origin, "a data source does not give a zone's records")),
+        });
+        let is_private_link = name.split('.').any(|label| label == "privatelink");
+        let otherwise = match complete {
+            // The need says what it means that its name is not here: nobody else writes an API server's record.
+            _ if is_private_link && !name.contains("azurecr") => Lookup::Public.into(),
+            Ok(()) if is_private_link => Lookup::Public.into(),
+            Ok(()) => {
+                let blame =
+                    Blame::new(&ZONE_HIDES_NAME, origin, format!("the zone {name} has no record for it"));
+                Answer::none(Effect::Drop(blame.cause(link).into()))
+            }
+            Err(unread) => unknown_answer(&unread),
+        };
+        let mut resolver = Resolver::always(origin, otherwise);
+        resolver.records = self
+            .names
+            .of(zone)
+            .map(|private| (private.name.clone(), Lookup::Addresses(vec![private.addr.clone()]).into()))
+            .collect();
+        let domain = if registry_aliases(name).is_some() {
+            name.trim_start_matches("privatelink.")
+        } else {
+            name
+        };
+        for record in inventory.records.below(zone) {
+            let answer = self.record_answer(&record.data.addresses, &record.origin);
+            let full =
+                if &*record.name == "@" { domain.to_owned() } else { format!("{}.{domain}", record.name) };
+            resolver.rules.push((NamePattern::glob(&full), answer));
+        }
+        resolver.rules.sort_by_key(|(pattern, _)| !matches!(pattern, NamePattern::Exact(_)));
+        resolver.records.extend(self.registered_records(zone, domain));
+        let resolver = self.network.add_resolver(resolver);
+        self.zones.insert(zone.clone(), resolver);
+        resolver
+    }
+
+    fn record_answer(&mut self, addresses: &[Known<Address>], record: &Origin) -> Answer {
+        let addr = |address: &Known<Address>| {
+            let resident =
+                self.inventory.vnets.iter().find_map(|vnet| match self.locate(vnet, address, record) {
+                    Found::Resident(resident, _) => Some(resident),
+                    _ => None,
+                });
+            match (resident, address.clone()?) {
+                (Some(resident), _) => Ok(self.addr_of(resident)),
+                (None, Address::Literal(ip)) => Ok(Addr::each(ip.to_string(), ip)),
+                (None, _) => Err(Unread::value(record, "its address is known only after apply")),
+            }
+        };
+        match addresses.iter().map(addr).collect::<Known<Vec<_>>>() {
+            Ok(addresses) if addresses.is_empty() => {
+                unknown_answer(&Unread::part(record, "where an alias leads is not modelled"))
+            }
+            Ok(addresses) => Lookup::Addresses(addresses).into(),
+            Err(unread) => unknown_answer(&unread),
+        }
+    }
+
+    /// The records that Azure keeps in a zone for registries' private endpoints.
+    fn registered_records(&mut self, zone: &Id, domain: &str) -> BTreeMap<Name, Answer> {
+        let inventory = self.inventory;
+        let mut records = BTreeMap::new();
+        for group in inventory
+            .zone_groups
+            .iter()
+            .filter(|group| group.data.zones.as_ref().map_or(true, |zones| zones.contains(zone)))
+        {
+            let endpoint = id::parent(&group.id);
+            let service = inventory
+                .private_endpoints
+                .get(endpoint)
+                .and_then(|endpoint| endpoint.data.service.clone().ok().flatten());
+            let (Some(registry), Some(resident)) =
+                (service.filter(|id| id::kind(id) == "registries"), self.map.residents.find(endpoint))
+            else {
+                continue;
+            };
+            let answer = group
+                .data
+                .zones
+                .as_ref()
+                .map_or_else(unknown_answer, |_| Lookup::Addresses(vec![self.addr_of(resident)]).into());
+            let region =
+                inventory.vnet_of(&resident.subnet.id).and_then(|vnet| vnet.data.region.as_deref().ok());
+            records.extend(registry_names(&registry, region, domain).map(|name| (name, answer.clone())));
+        }
+        records
+    }
+
+    fn forwarding_rules(&mut self, vnet: &'i Object<Vnet>, public: &Answer) -> Known<Rules> {
+        let inventory = self.inventory;
+        inventory.ruleset_links.complete()?;
+        let mut found: Vec<(String, &Object<ForwardingRule>, &Object<Attachment>)> = Vec::new();
+        for link in inventory.ruleset_links.iter() {
+            if link.data.target.clone()? != vnet.id {
+                continue;
+            }
+            let ruleset =
+                find(&inventory.rulesets, id::parent(&link.id), "forwarding ruleset", &link.origin)?;
+            if !ruleset.is_managed() {
+                return Err(Unread::part(&ruleset.origin, "a data source does not give a ruleset's rules"));
+            }
+            inventory.forwarding_rules.complete()?;
+            for rule in
+                inventory.forwarding_rules.below(&ruleset.id).filter(|rule| rule.data.is_enabled != Ok(false))
+            {
+                found.push((rule.data.domain.clone()?, rule, link));
+            }
+        }
+        found.sort_by_key(|(domain, ..)| Reverse(domain.len()));
+        let mut rules = Rules::new();
+        for (domain, rule, link) in found {
+            if domain == "." {
+                rules
+                    .extend(RESERVED_DOMAINS.map(|reserved| (NamePattern::domain(reserved), public.clone())));
+            }
+            let answer = self.forward(rule).unwrap_or_else(|unread| unknown_answer(&unread));
+            // Resolvers of their own put the rule and the link among the causes of a loop.
+            let answer = Lookup::Ask(
+                self.answering(&rule.origin, answer.noted(format!("forwarding rule {}", rule.name))),
+            );
+            rules.push((
+                NamePattern::domain(&domain),
+                Lookup::Ask(self.answering(&link.origin, answer.into())).into(),
+            ));
+        }
+        Ok(rules)
+    }
+
+    /// Sends a query on from the ruleset's outbound endpoint.
+    fn forward(&mut self, rule: &'i Object<ForwardingRule>) -> Known<Answer> {
+        rule.data.is_enabled.clone()?;
+        let ruleset =
+            find(&self.inventory.rulesets, id::parent(&rule.id), "forwarding ruleset", &rule.origin)?;
+        let endpoint = ruleset
+            .data
+            .outbound_endpoints
+            .clone()?
+            .iter()
+            .find_map(|endpoint| self.map.residents.find(endpoint));
+        let endpoint = endpoint
+            .ok_or_else(|| Unread::part(&ruleset.origin, "its outbound endpoint is not in the inputs"))?;
+        let addr = self.addr_of(endpoint);
+        let from = Arc::new(self.sender(endpoint.subnet, addr));
+        let list = ServerList {
+            servers: &rule.data.servers,
+            written: &rule.origin,
+            vnet: self.inventory.vnet_of(&endpoint.subnet.id),
+        };
+        Ok(Lookup::Forward(self.dns_client(&list, &from, ServerChoice::InOrder)).into())
+    }
+}
+
+/// The public names of the registries that a zone is for, if it is their Private Link zone.
+fn registry_aliases(zone: &str) -> Option<NamePattern> {
+    zone.strip_prefix("privatelink.").filter(|domain| domain.starts_with("azurecr.")).map(NamePattern::domain)
+}
+
+fn own_zone(private: &PrivateName<'_>, here: &str) -> Answer {
+    Answer::from(Lookup::Addresses(vec![private.addr.clone()]))
+        .noted(format!("{here} -> the zone that AKS makes"))
+}
+
+/// A registry's login server and its data endpoint.
+pub(super) fn registry_names(
+    registry: &str,
+    region: Option<&str>,
+    domain: &str,
+) -> impl Iterator<Item = Name> + use<> {
+    let name = id::name(registry);
+    let data = region.map(|region| format!("{name}.{region}.data.{domain}"));
+    [format!("{name}.{domain}")].into_iter().chain(data).map(|name| Name::parse(&name))
+}

@@ -1,0 +1,115 @@
+//! Reads private DNS, Private Resolver and private endpoints.
+
+use willjoin_inventory::{Known, Node};
+
+use super::values::{self, address, gather};
+use super::{Ids, Loader, Read};
+use crate::id::{self, Id};
+use crate::inventory::{ForwardingRule, PrivateEndpoint, Record, Ruleset, ZoneGroup};
+
+const LINKED_VNET: &str = "virtual_network_id|virtual_network";
+
+pub(super) fn zone<'a>(loader: &mut Loader<'_, 'a>, id: Known<Id>, node: &Node<'a>) {
+    loader.put(|inventory| &mut inventory.zones, &id, node);
+}
+
+pub(super) fn zone_link<'a>(loader: &mut Loader<'_, 'a>, id: Known<Id>, node: &Node<'a>) {
+    if id.is_err() && waits_for_a_new_cluster(loader) {
+        return;
+    }
+    loader.put(|inventory| &mut inventory.zone_links, &id, &node.at(LINKED_VNET));
+}
+
+/// A link to the zone that AKS makes, named after the cluster's own name, comes too late for the nodes.
+fn waits_for_a_new_cluster(loader: &Loader<'_, '_>) -> bool {
+    let mut resources = loader.entry.document.resources();
+    resources.any(|other| {
+        other.kind() == "azurerm_kubernetes_cluster"
+            && other.action() == willjoin_terraform::Action::Create
+            && loader.entry.resource.depends_on(other) == Some(true)
+    })
+}
+
+pub(super) fn record<'a>(loader: &mut Loader<'_, 'a>, id: Known<Id>, node: &Node<'a>) {
+    loader.put(|inventory| &mut inventory.records, &id, node);
+}
+
+impl Read for Record {
+    fn read<'a>(node: &Node<'a>, ids: &Ids<'a>) -> Self {
+        let mut addresses = gather(node, "records", |record| address(record, ids));
+        addresses.extend(gather(node, "a_records", |record| address(&record.at("ipv4_address"), ids)));
+        Self { addresses }
+    }
+}
+
+pub(super) fn private_endpoint<'a>(loader: &mut Loader<'_, 'a>, id: Known<Id>, node: &Node<'a>) {
+    let node = loader.put(|inventory| &mut inventory.private_endpoints, &id, node);
+    let group = node.at("private_dns_zone_group");
+    if !group.is_absent() {
+        zone_group(loader, id.map(|id| id::child(&id, "privatednszonegroups", "inline")), &group);
+    }
+}
+
+impl Read for PrivateEndpoint {
+    fn read<'a>(node: &Node<'a>, ids: &Ids<'a>) -> Self {
+        let connection =
+            node.at("private_service_connection|private_link_service_connections|manual_private_link_service_connections");
+        let address = "private_service_connection.private_ip_address|ip_configuration.private_ip_address\
+            |ip_configurations.private_ip_address";
+        Self {
+            subnet: ids.required(&node.at("subnet_id|subnet"), "subnets"),
+            address: values::ip(&node.at(address)).ok().flatten(),
+            service: ids
+                .reference(&connection.at("private_connection_resource_id|private_link_service_id"), ""),
+        }
+    }
+}
+
+pub(super) fn zone_group<'a>(loader: &mut Loader<'_, 'a>, id: Known<Id>, node: &Node<'a>) {
+    loader.put(|inventory| &mut inventory.zone_groups, &id, node);
+}
+
+impl Read for ZoneGroup {
+    fn read<'a>(node: &Node<'a>, ids: &Ids<'a>) -> Self {
+        let zone = |zone: &Node<'a>| ids.required(zone, "privatednszones");
+        let mut zones = gather(node, "private_dns_zone_ids", zone);
+        zones.extend(gather(node, "private_dns_zone_configs", |config| {
+            zone(&config.at("private_dns_zone_id"))
+        }));
+        Self { zones: zones.into_iter().collect() }
+    }
+}
+
+pub(super) fn ruleset<'a>(loader: &mut Loader<'_, 'a>, id: Known<Id>, node: &Node<'a>) {
+    loader.put(|inventory| &mut inventory.rulesets, &id, node);
+}
+
+impl Read for Ruleset {
+    fn read<'a>(node: &Node<'a>, ids: &Ids<'a>) -> Self {
+        let endpoints = node.at("private_dns_resolver_outbound_endpoint_ids|dns_resolver_outbound_endpoints");
+        Self { outbound_endpoints: ids.references(&endpoints, "outboundendpoints") }
+    }
+}
+
+pub(super) fn ruleset_link<'a>(loader: &mut Loader<'_, 'a>, id: Known<Id>, node: &Node<'a>) {
+    loader.put(|inventory| &mut inventory.ruleset_links, &id, &node.at(LINKED_VNET));
+}
+
+pub(super) fn forwarding_rule<'a>(loader: &mut Loader<'_, 'a>, id: Known<Id>, node: &Node<'a>) {
+    loader.put(|inventory| &mut inventory.forwarding_rules, &id, node);
+}
+
+impl Read for ForwardingRule {
+    fn read<'a>(node: &Node<'a>, ids: &Ids<'a>) -> Self {
+        let state = node.at("enabled|forwarding_rule_state").word_or("true");
+        let server = |server: &Node<'a>| match server.at("port").number()? {
+            None | Some(0 | 53) => address(&server.at("ip_address"), ids),
+            Some(_) => Err(server.because("uses a port other than 53, which is not modelled")),
+        };
+        Self {
+            domain: node.at("domain_name").word_or("."),
+            is_enabled: state.map(|state| matches!(&*state, "true" | "enabled")),
+            servers: gather(node, "target_dns_servers", server),
+        }
+    }
+}

@@ -1,0 +1,167 @@
+//! The resource types that are read: their names in azurerm and in Resource Manager, where their ids
+//! come from, and what loads them.
+
+use willjoin_inventory::{Entry, Node, Side};
+
+use super::{Load, aks, dns, firewall, network, security};
+
+/// Changes part of an object that something else defines.
+pub(super) const PATCH: &str = "azapi_update_resource";
+
+pub(super) struct Kind {
+    /// Without `azurerm_`.
+    azurerm: &'static str,
+    /// The namespace and each level's type, in lower case.
+    pub(super) arm: &'static str,
+    pub(super) parent: Parent,
+    pub(super) load: Load,
+}
+
+/// How an azurerm resource says what it belongs to.
+#[derive(Clone, Copy)]
+pub(super) enum Parent {
+    ResourceGroup,
+    /// By an id in the first attribute, or else by a name in the second.
+    Named(&'static str, &'static str),
+    /// It is no object of its own, but a setting of the object whose id is in this attribute.
+    Setting(&'static str),
+    /// It belongs to nothing that matters here.
+    Nothing,
+}
+
+const fn top(azurerm: &'static str, arm: &'static str, load: Load) -> Kind {
+    Kind { azurerm, arm, parent: Parent::ResourceGroup, load }
+}
+
+const fn child(azurerm: &'static str, arm: &'static str, parent: [&'static str; 2], load: Load) -> Kind {
+    Kind { azurerm, arm, parent: Parent::Named(parent[0], parent[1]), load }
+}
+
+const fn setting(azurerm: &'static str, owner: &'static str, load: Load) -> Kind {
+    Kind { azurerm, arm: "", parent: Parent::Setting(owner), load }
+}
+
+const fn loose(azurerm: &'static str, arm: &'static str, load: Load) -> Kind {
+    Kind { azurerm, arm, parent: Parent::Nothing, load }
+}
+
+const VNET: [&str; 2] = ["virtual_network_id", "virtual_network_name"];
+const FIREWALL: [&str; 2] = ["", "azure_firewall_name"];
+const ZONE: [&str; 2] = ["private_dns_zone_id", "private_dns_zone_name|zone_name"];
+const HUB: [&str; 2] = ["virtual_hub_id", "virtual_hub_name"];
+const RESOLVER: [&str; 2] = ["private_dns_resolver_id", ""];
+const RULESET: [&str; 2] = ["dns_forwarding_ruleset_id", ""];
+const MANAGER: [&str; 2] = ["network_manager_id", ""];
+
+/// For a type that is only referred to.
+const NOTHING: Load = |_, _, _| {};
+
+#[rustfmt::skip]
+const KINDS: &[Kind] = &[
+    top("resource_group", "microsoft.resources/resourcegroups", NOTHING),
+    top("virtual_network", "microsoft.network/virtualnetworks", network::vnet),
+    setting("virtual_network_dns_servers", "virtual_network_id", network::dns_servers),
+    child("subnet", "microsoft.network/virtualnetworks/subnets", VNET, network::subnet),
+    setting("subnet_route_table_association", "subnet_id", network::route_table_link),
+    setting("subnet_network_security_group_association", "subnet_id", network::security_group_link),
+    setting("network_interface_security_group_association", "network_interface_id", network::security_group_link),
+    setting("subnet_nat_gateway_association", "subnet_id", network::nat_gateway_link),
+    child("virtual_network_peering", "microsoft.network/virtualnetworks/virtualnetworkpeerings", VNET, network::peering),
+    top("route_table", "microsoft.network/routetables", network::route_table),
+    child("route", "microsoft.network/routetables/routes", ["", "route_table_name"], network::route),
+    top("nat_gateway", "microsoft.network/natgateways", network::nat_gateway),
+    setting("nat_gateway_public_ip_association", "nat_gateway_id", network::nat_address),
+    setting("nat_gateway_public_ip_prefix_association", "nat_gateway_id", network::nat_address),
+    top("public_ip", "microsoft.network/publicipaddresses", network::public_ip),
+    top("public_ip_prefix", "microsoft.network/publicipprefixes", network::public_ip),
+    top("network_interface", "microsoft.network/networkinterfaces", network::device),
+    top("lb", "microsoft.network/loadbalancers", network::device),
+    top("application_gateway", "microsoft.network/applicationgateways", network::device),
+    top("linux_virtual_machine_scale_set", "microsoft.compute/virtualmachinescalesets", network::device),
+    top("windows_virtual_machine_scale_set", "microsoft.compute/virtualmachinescalesets", network::device),
+    top("orchestrated_virtual_machine_scale_set", "microsoft.compute/virtualmachinescalesets", network::device),
+    top("container_group", "microsoft.containerinstance/containergroups", network::device),
+    top("active_directory_domain_service", "microsoft.aad/domainservices", network::device),
+    top("palo_alto_next_generation_firewall_virtual_network_local_rulestack", "paloaltonetworks.cloudngfw/firewalls", network::device),
+    top("palo_alto_next_generation_firewall_virtual_network_panorama", "paloaltonetworks.cloudngfw/firewalls", network::device),
+    top("virtual_network_gateway", "microsoft.network/virtualnetworkgateways", network::gateway),
+    top("route_server", "microsoft.network/routeservers", network::gateway),
+    top("virtual_hub", "microsoft.network/virtualhubs", network::hub),
+    child("virtual_hub_connection", "microsoft.network/virtualhubs/hubvirtualnetworkconnections", HUB, network::hub_connection),
+    child("virtual_hub_routing_intent", "microsoft.network/virtualhubs/routingintent", HUB, network::routing_intent),
+    child("virtual_hub_route_table", "microsoft.network/virtualhubs/hubroutetables", HUB, network::hub_routes),
+    loose("virtual_hub_route_table_route", "", network::hub_routes),
+
+    top("network_security_group", "microsoft.network/networksecuritygroups", security::group),
+    child("network_security_rule", "microsoft.network/networksecuritygroups/securityrules", ["", "network_security_group_name"], security::rule),
+    top("application_security_group", "microsoft.network/applicationsecuritygroups", NOTHING),
+    top("network_manager", "microsoft.network/networkmanagers", NOTHING),
+    child("network_manager_network_group", "microsoft.network/networkmanagers/networkgroups", MANAGER, NOTHING),
+    child("network_manager_static_member", "microsoft.network/networkmanagers/networkgroups/staticmembers", ["network_group_id", ""], security::group_member),
+    child("network_manager_security_admin_configuration", "microsoft.network/networkmanagers/securityadminconfigurations", MANAGER, NOTHING),
+    child("network_manager_admin_rule_collection", "microsoft.network/networkmanagers/securityadminconfigurations/rulecollections", ["security_admin_configuration_id", ""], security::admin_collection),
+    child("network_manager_admin_rule", "microsoft.network/networkmanagers/securityadminconfigurations/rulecollections/rules", ["admin_rule_collection_id", ""], security::admin_rule),
+    loose("network_manager_deployment", "", security::deployment),
+
+    top("firewall", "microsoft.network/azurefirewalls", firewall::firewall),
+    child("firewall_network_rule_collection", "microsoft.network/azurefirewalls/networkrulecollections", FIREWALL, firewall::rule_group),
+    child("firewall_application_rule_collection", "microsoft.network/azurefirewalls/applicationrulecollections", FIREWALL, firewall::rule_group),
+    top("firewall_policy", "microsoft.network/firewallpolicies", firewall::policy),
+    child("firewall_policy_rule_collection_group", "microsoft.network/firewallpolicies/rulecollectiongroups", ["firewall_policy_id", ""], firewall::rule_group),
+    top("ip_group", "microsoft.network/ipgroups", firewall::ip_group),
+    setting("ip_group_cidr", "ip_group_id", firewall::ip_group_entry),
+
+    top("private_dns_zone", "microsoft.network/privatednszones", dns::zone),
+    child("private_dns_zone_virtual_network_link", "microsoft.network/privatednszones/virtualnetworklinks", ZONE, dns::zone_link),
+    child("private_dns_a_record", "microsoft.network/privatednszones/a", ZONE, dns::record),
+    child("private_dns_cname_record", "microsoft.network/privatednszones/cname", ZONE, dns::record),
+    top("private_endpoint", "microsoft.network/privateendpoints", dns::private_endpoint),
+    child("", "microsoft.network/privateendpoints/privatednszonegroups", ["", ""], dns::zone_group),
+    top("private_dns_resolver", "microsoft.network/dnsresolvers", NOTHING),
+    child("private_dns_resolver_inbound_endpoint", "microsoft.network/dnsresolvers/inboundendpoints", RESOLVER, network::device),
+    child("private_dns_resolver_outbound_endpoint", "microsoft.network/dnsresolvers/outboundendpoints", RESOLVER, network::device),
+    top("private_dns_resolver_dns_forwarding_ruleset", "microsoft.network/dnsforwardingrulesets", dns::ruleset),
+    child("private_dns_resolver_forwarding_rule", "microsoft.network/dnsforwardingrulesets/forwardingrules", RULESET, dns::forwarding_rule),
+    child("private_dns_resolver_virtual_network_link", "microsoft.network/dnsforwardingrulesets/virtualnetworklinks", RULESET, dns::ruleset_link),
+
+    top("kubernetes_cluster", "microsoft.containerservice/managedclusters", aks::cluster),
+    child("kubernetes_cluster_node_pool", "microsoft.containerservice/managedclusters/agentpools", ["kubernetes_cluster_id", "kubernetes_cluster_name"], aks::pool),
+    setting("kubernetes_cluster_extension", "cluster_id", aks::extension),
+    top("user_assigned_identity", "microsoft.managedidentity/userassignedidentities", aks::identity),
+    loose("role_assignment", "microsoft.authorization/roleassignments", aks::role_assignment),
+    top("container_registry", "microsoft.containerregistry/registries", aks::registry),
+    child("container_registry_cache_rule", "microsoft.containerregistry/registries/cacherules", ["container_registry_id", ""], aks::cache_rule),
+];
+
+/// Whether the resource is written as Resource Manager JSON.
+pub(super) fn is_arm(entry: Entry<'_>) -> bool {
+    matches!(entry.resource.kind(), "azapi_resource" | PATCH)
+}
+
+/// The type of an azapi resource, without its API version.
+pub(super) fn arm_type(entry: Entry<'_>) -> Option<String> {
+    let value = Some(entry.resource.get("type")).filter(|value| value.as_str().is_some());
+    let value = value.unwrap_or_else(|| entry.resource.before("type"));
+    Some(value.as_str()?.split('@').next()?.to_ascii_lowercase())
+}
+
+pub(super) fn of(entry: Entry<'_>) -> Option<&'static Kind> {
+    if is_arm(entry) {
+        let arm = arm_type(entry)?;
+        return KINDS.iter().find(|kind| kind.arm == arm);
+    }
+    let azurerm = entry.resource.kind().strip_prefix("azurerm_")?;
+    KINDS.iter().find(|kind| kind.azurerm == azurerm)
+}
+
+/// A resource's settings. Those of azapi are its body, over the few that stand beside it.
+pub(super) fn settings(entry: Entry<'_>, side: Side) -> Node<'_> {
+    let node = entry.node(side);
+    match (is_arm(entry), entry.resource.is_data()) {
+        (false, _) => node,
+        (true, false) if entry.resource.kind() == PATCH => node.at("body").decoded(),
+        (true, false) => node.at("body").decoded().over(node),
+        // It returns only the values that its author asked for, so absence proves nothing.
+        (true, true) => Entry { is_unread: true, ..entry }.node(side),
+    }
+}

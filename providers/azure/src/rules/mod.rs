@@ -1,0 +1,42 @@
+//! The refusals that need no packet, one file each.
+
+mod capacity;
+mod dependants;
+mod identity;
+mod nodes;
+mod outbound_type;
+mod private_dns;
+mod ranges;
+mod settings;
+mod subnets;
+
+use willjoin_model::Finding;
+
+use crate::aks::Aks;
+use crate::inventory::Inventory;
+use crate::lower::Links;
+
+pub(crate) fn check(inventory: &Inventory, links: &Links<'_>, clusters: &[Aks<'_>]) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    let grants = identity::Grants::new(inventory);
+    for aks in clusters {
+        findings.extend(outbound_type::check(inventory, links, aks));
+        findings.extend(ranges::check(inventory, links, aks));
+        findings.extend(subnets::check(inventory, aks));
+        findings.extend(settings::check(inventory, aks));
+        findings.extend(identity::check(inventory, &grants, aks));
+        findings.extend(nodes::check(aks));
+    }
+    findings.extend(capacity::check(inventory, clusters));
+    findings.extend(subnets::check_sharing(inventory, clusters));
+    findings.extend(private_dns::check(inventory, clusters));
+    findings.extend(dependants::check(inventory, links));
+    findings.extend(
+        inventory
+            .pools
+            .complete()
+            .err()
+            .map(|unread| unread.finding("cannot tell which cluster a node pool belongs to")),
+    );
+    findings
+}

@@ -1,0 +1,136 @@
+//! The precondition of each outbound type, which AKS checks before any node boots.
+
+use willjoin_inventory::{Known, Object, Unread};
+use willjoin_model::{Finding, Origin, Severity};
+
+use crate::aks::Aks;
+use crate::id;
+use crate::inventory::{Bootstrap, Inventory, NextHop, Outbound, Subnet};
+use crate::lower::Links;
+use crate::registry::OUTBOUND_TYPE;
+
+pub(super) fn check(inventory: &Inventory, links: &Links<'_>, aks: &Aks<'_>) -> Vec<Finding> {
+    let network = &aks.settings().network;
+    let (Ok(outbound), Ok(home)) = (&network.outbound, &aks.home) else { return Vec::new() };
+    let refuse = |label: &str| {
+        let message = format!("the outbound type of {} does not fit its other settings", aks.name());
+        vec![aks.finding(&OUTBOUND_TYPE, aks.refusal(), message).cause(&network.outbound_at).label(label)]
+    };
+    let per_subnet = |check: &dyn Fn(&Object<Subnet>) -> Known<Option<Finding>>| {
+        let question = format!("the network of {} meets its outbound type", aks.name());
+        aks.subnets()
+            .into_iter()
+            .filter_map(|subnet| {
+                check(subnet).unwrap_or_else(|unread| Some(aks.undecided(&unread, &question)))
+            })
+            .collect()
+    };
+    match (outbound, home) {
+        (Outbound::LoadBalancer, _) => Vec::new(),
+        _ if network.has_basic_load_balancer => refuse("it needs the Standard load balancer"),
+        (Outbound::None | Outbound::Block, _) if aks.settings().bootstrap == Ok(Bootstrap::Direct) => {
+            refuse("it needs a bootstrap_profile with artifact_source = \"Cache\"")
+        }
+        (Outbound::ManagedNatGateway | Outbound::Block, Some(_)) => {
+            refuse("it works only in a VNet that AKS makes")
+        }
+        (Outbound::UserAssignedNatGateway | Outbound::UserDefinedRouting, None) => {
+            refuse("it needs a subnet of your own")
+        }
+        (Outbound::UserAssignedNatGateway, Some(_)) => {
+            per_subnet(&|subnet| nat_gateway(inventory, aks, subnet))
+        }
+        (Outbound::UserDefinedRouting, Some(_)) => {
+            per_subnet(&|subnet| default_route(inventory, links, aks, subnet))
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn nat_gateway(inventory: &Inventory, aks: &Aks<'_>, subnet: &Object<Subnet>) -> Known<Option<Finding>> {
+    if inventory.nat_gateway_links.below(&subnet.id).next().is_some() {
+        return Ok(None);
+    }
+    inventory.nat_gateway_of(subnet)?;
+    let deleted = inventory.nat_gateway_links.deleted_below(&subnet.id).next();
+    // Only an association shows a subnet's NAT gateway, and a running cluster must have had one.
+    if deleted.is_none() && !(subnet.is_new() || subnet.is_managed() && aks.cluster.is_new()) {
+        return Err(Unread::part(&subnet.origin, "whether it has a NAT gateway is not in the inputs"));
+    }
+    let finding = aks.finding(
+        &OUTBOUND_TYPE,
+        Severity::Error,
+        format!("{} has no NAT gateway, which {} requires", subnet.name, aks.name()),
+    );
+    let finding = finding
+        .cause(deleted.map_or(&subnet.origin, |link| &link.origin))
+        .cause(&aks.settings().network.outbound_at);
+    Ok(Some(
+        finding
+            .label("userAssignedNATGateway needs one on the subnet")
+            .fix("associate a NAT gateway with the subnet before the cluster is made"),
+    ))
+}
+
+fn default_route(
+    inventory: &Inventory,
+    links: &Links<'_>,
+    aks: &Aks<'_>,
+    subnet: &Object<Subnet>,
+) -> Known<Option<Finding>> {
+    let refuse = |cause: &Origin, label: &str, symptom: &str| {
+        let message = format!(
+            "{} has no default route that userDefinedRouting accepts, so AKS refuses {}",
+            subnet.name,
+            aks.name()
+        );
+        let finding =
+            aks.finding(&OUTBOUND_TYPE, Severity::Error, message).cause(cause).label(label).symptom(symptom);
+        finding.fix("route 0.0.0.0/0 to the firewall or the gateway, in a table on the node subnet")
+    };
+    let setting = &aks.settings().network.outbound_at;
+    let Some(table) = inventory.route_table_of(subnet)? else {
+        let deleted = inventory.route_table_links.deleted_below(&subnet.id).next();
+        let vnet = id::parent(&subnet.id);
+        let has_gateway = links.working(vnet).any(|link| link.uses_remote_gateways())
+            || links.hub_connection(vnet).is_some();
+        if has_gateway && deleted.is_none() {
+            return Err(Unread::part(
+                &subnet.origin,
+                "whether AKS accepts a propagated default route without a table is not documented",
+            ));
+        }
+        let cause = deleted.map_or(&subnet.origin, |link| &link.origin);
+        return Ok(Some(
+            refuse(
+                cause,
+                "the subnet is left without a route table",
+                "ExistingRouteTableNotAssociatedWithSubnet",
+            )
+            .cause(setting),
+        ));
+    };
+    let routes = inventory.routes_of(table.object)?;
+    let finding = match routes.iter().find(|route| route.data.is_default()) {
+        Some(route) => match route.data.next_hop.clone()? {
+            NextHop::Appliance(_) | NextHop::Gateway => return Ok(None),
+            _ => refuse(
+                &route.origin,
+                "the next hop must be an appliance or a gateway",
+                "RouteTableInvalidNextHop",
+            ),
+        },
+        None => {
+            routes.iter().try_for_each(|route| route.data.destination.clone().map(drop))?;
+            let deleted =
+                inventory.routes.deleted_below(&table.object.id).find(|route| route.data.is_default());
+            let cause = deleted.map_or(&table.object.origin, |route| &route.origin);
+            refuse(
+                cause,
+                "the table is left without a route for 0.0.0.0/0",
+                "RouteTableMissingDefaultRouteError",
+            )
+        }
+    };
+    Ok(Some(finding.cause(&table.object.origin).cause(table.link).cause(setting)))
+}

@@ -1,0 +1,185 @@
+//! Settings that AKS does not accept together.
+
+use willjoin_model::{Finding, Origin, Os, Severity};
+
+use crate::aks::Aks;
+use crate::cloud::Cloud;
+use crate::id;
+use crate::inventory::{Bootstrap, ClusterIdentity, Inventory, Plugin, ZoneMode};
+use crate::registry::SETTINGS_CONFLICT;
+
+const MAX_PODS: std::ops::RangeInclusive<u32> = 10..=250;
+const MAX_AUTHORIZED_RANGES: usize = 200;
+const LONGEST_SUBZONE: usize = 32;
+const FIRST_ISOLATED_MINOR: u16 = 30;
+
+struct Conflicts<'a> {
+    aks: &'a Aks<'a>,
+    findings: Vec<Finding>,
+}
+
+impl Conflicts<'_> {
+    fn refuse_if(&mut self, holds: bool, cause: &Origin, label: &str) {
+        self.add_if(holds, self.aks.refusal(), cause, label);
+    }
+
+    fn add_if(&mut self, holds: bool, severity: Severity, cause: &Origin, label: &str) {
+        if holds {
+            let finding = self.aks.finding(
+                &SETTINGS_CONFLICT,
+                severity,
+                format!("AKS does not support the settings of {}", self.aks.name()),
+            );
+            self.findings.push(finding.cause(cause).cause(&self.aks.cluster.origin).label(label));
+        }
+    }
+}
+
+pub(super) fn check(inventory: &Inventory, aks: &Aks<'_>) -> Vec<Finding> {
+    let mut conflicts = Conflicts { aks, findings: Vec::new() };
+    api_server(&mut conflicts);
+    kubenet(inventory, &mut conflicts);
+    proxy(&mut conflicts);
+    isolation(inventory, &mut conflicts);
+    for pool in &aks.pools {
+        let is_out_of_range = pool.data.max_pods.iter().flatten().any(|pods| !MAX_PODS.contains(pods));
+        conflicts.refuse_if(is_out_of_range, &pool.origin, "max_pods must lie between 10 and 250");
+    }
+    conflicts.findings
+}
+
+fn api_server(conflicts: &mut Conflicts<'_>) {
+    let (aks, api) = (conflicts.aks, &conflicts.aks.settings().api);
+    let limit =
+        if api.is_vnet_integrated == Ok(false) { MAX_AUTHORIZED_RANGES } else { 10 * MAX_AUTHORIZED_RANGES };
+    conflicts.refuse_if(
+        api.authorized_ranges.len() > limit,
+        &api.authorized_ranges_at,
+        &format!("there can be at most {limit} authorized ranges"),
+    );
+    match (&api.is_private, &api.zone) {
+        (Ok(true), Ok(ZoneMode::None)) => {
+            let label = "without a private zone, nodes need private_cluster_public_fqdn_enabled = true";
+            conflicts.refuse_if(api.has_public_name == Ok(false), &api.zone_at, label);
+        }
+        (Ok(true), Ok(ZoneMode::Supplied(zone))) => {
+            let is_system = matches!(aks.settings().identity, Ok(ClusterIdentity::SystemAssigned(_)));
+            conflicts.refuse_if(
+                is_system,
+                &api.zone_at,
+                "a zone of your own needs a user-assigned identity or a service principal",
+            );
+            // The other clouds' zone names are not documented.
+            if let (Ok(region), Ok(is_integrated), Cloud::Global, false) =
+                (aks.region(), &api.is_vnet_integrated, aks.cloud(), zone.contains('{'))
+            {
+                let domain =
+                    format!("{}.{region}.azmk8s.io", if *is_integrated { "private" } else { "privatelink" });
+                let subzone = id::name(zone).strip_suffix(&domain);
+                let fits = subzone.is_some_and(|sub| {
+                    sub.is_empty() || sub.ends_with('.') && sub.len() <= LONGEST_SUBZONE + 1
+                });
+                // Clusters that were converted to VNet Integration keep their Private Link zone.
+                let is_converted =
+                    *is_integrated && id::name(zone).ends_with(&format!("privatelink.{region}.azmk8s.io"));
+                conflicts.refuse_if(
+                    !fits && !is_converted,
+                    &api.zone_at,
+                    &format!("the zone must be named {domain}, or be one label below it"),
+                );
+            }
+        }
+        _ => {}
+    }
+}
+
+fn kubenet(inventory: &Inventory, conflicts: &mut Conflicts<'_>) {
+    let (aks, settings) = (conflicts.aks, conflicts.aks.settings());
+    if settings.network.plugin != Ok(Plugin::Kubenet) {
+        return;
+    }
+    for pool in &aks.pools {
+        conflicts.refuse_if(
+            pool.data.os == Os::Windows,
+            &pool.origin,
+            "kubenet does not support Windows pools",
+        );
+    }
+    let has_own_table = aks
+        .subnets()
+        .iter()
+        .any(|subnet| inventory.route_table_of(subnet).is_ok_and(|table| table.is_some()));
+    let is_system = matches!(settings.identity, Ok(ClusterIdentity::SystemAssigned(_)));
+    let label = "kubenet with a route table of your own needs a user-assigned identity";
+    conflicts.refuse_if(has_own_table && is_system, &settings.network.written, label);
+    let vnet = aks.subnets().first().and_then(|subnet| inventory.vnet_of(&subnet.id));
+    let has_custom_dns =
+        vnet.is_some_and(|vnet| inventory.dns_servers_of(vnet).is_ok_and(|servers| servers.is_some()));
+    let is_risky =
+        has_own_table && has_custom_dns && settings.api.is_private == Ok(true) && aks.cluster.is_new();
+    let label = "the documentation warns that a private kubenet cluster with custom DNS and its own route table fails at creation";
+    conflicts.add_if(is_risky, Severity::Warning, &settings.network.written, label);
+}
+
+fn proxy(conflicts: &mut Conflicts<'_>) {
+    let aks = conflicts.aks;
+    let Ok(Some(proxy)) = &aks.settings().proxy else { return };
+    let mut urls = [&proxy.http, &proxy.https].into_iter().flatten().flatten();
+    conflicts.refuse_if(
+        proxy.http.iter().flatten().any(|url| url.is_https),
+        &proxy.written,
+        "http_proxy must start with http://",
+    );
+    let unsupported = [
+        (urls.any(|url| url.has_credentials), "a proxy that needs a password is not supported"),
+        (proxy.exceptions.iter().any(|entry| entry.contains('*')), "no_proxy does not support wildcards"),
+        (aks.pools.iter().any(|pool| pool.data.os == Os::Windows), "Windows pools do not support a proxy"),
+    ];
+    for (holds, label) in unsupported {
+        conflicts.refuse_if(holds, &proxy.written, label);
+    }
+}
+
+fn isolation(inventory: &Inventory, conflicts: &mut Conflicts<'_>) {
+    let (aks, settings) = (conflicts.aks, conflicts.aks.settings());
+    let Ok(Bootstrap::Cache(registry)) = &settings.bootstrap else { return };
+    let is_public = settings.api.is_private == Ok(false) && settings.api.is_vnet_integrated == Ok(false);
+    let unsupported = [
+        (
+            is_public && aks.is_isolated(),
+            "a network-isolated cluster needs a private or VNet-integrated API server",
+        ),
+        (
+            aks.version().is_some_and(|version| version.minor() < FIRST_ISOLATED_MINOR),
+            "a network-isolated cluster needs Kubernetes 1.30 or later",
+        ),
+        (settings.network.plugin == Ok(Plugin::Kubenet), "a network-isolated cluster cannot use kubenet"),
+        (
+            aks.pools.iter().any(|pool| pool.data.os == Os::Windows),
+            "a network-isolated cluster cannot have Windows pools",
+        ),
+    ];
+    for (holds, label) in unsupported {
+        conflicts.refuse_if(holds, &aks.cluster.origin, label);
+    }
+    let Some(registry) = registry.as_ref().and_then(|registry| inventory.registries.get(registry)) else {
+        return;
+    };
+    conflicts.refuse_if(
+        registry.data.is_premium == Ok(false),
+        &registry.origin,
+        "the bootstrap registry must be Premium",
+    );
+    let may_be = |value: &willjoin_inventory::Known<String>, wanted| {
+        value.as_deref().map_or(true, |value| value == wanted)
+    };
+    let has_rule = inventory.cache_rules.complete().is_err()
+        || inventory.cache_rules.below(&registry.id).any(|rule| {
+            may_be(&rule.data.source, "mcr.microsoft.com/*")
+                && may_be(&rule.data.target, "aks-managed-repository/*")
+        });
+    let label =
+        "the bootstrap registry needs the cache rule from mcr.microsoft.com/* to aks-managed-repository/*";
+    let severity = if registry.is_managed() { Severity::Error } else { Severity::Warning };
+    conflicts.add_if(!has_rule, severity, &registry.origin, label);
+}

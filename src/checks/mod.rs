@@ -2,6 +2,8 @@
 
 mod flows;
 pub(crate) mod query;
+#[cfg(test)]
+mod tests;
 mod wording;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};

@@ -1,5 +1,6 @@
 //! Reads the inputs, recognises each by its content, and hands it to its provider.
 
+pub(crate) mod clouds;
 mod files;
 mod node;
 mod terraform;
@@ -50,12 +51,8 @@ pub(crate) fn load(args: &InputArgs) -> anyhow::Result<Loaded> {
         recognised.add_input(input)?;
     }
     let documents = recognised.terraform.parse(args.source_dir.as_deref())?;
-    let entries = Entry::all(&documents);
-    let azure = willjoin_azure::lower(
-        &willjoin_azure::Inventory::from_terraform(&entries),
-        args.nodes.kubernetes_version,
-    );
-    let models = vec![terraform::remarks(&documents), azure, recognised.nodes.lower(&args.nodes)];
+    let mut models = clouds::lower(&Entry::all(&documents), args.nodes.kubernetes_version);
+    models.extend([recognised.nodes.lower(&args.nodes), terraform::remarks(&documents)]);
     Ok(Loaded { models, redactor: terraform::redactor(&documents)? })
 }
 

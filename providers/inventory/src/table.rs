@@ -185,7 +185,10 @@ impl<T: PartialEq> Table<T> {
         let planned = self.iter().filter(|object| object.rank == Rank::Planned);
         let altered = planned.map(|after| (self.before(&after.id), Some(after)));
         altered
-            .filter(|(before, after)| before.map(|object| &object.data) != after.map(|object| &object.data))
+            .filter(|(before, after)| match (before, after) {
+                (Some(before), Some(after)) => before.data != after.data || after.read.is_err(),
+                _ => true,
+            })
             .chain(self.deleted().map(|before| (Some(before), None)))
     }
 }

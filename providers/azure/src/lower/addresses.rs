@@ -1,6 +1,7 @@
 //! Azure's ways to name addresses, in the model's terms.
 
 use std::net::Ipv4Addr;
+use std::sync::LazyLock;
 
 use willjoin_inventory::{Known, Unread};
 use willjoin_model::{Addr, Addresses, Group, Holds, IpSet, Members, Origin};
@@ -18,16 +19,21 @@ pub(super) fn not_private() -> IpSet {
     IpSet::any().minus(&IpSet::private())
 }
 
+/// Where a public service can be. The platform's own address is public too, but is no service's.
+pub(super) fn public_services() -> IpSet {
+    static RANGE: LazyLock<IpSet> = LazyLock::new(|| IpSet::public().minus(&PLATFORM.into()));
+    RANGE.clone()
+}
+
 /// The members of a service tag of Azure's public services.
 pub(super) fn service_tag(tag: &str) -> Addresses {
-    let within = IpSet::public().minus(&PLATFORM.into());
-    Group { name: tag.into(), within, members: Members::Published }.into()
+    Group { name: tag.into(), within: public_services(), members: Members::Published }.into()
 }
 
 /// A public address in the service tags given, and in no other.
 pub(super) fn tagged(addr: Addr, tags: &[(&str, Holds)], region: &str) -> Addr {
     let groups = tags.iter().map(|(tag, holds)| (tag.replace("{region}", region).into(), *holds));
-    Addr { groups: groups.collect(), ..addr }
+    Addr { groups: groups.collect(), range: public_services(), ..addr }
 }
 
 impl<'i> Lowering<'i> {

@@ -7,7 +7,7 @@ use willjoin_model::{
 };
 
 use super::Lowering;
-use super::addresses::tagged;
+use super::addresses::{public_services, tagged};
 use super::needs::Nodes;
 use super::next_hop::Found;
 use super::private_names::managed_registry;
@@ -144,7 +144,10 @@ impl<'i> Lowering<'i> {
                 },
             ),
             // The name may be a private one that we cannot place, so no drop on the way there is certain.
-            None => Target::public(Name::parse(&url.host), Addr::one(url.host, IpSet::ipv4()).behind(door)),
+            None => Target::public(
+                Name::parse(&url.host),
+                Addr::one(url.host, public_services().union(&IpSet::private())).behind(door),
+            ),
         };
         Ok(Some(
             Need::fatal(NeedKind::Egress, "the Internet through their proxy", &nodes.from, to, url.port)

@@ -107,8 +107,6 @@ impl<'i> Lowering<'i> {
         }
     }
 
-    
-
     fn zone_resolver(&mut self, zone: &Id, link: &Origin) -> ResolverId {
         if let Some(resolver) = self.zones.get(zone) {
             return *resolver;
@@ -138,11 +136,8 @@ impl<'i> Lowering<'i> {
             .of(zone)
             .map(|private| (private.name.clone(), Lookup::Addresses(vec![private.addr.clone()]).into()))
             .collect();
-        let domain = if registry_aliases(name).is_some() {
-            name.trim_start_matches("privatelink.")
-        } else {
-            name
-        };
+        let domain =
+            if registry_aliases(name).is_some() { name.trim_start_matches("privatelink.") } else { name };
         for record in inventory.records.below(zone) {
             let answer = self.record_answer(&record.data.addresses, &record.origin);
             let full =

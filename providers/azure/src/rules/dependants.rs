@@ -141,7 +141,13 @@ impl Dependants<'_> {
             return Some(vnet.into());
         };
         let peers = self.links.of(vnet).iter().filter(|link| !link.is_new() && !object.is_new());
-        peers.map(|link| &link.remote.id).find(|peer| !self.is_held(peer)).cloned()
+        let unplaced = self
+            .inventory
+            .peerings
+            .below(vnet)
+            .filter(|peering| peering.data.remote.is_err() && !peering.is_new());
+        let unheld = peers.map(|link| &link.remote.id).find(|peer| !self.is_held(peer));
+        unheld.into_iter().chain(unplaced.map(|peering| &peering.id)).next().cloned()
     }
 
     fn hub(&self, hub: &str) -> Unseen {
@@ -160,6 +166,9 @@ impl Dependants<'_> {
     }
 
     fn firewall(&self, firewall: &Object<Firewall>) -> Unseen {
+        if firewall.data.policy.is_err() || firewall.data.ip_configs.is_err() {
+            return Some(firewall.id.clone());
+        }
         let hub = firewall.data.hub.iter().flatten().find_map(|place| self.hub(&place.hub));
         hub.or_else(|| self.serving_from(firewall.data.ip_configs.as_deref().ok()?))
             .filter(|_| !firewall.is_new())
@@ -179,7 +188,7 @@ impl Dependants<'_> {
             return Some(policy.into());
         };
         let is_it = |id: &willjoin_inventory::Known<Option<Id>>| {
-            id.as_ref().is_ok_and(|id| id.as_deref() == Some(policy))
+            id.as_ref().map_or(true, |id| id.as_deref() == Some(policy))
         };
         let foreign = object
             .data

@@ -1,0 +1,10 @@
+//! Hands Terraform's resources to each cloud's provider.
+
+use willjoin_inventory::Entry;
+use willjoin_kubernetes::Version;
+use willjoin_model::Model;
+
+/// One model for each cloud.
+pub(crate) fn lower(entries: &[Entry<'_>], upgrade_to: Option<Version>) -> Vec<Model> {
+    vec![willjoin_azure::lower(&willjoin_azure::Inventory::from_terraform(entries), upgrade_to)]
+}

@@ -1,0 +1,141 @@
+//! Runs the binary as a user does, and judges its reports.
+
+#![allow(dead_code, reason = "each test file uses a part")]
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use serde_json::Value;
+
+/// A finding must name the fault among this many causes.
+const CAUSES_READ: usize = 3;
+
+pub(crate) fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+}
+
+pub(crate) fn case(name: &str) -> PathBuf {
+    root().join("tests/cases").join(name)
+}
+
+/// The cases whose names start with `prefix`, each with its `expect.json`.
+pub(crate) fn cases(prefix: &str) -> Vec<(PathBuf, Value)> {
+    let mut folders: Vec<_> =
+        std::fs::read_dir(case("")).unwrap().map(|entry| entry.unwrap().path()).collect();
+    folders.retain(|folder| folder.file_name().unwrap().to_str().unwrap().starts_with(prefix));
+    folders.sort();
+    let expectation = |folder: &Path| {
+        Some(serde_json::from_slice(&std::fs::read(folder.join("expect.json")).ok()?).unwrap())
+    };
+    folders.into_iter().filter_map(|folder| Some((folder.clone(), expectation(&folder)?))).collect()
+}
+
+pub(crate) struct Willjoin {
+    pub(crate) command: Command,
+    stdin: Vec<u8>,
+}
+
+pub(crate) struct Run {
+    pub(crate) code: i32,
+    pub(crate) stdout: String,
+    pub(crate) stderr: String,
+}
+
+pub(crate) fn willjoin(directory: impl AsRef<Path>) -> Willjoin {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_willjoin"));
+    command.current_dir(directory).env("AWS_EC2_METADATA_DISABLED", "true");
+    for variable in ["CLICOLOR_FORCE", "NO_COLOR", "WILLJOIN_CONFIG"] {
+        command.env_remove(variable);
+    }
+    Willjoin { command, stdin: Vec::new() }
+}
+
+impl Willjoin {
+    pub(crate) fn env(mut self, name: &str, value: impl AsRef<std::ffi::OsStr>) -> Self {
+        self.command.env(name, value);
+        self
+    }
+
+    pub(crate) fn stdin(self, bytes: impl Into<Vec<u8>>) -> Self {
+        Self { stdin: bytes.into(), ..self }
+    }
+
+    pub(crate) fn run(mut self, arguments: &[&str]) -> Run {
+        let command =
+            self.command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = command.spawn().unwrap();
+        // A run that ends before it reads its input is judged by its output, like any other.
+        let _ = child.stdin.take().unwrap().write_all(&self.stdin);
+        let output = child.wait_with_output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Run { code: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    }
+
+    /// `willjoin check ARGUMENTS --format json`.
+    pub(crate) fn check(self, arguments: &[&str]) -> Run {
+        self.run(&[&["check", "--format", "json"], arguments].concat())
+    }
+}
+
+impl Run {
+    pub(crate) fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("exit {}: {}", self.code, self.stderr))
+    }
+}
+
+/// Why a run misses an `expect.json`, which `tests/cases/README.md` describes.
+pub(crate) fn judge(expect: &Value, run: &Run) -> Result<(), String> {
+    let report = run.json();
+    let findings = report["findings"].as_array().unwrap();
+    let told = || {
+        findings
+            .iter()
+            .map(|f| format!("{} {} on {}", f["severity"], f["rule"], f["cause"][0]["id"]))
+            .collect::<Vec<_>>()
+    };
+    let code = [("pass", 0), ("fail", 1), ("unknown", 3)]
+        .iter()
+        .find(|(verdict, _)| expect["verdict"] == *verdict)
+        .unwrap()
+        .1;
+    if report["verdict"] != expect["verdict"] || run.code != code {
+        return Err(format!(
+            "wanted {}, got {} and exit {}: {:?}",
+            expect["verdict"],
+            report["verdict"],
+            run.code,
+            told()
+        ));
+    }
+    let wanted = expect["findings"].as_array().unwrap();
+    let is_found =
+        |wanted: &&Value| findings.iter().any(|f| f["severity"] == wanted["severity"] && blames(f, wanted));
+    if let Some(missing) = wanted.iter().find(|wanted| !is_found(wanted)) {
+        return Err(format!("no finding like {missing}: {:?}", told()));
+    }
+    let is_unwanted = |finding: &Value| match finding["severity"].as_str() {
+        Some("error") => !wanted.iter().any(|wanted| blames(finding, wanted)),
+        Some("warning") => expect["quiet"] == true,
+        _ => false,
+    };
+    if findings.iter().any(is_unwanted) {
+        Err(format!("blames something healthy: {:?}", told()))
+    } else {
+        Ok(())
+    }
+}
+
+/// Whether one of the finding's first causes holds one of the wanted names, as a whole word.
+fn blames(finding: &Value, wanted: &Value) -> bool {
+    let is_word = |character: Option<char>| character.is_some_and(|c| c.is_ascii_alphanumeric() || c == '_');
+    let holds = |id: &str, name: &str| {
+        id.match_indices(name).any(|(at, _)| {
+            let (before, rest) = id.split_at(at);
+            !is_word(before.chars().next_back()) && !is_word(rest.split_at(name.len()).1.chars().next())
+        })
+    };
+    let names = wanted["cause_any"].as_array().unwrap();
+    let mut causes = finding["cause"].as_array().unwrap().iter().take(CAUSES_READ);
+    causes.any(|cause| names.iter().any(|name| holds(cause["id"].as_str().unwrap(), name.as_str().unwrap())))
+}

@@ -55,11 +55,14 @@ pub fn lower(files: &[NodeFile], options: Options) -> Model {
     let objects: Vec<&Object> = files.iter().flat_map(|file| &file.contents.objects).collect();
     let mut setups = setups(&files, &objects);
     settle_pointers(&mut setups);
+    let cgroup_v1 = fleet::cgroup_v1_everywhere(&objects);
+    setups.iter_mut().for_each(|(_, setup)| setup.cgroup_v1 = setup.cgroup_v1.take().or(cgroup_v1.clone()));
+    let has_windows_on_aws = fleet::has_windows_on_aws(&objects);
 
     let mut pools = Vec::new();
     for (name, setup) in &setups {
         let (version, os) = (options.version.or(setup.version), setup.os(options.os));
-        let on_aws = os == Os::Windows && fleet::has_windows_on_aws(&objects);
+        let on_aws = os == Os::Windows && has_windows_on_aws;
         let needs = host::needs(&setup.host, &setup.join, os, on_aws, &mut model.network);
         pools.push(Pool { name: name.text.as_str().into(), origin: name.origin(), needs: needs.into() });
         model.findings.extend(setup.check(version, os));
@@ -90,6 +93,11 @@ fn describe(setup: &Setup, version: Option<Version>, options: Options, model: &m
         model
             .not_checked
             .push(format!("flags, gates and fields that differ in {version}, which the tables lack"));
+    }
+    if setup.distribution == Some(Distribution::OpenShift) && options.os == Some(Os::Windows) {
+        model.not_checked.push(
+            "what OpenShift itself generates for Windows nodes, which from 4.6 is all of it".to_owned(),
+        );
     }
     if setup.os.or(options.os).is_none() {
         let os = if setup.suggests_windows { "Windows" } else { "Linux" };
@@ -123,7 +131,7 @@ fn setups(files: &[&NodeFile], objects: &[&Object]) -> Vec<(Word, Setup)> {
             }
             let machines = fleet::machines_using(objects, &whole.name.text, &whole.namespace);
             for setup in combinations(&parts).into_iter().map(|base| base.then(&whole.setup)) {
-                let versioned = machines.iter().map(|machines: &fleet::Machines| {
+                let versioned = machines.iter().map(|machines| {
                     (
                         machines.id.clone(),
                         Setup { version: machines.version.or(setup.version), ..setup.clone() },

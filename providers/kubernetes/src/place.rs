@@ -28,6 +28,11 @@ pub(crate) fn mask(text: &str, brackets: &[(&str, &str)]) -> String {
     })
 }
 
+/// Masks the placeholders of templates and of shells alike.
+pub(crate) fn mask_all(text: &str) -> String {
+    mask(&mask(text, &TEMPLATE_BRACKETS), &[("${", "}"), ("$(", ")"), ("`", "`")])
+}
+
 /// The placeholders of Jinja, Go and Terraform templates that no shell would read as its own.
 pub(crate) const TEMPLATE_BRACKETS: [(&str, &str); 4] =
     [("{{", "}}"), ("{%", "%}"), ("%{", "}"), ("<%", "%>")];

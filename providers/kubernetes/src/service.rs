@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::kubelet::Word;
-use crate::place::{TEMPLATE_BRACKETS, UNKNOWN_TEXT, mask};
+use crate::place::{TEMPLATE_BRACKETS, UNKNOWN_TEXT, mask, mask_all};
 use crate::syntax::split_before;
 
 /// Bounds what a command that names a long variable many times expands to.
@@ -80,16 +80,18 @@ pub(crate) fn written_arguments(command: &Word) -> Option<Vec<Word>> {
 
 /// The words that follow the kubelet's own name, which may come after a wrapper's.
 fn after_program(words: &[Word]) -> Option<&[Word]> {
-    let is_kubelet = |word: &Word| {
-        !word.text.contains(['=', ':', ' '])
-            && word.text.rsplit('/').next().is_some_and(|name| name == "kubelet")
-    };
     // A container runtime's `--name kubelet` comes before the program, and `--root-dir X/kubelet` after it.
     let is_value = |at: usize| {
         let before = at.checked_sub(1).and_then(|at| words.get(at));
         before.is_some_and(|word| word.text.starts_with('-') && !word.text.contains('=') && word.text != "--")
     };
-    let program = words.iter().enumerate().position(|(at, word)| is_kubelet(word) && !is_value(at))?;
+    let program = words.iter().enumerate().position(|(at, word)| {
+        let name = word.text.rsplit('/').next().unwrap_or_default();
+        let is_image = name.starts_with("kubelet:v") || name.contains("KUBELET_IMAGE");
+        let is_binary =
+            (name == "kubelet" || name == "kubelet-wrapper") && !word.text.contains(':') && !is_value(at);
+        !word.text.contains(['=', ' ']) && (is_image || is_binary)
+    })?;
     words.get(program + 1..)
 }
 
@@ -122,7 +124,7 @@ pub(crate) fn is_name_char(c: char) -> bool {
 
 /// Makes an unknown stretch of each placeholder and variable, since something may yet fill it in.
 fn unresolved(text: &str) -> String {
-    let masked = mask(&mask(text, &TEMPLATE_BRACKETS), &[("${", "}"), ("$(", ")"), ("`", "`")]);
+    let masked = mask_all(text);
     let pieces = masked.split('$').enumerate();
     let pieces =
         pieces.map(|(at, piece)| if at == 0 { piece } else { split_before(piece, |c| !is_name_char(c)).1 });

@@ -9,6 +9,9 @@ use crate::place::is_known;
 use crate::rules::NODE_SETTINGS_UNREAD;
 use crate::service::Service;
 
+/// Words that only OpenShift's units and files have. Flatcar and Fedora CoreOS use Ignition too.
+const OPENSHIFT_MARKS: [&str; 3] = ["node.openshift.io/os_id", "kubenswrapper", "machine-config-daemon"];
+
 /// The program that joins a node to its cluster.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Bootstrap {
@@ -86,6 +89,12 @@ impl Setup {
     /// Notes whose kubelet it is. A more particular vendor wins.
     pub(crate) fn made_by(&mut self, distribution: Distribution) {
         self.distribution = self.distribution.max(Some(distribution));
+    }
+
+    pub(crate) fn look_for_openshift(&mut self, text: &str) {
+        if OPENSHIFT_MARKS.iter().any(|mark| text.contains(mark)) {
+            self.made_by(Distribution::OpenShift);
+        }
     }
 
     pub(crate) fn push_flag(&mut self, name: &str, value: &Word) {

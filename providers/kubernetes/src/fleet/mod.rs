@@ -8,7 +8,7 @@ mod wmco;
 
 use willjoin_model::Finding;
 
-pub(crate) use self::versions::{Machines, machines_using};
+pub(crate) use self::versions::{cgroup_v1_everywhere, machines_using};
 pub(crate) use self::wmco::has_windows_on_aws;
 use crate::Version;
 use crate::host::Host;

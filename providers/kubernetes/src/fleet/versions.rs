@@ -28,6 +28,17 @@ pub(crate) fn machines_using(objects: &[&Object], config: &str, namespace: &str)
     users.collect()
 }
 
+/// Where a Node is shown to run Amazon Linux 2, which uses cgroup v1.
+fn amazon_linux_2(node: &Object) -> Option<Word> {
+    let image = node.root.at("status.nodeInfo.osImage");
+    (image.text() == "Amazon Linux 2").then(|| node.id_at(image))
+}
+
+/// What shows that every Node uses cgroup v1, and so whichever of them the other files describe.
+pub(crate) fn cgroup_v1_everywhere(objects: &[&Object]) -> Option<Word> {
+    of_kind(objects, "Node").map(amazon_linux_2).collect::<Option<Vec<_>>>()?.into_iter().next()
+}
+
 pub(super) fn check(objects: &[&Object], target: Option<Version>) -> Vec<Finding> {
     let mut findings = nodes(objects, target);
     // With a target, every pool is judged as if it had moved there.
@@ -58,14 +69,12 @@ fn nodes(objects: &[&Object], target: Option<Version>) -> Vec<Finding> {
     // A list of Nodes does not say that the move is made in one step.
     let skip = oldest_server.and_then(|(_, origin, version)| skipped_minor(*version, control_plane, origin));
     findings.extend(skip.map(|finding| Finding { severity: Severity::Warning, ..finding }));
-    for (node, ..) in nodes.iter().filter(|_| control_plane.minor() >= CGROUP_V1_REFUSED_FROM) {
-        let image = node.root.at("status.nodeInfo.osImage");
-        if image.text() == "Amazon Linux 2" {
-            let id = node.id_at(image);
+    if control_plane.minor() >= CGROUP_V1_REFUSED_FROM {
+        findings.extend(nodes.iter().filter_map(|(node, ..)| amazon_linux_2(node)).map(|id| {
             let message =
                 format!("{} runs Amazon Linux 2, whose cgroup v1 kubelet {control_plane} refuses", id.text);
-            findings.push(Finding::new(&CGROUP_V1_REFUSED, Severity::Warning, message).cause(&id.origin()));
-        }
+            Finding::new(&CGROUP_V1_REFUSED, Severity::Warning, message).cause(&id.origin())
+        }));
     }
     findings
 }

@@ -14,7 +14,8 @@ const OPERATOR: &str = "windows-machine-config-operator";
 const VERSION_ANNOTATION: &str = "windowsmachineconfig.openshift.io/version";
 /// The first EC2Launch that keeps the route.
 const MENDED_AGENT: [u16; 3] = [2, 0, 2107];
-/// Images from this day carry EC2Launch 2.3.5 or 2.3.56, which lose it again (OCPBUGS-65903).
+/// These lose it again (OCPBUGS-65903), and images have carried them since that day.
+const RELAPSED_AGENTS: [[u16; 3]; 2] = [[2, 3, 5], [2, 3, 56]];
 const RELAPSED_IMAGES_FROM: [u16; 3] = [2025, 9, 15];
 
 /// A MachineSet, a Machine or a Node.
@@ -32,19 +33,15 @@ fn pools<'o>(objects: &[&'o Object]) -> Vec<Pool<'o>> {
         let info = object.root.at("status.nodeInfo");
         let is_machine = provider.get("kind").text() == "AWSMachineProviderConfig"
             && machine.at("metadata.labels").get("machine.openshift.io/os-id").text() == "Windows";
+        let metadata = object.root.get("metadata");
         let is_node = object.root.at("spec.providerID").text().starts_with("aws:")
-            && !object.root.at("metadata.annotations").get(VERSION_ANNOTATION).is_null()
-            || is_openshift_windows_node(object);
+            && (!metadata.get("annotations").get(VERSION_ANNOTATION).is_null()
+                || metadata.get("labels").get("node.openshift.io/os_id").text() == "Windows");
         let names = provider.at("ami.filters").items().iter().flat_map(|filter| filter.get("values").items());
         let image = names.chain([info.get("osImage")]).map(Node::text).collect::<Vec<_>>().join(" ");
         (is_machine || is_node).then_some(Pool { object, image, provider })
     });
     pools.collect()
-}
-
-fn is_openshift_windows_node(object: &Object) -> bool {
-    object.root.at("spec.providerID").text().starts_with("aws:")
-        && object.root.at("metadata.labels").get("node.openshift.io/os_id").text() == "Windows"
 }
 
 pub(crate) fn has_windows_on_aws(objects: &[&Object]) -> bool {
@@ -107,7 +104,8 @@ fn reboot(
         return None;
     }
     let dates = pool.image.split([' ', '-']).map(numbers).filter(|date| date.len() == 3);
-    let has_relapsed = dates.max().is_some_and(|date| date.as_slice() >= RELAPSED_IMAGES_FROM.as_slice());
+    let has_relapsed = dates.max().is_some_and(|date| date.as_slice() >= RELAPSED_IMAGES_FROM.as_slice())
+        || RELAPSED_AGENTS.iter().any(|version| agent.least_version == version);
     let release = rows(include_str!("../../data/wmco.tsv")).filter(|(first, columns)| match operator {
         Some((operator, _)) => *operator >= numbers(first),
         None => version.map(Version::minor) >= columns.first().and_then(|minor| parse_minor(minor)),

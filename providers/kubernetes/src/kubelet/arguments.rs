@@ -8,7 +8,7 @@ use super::fault::{Build, Fault};
 use super::settings::{Distribution, Word};
 use super::tables::{FLAGS, Flag, Kind};
 use crate::document::{Node, Value};
-use crate::place::{Place, UNKNOWN_TEXT, is_known};
+use crate::place::{Place, UNKNOWN_TEXT, is_known, mask_all};
 use crate::rules::{KUBELET_ARGUMENT_MALFORMED, KUBELET_FLAG_UNKNOWN};
 use crate::syntax::{self, comma_list};
 
@@ -58,7 +58,7 @@ pub(super) fn parse(words: &[Word], build: Build, faults: &mut Vec<Fault>) -> Ve
             _ => inline.or_else(|| words.next().map(|next| next.text.as_str())),
         };
         let malformed = |reason| Fault::exit(&KUBELET_ARGUMENT_MALFORMED, &name, place, reason);
-        match text.map(|text| typed(flag.kind, text)) {
+        match text.map(|text| typed(flag.kind, &mask_all(text))) {
             Some(Some(value)) => {
                 arguments.push(Argument { name, flag, value: value.into(), place: place.clone() })
             }

@@ -1,5 +1,7 @@
 //! Settings that are each valid, and refused together. A default counts as a setting.
 
+use willjoin_model::Os;
+
 use super::fault::Fault;
 use super::merged::{Given, Merged};
 use super::settings::Distribution;
@@ -116,9 +118,10 @@ fn cgroups(merged: &Merged, faults: &mut Vec<Fault>) {
         merged.get("cgroupsPerQOS").filter(|given| given.node.boolean() == Some(false) && enforces)
     {
         let default = if list.is_none() { ", which is [pods] by default," } else { "" };
-        faults.push(
-            per_qos
-                .invalid_with(list, &format!("is false, so enforceNodeAllocatable{default} must be empty")),
-        );
+        let fault = per_qos
+            .invalid_with(list, &format!("is false, so enforceNodeAllocatable{default} must be empty"));
+        // The scripts that start a Windows kubelet empty the list with a flag.
+        let is_likely_mended = merged.build.os == Os::Windows && list.is_none() && !per_qos.is_flag();
+        faults.push(if is_likely_mended { fault.only_warning() } else { fault });
     }
 }

@@ -45,7 +45,8 @@ fn at_known(settings: &Settings, version: Version, os: Os) -> Vec<Finding> {
         .collect();
     let mut findings: Vec<_> = now.iter().map(|fault| report(fault, &format!("kubelet 1.{minor}"))).collect();
 
-    let mut reported: BTreeSet<_> = now.iter().filter(|fault| is_fatal(fault)).map(Fault::subject).collect();
+    let mut reported: BTreeSet<_> =
+        now.iter().filter(|fault| is_fatal(fault) || fault.absence.is_some()).map(Fault::subject).collect();
     for (at, faults) in &later {
         for fault in faults.iter().filter(|fault| is_fatal(fault) && reported.insert(fault.subject())) {
             let severity = if *at == minor + 1 { Severity::Warning } else { Severity::Note };

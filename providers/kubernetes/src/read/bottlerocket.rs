@@ -5,7 +5,7 @@ use willjoin_model::Os;
 use crate::document::{Node, Value, parse_toml};
 use crate::error::Problem;
 use crate::kubelet::{Config, Distribution, Word};
-use crate::place::{TEMPLATE_BRACKETS, UNKNOWN_TEXT, mask};
+use crate::place::{UNKNOWN_TEXT, mask_all};
 use crate::setup::{Bootstrap, Join, Setup, given};
 use crate::syntax;
 
@@ -80,7 +80,7 @@ pub(super) fn read(text: &Word, setup: &mut Setup) -> Result<(), Problem> {
 
 /// The text without the lines where a placeholder stands outside quotes.
 fn without_gaps(text: &str) -> String {
-    let masked = mask(&mask(text, &TEMPLATE_BRACKETS), &[("${", "}")]);
+    let masked = mask_all(text);
     let is_bare = |line: &&str| line.split('"').step_by(2).any(|outside| outside.contains(UNKNOWN_TEXT));
     masked.lines().map(|line| if is_bare(&line) { "" } else { line }).collect::<Vec<_>>().join("\n")
 }

@@ -109,7 +109,8 @@ fn is_yaml(line: &str) -> bool {
     let (key, rest) =
         split_before(line.trim_start_matches(['"', '\'']), |c| !is_name_char(c) && !"-./".contains(c));
     let rest = rest.trim_start_matches(['"', '\'', ' ']);
-    let is_entry = !key.is_empty() && (rest == ":" || rest.starts_with(": ") || rest.starts_with(":\t"));
+    let is_entry = !key.is_empty()
+        && (rest.strip_prefix(':').is_some_and(|value| value.chars().next().is_none_or(char::is_whitespace)));
     is_entry || line == "[" || ["{", "[{", "---", "- ", "%YAML"].iter().any(|start| line.starts_with(start))
 }
 

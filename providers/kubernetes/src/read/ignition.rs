@@ -11,8 +11,6 @@ use crate::kubelet::{Config, Distribution, Word};
 use crate::place::Place;
 use crate::rules::KUBELET_FIELD_IGNORED;
 
-/// Words that only OpenShift's units and files have. Flatcar and Fedora CoreOS use Ignition too.
-const OPENSHIFT_MARKS: [&str; 3] = ["node.openshift.io/os_id", "kubenswrapper", "machine-config-daemon"];
 /// The operator does not apply a KubeletConfig that sets any of these.
 const OPERATOR_FIELDS: [&str; 5] =
     ["cgroupDriver", "clusterDNS", "clusterDomain", "featureGates", "staticPodPath"];
@@ -40,10 +38,9 @@ impl Reader {
         }
         for unit in root.at("systemd.units").items() {
             let name = unit.get("name").text();
-            self.note_openshift(name);
+            self.setup.look_for_openshift(name);
             for part in [unit].into_iter().chain(unit.get("dropins").items()) {
                 let contents = part.get("contents");
-                self.note_openshift(contents.text());
                 let text = Word::new(contents.text(), &contents.text_place(document));
                 systemd::read_unit(&text, &format!("/etc/systemd/system/{name}"), &mut self.setup);
             }
@@ -55,7 +52,7 @@ impl Reader {
 
     fn ignition_file(&mut self, file: &Node, document: &Place) -> Result<(), Problem> {
         let path = file.get("path").text();
-        self.note_openshift(path);
+        self.setup.look_for_openshift(path);
         let appended = file.get("append").items().iter().map(|resource| (resource, true));
         for (resource, append) in [(file.get("contents"), false)].into_iter().chain(appended) {
             match self.resource(resource, document).map_err(|problem| problem.inside(path))? {
@@ -81,12 +78,6 @@ impl Reader {
         }
         let bytes = from_data_url(source.text()).ok_or(Problem::Encoding("data URL"))?;
         Ok(self.decode(&bytes)?.map(|text| Word::new(text, &source.place(document).packed())))
-    }
-
-    fn note_openshift(&mut self, text: &str) {
-        if OPENSHIFT_MARKS.iter().any(|mark| text.contains(mark)) {
-            self.setup.made_by(Distribution::OpenShift);
-        }
     }
 
     fn kernel_arguments(&mut self, arguments: &Node, document: &Place) {

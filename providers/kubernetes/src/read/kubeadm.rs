@@ -6,6 +6,7 @@ use crate::document::Node;
 use crate::error::Problem;
 use crate::kubelet::Word;
 use crate::place::Place;
+use crate::service::split_arguments;
 use crate::setup::{Bootstrap, given};
 
 impl Reader {
@@ -27,7 +28,9 @@ impl Reader {
             arguments.items().iter().map(|item| (item.get("name").text(), item.get("value"), item));
         for (name, value, written) in from_map.chain(from_list) {
             self.setup.suggests_windows |= name.starts_with("windows-");
-            self.setup.push_flag(name, &Word::new(value.scalar(), &written.place(document)));
+            // kubeadm joins the flags into one variable, which systemd splits again.
+            let flag = Word::new(format!("--{name}={}", value.scalar()), &written.place(document).packed());
+            self.setup.arguments.extend(split_arguments(&flag));
         }
     }
 

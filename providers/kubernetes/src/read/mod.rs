@@ -66,7 +66,8 @@ struct Reader {
 /// Reads a file, or gives `None` if it is in no format of ours.
 pub(crate) fn file(name: &str, bytes: &[u8]) -> Result<Option<Contents>, Problem> {
     let mut reader = Reader::default();
-    let Some(text) = reader.decode(bytes)?.filter(|text| Format::of(text).is_some()) else { return Ok(None) };
+    let Some(text) = reader.decode(bytes)?.map(without_fence) else { return Ok(None) };
+    let Some(format) = Format::of(&text) else { return Ok(None) };
     if text.len() > MAX_EXPANSION {
         return if objects::has_mark(&text) { Err(Problem::Expansion) } else { Ok(None) };
     }
@@ -74,19 +75,22 @@ pub(crate) fn file(name: &str, bytes: &[u8]) -> Result<Option<Contents>, Problem
     let text = Word { text, place };
     let mut contents = Contents::default();
     let name = Word::new(name, &text.place);
-    let role = match Format::of(&text.text) {
-        Some(Format::Documents) => {
-            let is_ours = reader.loose_documents(&text, &name, &mut contents)?;
-            return Ok(is_ours.then_some(contents));
-        }
-        Some(format) => format.role(&name.text, &text.text),
-        None => return Ok(None),
-    };
+    if format == Format::Documents {
+        return Ok(reader.loose_documents(&text, &name, &mut contents)?.then_some(contents));
+    }
+    let role = format.role(&name.text, &text.text);
     if !reader.text(&text, &name.text)? {
         return Ok(None);
     }
     contents.pieces.push(Piece { role, name, namespace: String::new(), setup: reader.finish()? });
     Ok(Some(contents))
+}
+
+/// Blanks the Markdown fence around a file that was copied from a page or a chat.
+fn without_fence(text: String) -> String {
+    let inside =
+        text.strip_prefix("```").and_then(|rest| rest.split_once('\n')?.1.trim_end().strip_suffix("```"));
+    inside.map(|inside| format!("\n{inside}")).unwrap_or(text)
 }
 
 /// Reads user data that lies inside another object, or gives `None` if it is in no format of ours.

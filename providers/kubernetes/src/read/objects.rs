@@ -8,6 +8,7 @@ use crate::document::{Node, parse_yaml};
 use crate::error::Problem;
 use crate::kubelet::{Distribution, Word};
 use crate::place::{Place, TEMPLATE_BRACKETS, UNKNOWN_TEXT, mask};
+use crate::setup::given;
 
 /// The kinds that are kept whole, for the checks that look across objects.
 const FLEET_KINDS: [&str; 12] = [
@@ -109,8 +110,18 @@ pub(super) fn parse_documents(text: &str) -> Result<Vec<Node>, Problem> {
     repaired.into_iter().find(|roots| roots.iter().any(|root| !root.entries().is_empty())).map_or(parsed, Ok)
 }
 
+fn is_glued_entry(line: &str) -> bool {
+    line.split_once(":\u{a0}")
+        .is_some_and(|(key, _)| key.trim_start().chars().all(|c| c.is_ascii_alphanumeric()))
+}
+
 /// The objects of a text, with lists opened.
 fn objects(text: &Word) -> Result<Vec<Object>, Problem> {
+    // Pasted from a web page, a no-break space makes one word of a key and its value.
+    if let Some(at) = text.text.lines().position(is_glued_entry).filter(|_| has_mark(&text.text)) {
+        let detail = "a no-break space follows the colon".to_owned();
+        return Err(Problem::Syntax { format: "YAML", line: at + 1, detail });
+    }
     let mut pending = match parse_documents(&text.text) {
         Ok(roots) => roots,
         Err(problem) if has_mark(&text.text) => return Err(problem),
@@ -142,6 +153,11 @@ impl Reader {
         let mut is_ours = false;
         for object in objects(text)? {
             is_ours |= self.object(&object, path, 0)?.is_some();
+            // A kubeconfig that the node is given names its API server.
+            if let Some(cluster) = object.root.get("clusters").items().first() {
+                let endpoint = &mut self.setup.join.endpoint;
+                *endpoint = endpoint.take().or(given(cluster.at("cluster.server").text()));
+            }
         }
         Ok(is_ours)
     }

@@ -26,6 +26,7 @@ fn statements(text: &Word, continues: impl Fn(&str) -> bool) -> Vec<Word> {
 
 /// Reads a unit or a drop-in, and says whether it is the kubelet's. `path` may be anything.
 pub(super) fn read_unit(text: &Word, path: &str, setup: &mut Setup) -> bool {
+    setup.look_for_openshift(&text.text);
     let mut unit = Setup::default();
     let mut is_drop_in = false;
     for statement in statements(text, |statement| statement.ends_with('\\')) {
@@ -52,12 +53,18 @@ pub(super) fn read_unit(text: &Word, path: &str, setup: &mut Setup) -> bool {
             _ => {}
         }
     }
-    let is_another_units = path.contains(".service") && !path.contains("kubelet");
-    let sets_kubelet_variable =
-        unit.service.unit_variables.iter().any(|(name, _)| name.starts_with("KUBELET_"));
+    let names_another =
+        path.contains(".service") || ["containerd", "crio", "docker"].iter().any(|name| path.contains(name));
+    let has_variable =
+        |test: fn(&str) -> bool| unit.service.unit_variables.iter().any(|(name, _)| test(name));
+    let only_sets_proxy =
+        has_variable(|name| name.to_uppercase().ends_with("_PROXY")) && !text.text.contains("ExecStart");
     let is_kubelets = path.contains("kubelet.service")
         || !unit.service.commands.is_empty()
-        || (sets_kubelet_variable && !is_another_units);
+        || (!names_another && (only_sets_proxy || has_variable(|name| name.starts_with("KUBELET_"))));
+    if is_kubelets && unit.service.commands.is_empty() && text.text.contains("ExecStart=") {
+        setup.not_checked.push("the kubelet's command, which its unit leaves to another program".to_owned());
+    }
     if is_kubelets {
         setup.service.extend(unit.service);
     }

@@ -53,7 +53,16 @@ fn json_is_found_between_a_pipelines_log_lines() {
 }
 
 #[test]
+fn a_markdown_fence_is_taken_off() {
+    assert_eq!(
+        check(&format!("```yaml\n{HEADER}maxPod: 1\n```\n"), "1.30"),
+        ["Warning kubelet-field-ignored maxPod:4"]
+    );
+}
+
+#[test]
 fn damage_is_named_with_its_place() {
+    assert!(problem(HEADER.replace(' ', "\u{a0}")).ends_with("a no-break space follows the colon on line 1"));
     assert!(problem(format!("{HEADER}a: [1\nb: 2")).starts_with("it is not valid YAML or JSON: "));
     assert!(problem("[settings.kubernetes]\nmax-pods = = 1").ends_with("on line 2"));
     let cut = base64(&gzip(HEADER)[..30]);

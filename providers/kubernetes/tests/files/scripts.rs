@@ -89,6 +89,8 @@ fn only_an_exported_lower_case_proxy_hides_metadata() {
     let error = ["Error proxy-hides-metadata http_proxy:2"];
     assert_eq!(script("export http_proxy=http://p:1\nBOOTSTRAP"), error);
     assert_eq!(script("http_proxy=http://p:1 BOOTSTRAP"), error);
+    assert_eq!(script("export {http,https}_proxy=http://p:1\nBOOTSTRAP"), error);
+    assert_eq!(script("echo http_proxy=http://p:1 > /e; export $(cat /e | xargs)\nBOOTSTRAP"), error);
     assert_eq!(
         script("echo http_proxy=http://p:1 >> /etc/environment\nset -a\n. /etc/environment\nBOOTSTRAP"),
         error
@@ -118,4 +120,13 @@ fn a_private_api_server_behind_a_proxy_is_a_warning() {
         |list| script(&format!("export HTTPS_PROXY=http://p:1 NO_PROXY={list}\nkubeadm join 10.0.0.5:6443"));
     assert_eq!(with("localhost"), ["Warning private-api-server-proxied NO_PROXY:2"]);
     assert_eq!(with("10.0.0.0/8"), NONE);
+
+    let files = [
+        ("proxy.conf", "[Service]\nEnvironment=HTTPS_PROXY=http://p:1"),
+        (
+            "start",
+            "#!/bin/sh\necho 'clusters: [{cluster: {server: https://10.0.0.5}}]' > /etc/kubernetes/kubeconfig",
+        ),
+    ];
+    assert_eq!(check_all(&files, at("1.30")), ["Warning private-api-server-proxied HTTPS_PROXY:2"]);
 }

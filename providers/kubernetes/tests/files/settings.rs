@@ -117,6 +117,10 @@ fn windows_refuses_cgroup_settings_and_later_ignores_them() {
     assert_eq!(on_windows(&config, "1.30"), ["Error linux-setting-on-windows cgroupsPerQOS:3"]);
     assert_eq!(on_windows(&config, "1.31"), ["Warning linux-setting-on-windows cgroupsPerQOS:3"]);
     assert_eq!(on_windows(HEADER, "1.30"), NONE);
+    assert_eq!(
+        on_windows(&format!("{HEADER}cgroupsPerQOS: false"), "1.30"),
+        ["Warning kubelet-setting-invalid cgroupsPerQOS:3"]
+    );
 }
 
 #[test]
@@ -134,6 +138,11 @@ fn cgroup_v1_is_refused_only_on_evidence() {
     let allowed = format!("{HEADER}failCgroupV1: false");
     assert_eq!(check_all(&[("start.sh", script), ("config.yaml", &allowed)], at("1.35")), NONE);
     assert_eq!(fields("failCgroupV1: true", "1.35"), NONE);
+    let node = "kind: Node\nmetadata: {name: a}\nstatus: {nodeInfo: {osImage: Amazon Linux 2}}";
+    assert_eq!(
+        check_all(&[("node", node), ("config", HEADER)], at("1.35")),
+        ["Error cgroup-v1-refused Node/a:3"]
+    );
 }
 
 #[test]

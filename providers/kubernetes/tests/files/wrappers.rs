@@ -41,6 +41,10 @@ fn units_and_drop_ins() {
         "[Service]\nExecStart=/bin/kubelet --gone\nExecStart=\nExecStart=/bin/kubelet --network-plugin=cni",
     );
     assert_flag_on(2, "[Service]\nExecStart=/bin/sh -c 'exec kubelet --network-plugin=cni'");
+    assert_flag_on(
+        2,
+        "[Service]\nExecStart=podman run --name kubelet --rm a.io/kubelet:v1.30.1 --network-plugin=cni",
+    );
     let unsplit = "[Service]\nEnvironment=\"A=--v=2 --v=3\"\nExecStart=/usr/bin/kubelet ${A}";
     assert_eq!(check(unsplit, "1.30"), ["Error kubelet-argument-malformed --v:2"]);
 }
@@ -62,6 +66,8 @@ fn another_programs_unit_is_not_a_node_file() {
 fn kubeadm_in_both_shapes() {
     let start = "apiVersion: kubeadm.k8s.io/v1beta3\nkind: JoinConfiguration\nnodeRegistration:\n  kubeletExtraArgs:\n";
     assert_flag_on(5, &format!("{start}    network-plugin: cni"));
+    let spaced = format!("{start}    node-labels: a=b, c=d");
+    assert_eq!(check(&spaced, "1.30"), ["Error kubelet-argument-malformed --node-labels:5"]);
     assert_flag_on(5, &format!("{start}  - name: network-plugin\n    value: cni"));
 }
 
@@ -208,6 +214,8 @@ fn templates_are_judged_where_they_are_known() {
         "{HEADER}{{{{- if .x }}}}\nmaxPods: {{{{ .pods }}}}\n{{{{- end }}}}\nfeatureGates: {{Gone: true}}"
     );
     assert_gate_on(6, &template);
+    let default = "kind: JoinConfiguration\nnodeRegistration:\n  kubeletExtraArgs:\n    feature-gates: ${GATES:-\"A=true,B=true\"}";
+    assert_eq!(check(default, "1.30"), NONE);
     assert_eq!(check(&format!("{HEADER}maxPods: ${{pods}}\nclusterDNS: {{{{ dns }}}}"), "1.30"), NONE);
 }
 

@@ -36,7 +36,7 @@ impl Shell<'_> {
         self.reader.spend(input.as_ref().map_or(0, |input| input.text.len()))?;
         match (name, operands.as_slice()) {
             ("echo" | "printf", _) => return Ok(print(name, call)),
-            ("cat" | "envsubst", [] | [_]) => return Ok(input),
+            ("cat" | "envsubst", [] | [_]) | ("xargs", []) => return Ok(input),
             ("tee", paths) => {
                 for path in paths {
                     let text = input.clone().unwrap_or(Word::new(UNKNOWN_TEXT, &path.place));

@@ -192,7 +192,8 @@ impl Shell<'_> {
         };
         match name {
             "export" | "declare" | "typeset" | "local" | "readonly" => {
-                arguments.iter().for_each(|word| self.assign(word, name == "export" || has_option('-', 'x')));
+                let exports = name == "export" || has_option('-', 'x');
+                arguments.iter().flat_map(alternatives).for_each(|word| self.assign(&word, exports));
             }
             "unset" | "read" => arguments.iter().for_each(|word| drop(self.variables.remove(&word.text))),
             "set" => {
@@ -213,5 +214,16 @@ impl Shell<'_> {
             _ => return Ok(false),
         }
         Ok(true)
+    }
+}
+
+/// Expands braces at the start of a word, as in `export {http,https}_proxy=...`.
+fn alternatives(word: &Word) -> Vec<Word> {
+    const MOST: usize = 8;
+    match word.text.strip_prefix('{').and_then(|rest| rest.split_once('}')) {
+        Some((list, rest)) => {
+            list.split(',').take(MOST).map(|start| Word::new(format!("{start}{rest}"), &word.place)).collect()
+        }
+        None => vec![word.clone()],
     }
 }

@@ -108,6 +108,8 @@ impl Shell<'_> {
             }
             "route" => routes::read_route_command(call.arguments, is_conditional, &mut setup.host),
             "swapon" if !call.has("-s") && !call.has("--show") => setup.swap = Some(call.program.clone()),
+            // Only Amazon Linux 2 has this, and it uses cgroup v1.
+            "amazon-linux-extras" => setup.cgroup_v1 = Some(Word::new(name, &call.program.place)),
             "swapoff" => setup.swap = None,
             "systemctl" | "service" if call.has("docker") && !call.has("stop") && !call.has("disable") => {
                 setup.host.docker.get_or_insert_with(|| Word::new("docker0", &call.program.place));

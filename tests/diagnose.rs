@@ -160,3 +160,18 @@ fn an_unrelated_error_explains_nothing() {
     let (code, output) = diagnose(NO_METADATA, &["node-capi-removed-flag"]);
     assert!(code == 3 && output.contains("finds other errors") && !output.contains("error["), "{output}");
 }
+
+#[test]
+fn the_activity_log_and_its_plan_give_the_host_the_port_and_the_route() {
+    let (code, output) = diagnose(AKS_LOG, &["azure-incident-vnet-local-route/plan.json"]);
+    assert_eq!(code, 0);
+    for words in [
+        "x7k2m9qa.privatelink.westeurope.azmk8s.io, port 443",
+        "this explains it",
+        "azurerm_route.vnet_local",
+    ] {
+        assert!(output.contains(words), "{output}");
+    }
+    let (code, output) = diagnose(AKS_LOG, &["azure-incident-without-route/plan.json"]);
+    assert!(code == 3 && output.contains("no finding in the inputs explains it"), "{output}");
+}

@@ -105,7 +105,7 @@ impl<'a> Search<'a> {
     fn follow(&mut self, path: &[Name], reference: &Reference, is_explicit: bool) {
         let Some(module) = self.module(path) else { return };
         let steps = reference.static_path();
-        let node = match (&*reference.root, steps.as_slice()) {
+        let node = match (steps.first().map_or("", |root| root), steps.as_slice()) {
             ("var", [_, name, ..]) => Node::Variable(name.clone()),
             ("local", [_, name, ..]) => Node::Local(name.clone()),
             ("module", [_, name, rest @ ..]) => {

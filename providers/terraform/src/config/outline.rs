@@ -53,7 +53,9 @@ impl<'a> Outline<'a> {
             declarations.calls.insert(name.as_str().into(), self.top_level("module", call));
         }
         for resource in elements(module, "resources") {
-            if let Some(address) = resource.get("address").and_then(Value::as_str) {
+            // Only OpenTofu lists ephemeral resources, and no plan holds their values.
+            let address = resource.get("address").and_then(Value::as_str);
+            if let Some(address) = address.filter(|address| !address.starts_with("ephemeral.")) {
                 declarations.resources.insert(address.into(), self.top_level("resource", resource));
             }
         }

@@ -106,7 +106,7 @@ impl<'a> Reader<'a> {
             return;
         }
         let action = match change.actions.as_slice() {
-            [] | [Verb::NoOp] => Action::NoOp,
+            [] | [Verb::NoOp | Verb::Open] => Action::NoOp,
             [Verb::Create] => Action::Create,
             [Verb::Read] => Action::Read,
             [Verb::Update] => Action::Update,

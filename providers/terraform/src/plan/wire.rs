@@ -91,6 +91,8 @@ pub(super) enum Verb {
     Update,
     Delete,
     Forget,
+    /// OpenTofu lists the ephemeral resources that it opens.
+    Open,
 }
 
 #[derive(Deserialize)]

@@ -19,7 +19,8 @@ impl Reference {
             Access::Index(Expr { kind: ExprKind::Number(index), .. }) => Some(index.to_string().into()),
             _ => None,
         });
-        std::iter::once(self.root.clone()).chain(steps).collect()
+        // `resource.aws_vpc.main` is the long way to write `aws_vpc.main`.
+        std::iter::once(self.root.clone()).filter(|root| &**root != "resource").chain(steps).collect()
     }
 }
 

@@ -102,10 +102,11 @@ fn sources_that_have_changed_are_not_used() {
 }
 
 #[test]
-fn comments_and_layout_are_no_change() {
+fn comments_layout_and_spelling_are_no_change() {
     let copy = copy_of(&constructs());
     edit(&copy, "main.tf", "resource \"", "# A note.\n\nresource   \"");
-    assert_eq!(with_sources(&copy).remarks(), []);
+    edit(&copy, "main.tf", "azurerm_public_ip.this[1]", "resource.azurerm_public_ip.this.1");
+    assert_eq!(everything(&with_sources(&copy)), everything(&with_sources(constructs())));
 }
 
 #[test]
@@ -184,4 +185,19 @@ fn a_saved_plan_that_cannot_be_shown_says_what_to_run() {
     let bytes = fs::read(case(INCIDENT).join("plan.tfplan")).unwrap();
     let error = show_saved_plan(&TempDir::new().unwrap().path().join("plan.tfplan"), &bytes).unwrap_err();
     assert!(error.to_string().contains("`terraform show -json`"), "{error}");
+}
+
+#[test]
+fn opentofus_ephemeral_resources_are_passed_over() {
+    let copy = copy_of(&constructs());
+    fs::write(copy.path().join("key.tf"), "ephemeral \"x_y\" \"z\" {}\n").unwrap();
+    let listed = r#"{"address":"ephemeral.x_y.z","mode":"ephemeral","type":"x_y","name":"z""#;
+    let changes = r#""resource_changes":["#;
+    edit(&copy, "plan.json", changes, &format!(r#"{changes}{listed},"change":{{"actions":["open"]}}}},"#));
+    let first = r#"{"address":"azurerm_lb.dynamic_from_json","mode":"managed","type":"azurerm_lb","name":"dynamic_from_json","provider_config_key""#;
+    edit(&copy, "plan.json", first, &format!("{listed}}},{first}"));
+
+    let document = with_sources(&copy);
+    assert_eq!(document.remarks(), []);
+    assert!(document.resource("ephemeral.x_y.z").is_none());
 }

@@ -6,7 +6,7 @@ use super::Evaluator;
 use super::matching::{self, Source, is_placeholder};
 use crate::Value;
 use crate::plan::Instance;
-use crate::term::{MappingKind, Order, Outcome, Pending, SequenceKind, Stop, Term};
+use crate::term::{MappingKind, Order, Outcome, Pending, Stop, Term};
 
 pub(super) struct Filler<'a> {
     pub evaluator: &'a Evaluator,
@@ -24,7 +24,7 @@ impl Filler<'_> {
                 self.list(items, written, path).unwrap_or_else(|stop| stop.into_unknown().into())
             }
             _ if *written == Term::Null => Pending::at(self.instance, path),
-            _ => written.clone(),
+            _ => written.retyped(),
         }
     }
 
@@ -63,7 +63,7 @@ impl Filler<'_> {
             .iter()
             .enumerate()
             .map(|(index, (item, written))| self.fill(item, written, &format!("{path}[{index}]")));
-        Ok(Term::sequence_of(SequenceKind::Untyped, order, items.collect()))
+        Ok(Term::list_or_set(order, items.collect()))
     }
 
     fn pair<'p>(&self, planned: &'p [Value], written: &[Term]) -> Outcome<Vec<(&'p Value, Term)>> {

@@ -60,12 +60,7 @@ impl Evaluator {
             Repetition::Enabled => return Ok((Term::Null, accesses)),
             repetition => {
                 let is_count = repetition == Repetition::Count;
-                let key = accesses
-                    .first()
-                    .map(|first| self.instance_key(first, is_count, scope))
-                    .transpose()?
-                    .flatten();
-                let (Some(key), [_, rest @ ..]) = (key, accesses) else {
+                let Some((key, rest)) = self.selection(accesses, is_count, scope)? else {
                     return Ok((self.module_instances(frame, name, block, is_count), accesses));
                 };
                 self.require_instance(frame, name, block, &key)?;

@@ -3,7 +3,7 @@
 use super::scope::Scope;
 use super::{Doubt, Evaluator};
 use crate::syntax::{BinaryOperator, Expr, UnaryOperator};
-use crate::term::{MappingKind, Order, Outcome, SequenceKind, Stop, Term, equals, exact, unify};
+use crate::term::{Outcome, Stop, Term, equals, exact, unify};
 
 impl Evaluator {
     pub(super) fn conditional(&self, [condition, yes, no]: &[Expr; 3], scope: &Scope<'_>) -> Outcome {
@@ -27,7 +27,7 @@ impl Evaluator {
         let (Ok(other), _) = self.observed(|| self.evaluate(other, scope)) else { return Ok(value) };
         self.spend_on(&value).and(self.spend_on(&other))?;
         if !other.is_settled() {
-            return Ok(with_open_type(value));
+            return Ok(value.retyped());
         }
         Ok(unify(vec![other, value.clone()]).ok().and_then(|mut both| both.pop()).unwrap_or(value))
     }
@@ -88,25 +88,5 @@ impl Evaluator {
             }
         }
         stop.map_or(Ok(!decisive), Err)
-    }
-}
-
-/// A result whose counterpart has a type that we do not know. A tuple may become a list, or even a set.
-fn with_open_type(value: Term) -> Term {
-    match &value {
-        Term::Sequence(tuple) if tuple.kind == SequenceKind::Tuple => {
-            let items = tuple.items();
-            let as_set = Term::set(items.to_vec());
-            let order = match as_set.sequence() {
-                Ok(set) if set.items().len() != items.len() => Order::Loose,
-                Ok(set) if set.items() != items => set.order.max(Order::Shuffled),
-                set => set.map_or(Order::Loose, |set| set.order),
-            };
-            Term::sequence_of(SequenceKind::Untyped, order.max(tuple.order), items.to_vec())
-        }
-        Term::Mapping(object) if object.kind == MappingKind::Object => {
-            Term::mapping_of(MappingKind::Untyped, object.entries().clone())
-        }
-        _ => value,
     }
 }

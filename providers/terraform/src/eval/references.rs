@@ -110,19 +110,19 @@ impl Evaluator {
         found.ok_or_else(|| Stop::unknown("the sources' `for_each` lacks an instance that the plan has"))
     }
 
-    /// The instance key that an access selects. `None` for a splat, which needs all the instances.
-    pub(super) fn instance_key(
+    /// The instance key that the first access selects, and the accesses after it. `None` if all are wanted.
+    pub(super) fn selection<'a>(
         &self,
-        access: &Access,
+        accesses: &'a [Access],
         is_count: bool,
         scope: &Scope<'_>,
-    ) -> Outcome<Option<Key>> {
-        let key = match access {
-            Access::Attribute(name) => name.clone().into(),
-            Access::Index(key) => self.evaluate(key, scope)?,
-            Access::Splat { .. } => return Ok(None),
+    ) -> Outcome<Option<(Key, &'a [Access])>> {
+        let (key, rest) = match accesses {
+            [Access::Attribute(name), rest @ ..] => (name.clone().into(), rest),
+            [Access::Index(key), rest @ ..] => (self.evaluate(key, scope)?, rest),
+            [Access::Splat { .. }, ..] | [] => return Ok(None),
         };
-        Ok(Some(if is_count { Key::Index(key.natural()?) } else { Key::Name(key.string()?) }))
+        Ok(Some((if is_count { Key::Index(key.natural()?) } else { Key::Name(key.string()?) }, rest)))
     }
 }
 

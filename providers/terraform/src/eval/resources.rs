@@ -107,12 +107,7 @@ impl Evaluator {
             (Repetition::Single | Repetition::Enabled, found) => (found.ok_or_else(missing)?, accesses),
             (repetition, _) => {
                 let is_count = repetition == Repetition::Count;
-                let key = accesses
-                    .first()
-                    .map(|first| self.instance_key(first, is_count, scope))
-                    .transpose()?
-                    .flatten();
-                let (Some(key), [_, rest @ ..]) = (key, accesses) else {
+                let Some((key, rest)) = self.selection(accesses, is_count, scope)? else {
                     return Ok((self.resource_instances(frame, name, is_count), accesses));
                 };
                 (find(Some(&key)).ok_or(Stop::Error("the resource has no such instance"))?, rest)

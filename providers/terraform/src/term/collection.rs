@@ -15,7 +15,7 @@ pub(crate) enum SequenceKind {
     Tuple,
     List,
     Set,
-    /// One of those, and we cannot tell which, as in a plan's JSON. It is treated as a list.
+    /// One of those, and we cannot tell which, as in a plan's JSON. Its [`Order`] allows for a set.
     Untyped,
 }
 
@@ -50,10 +50,11 @@ impl Sequence {
 
     /// The same, for an operation that refuses sets.
     pub(crate) fn indexed(&self) -> Outcome<&[Term]> {
-        if self.kind == SequenceKind::Set {
-            Err(Stop::Error("a set has no positions"))
-        } else {
-            self.ordered()
+        match self.kind {
+            SequenceKind::Set => Err(Stop::Error("a set has no positions")),
+            // The plan succeeded, so this is no set after all.
+            SequenceKind::Untyped => Ok(&self.items),
+            SequenceKind::Tuple | SequenceKind::List => self.ordered(),
         }
     }
 
@@ -126,6 +127,38 @@ impl Term {
     pub(crate) fn distinct_list(items: Vec<Self>, order: Order) -> Self {
         let (items, may_merge) = distinct(items);
         Self::sequence_of(SequenceKind::List, if may_merge { Order::Loose } else { order }, items)
+    }
+
+    /// Elements in the order that they have if they make a list. They may make a set, which has its own.
+    pub(crate) fn list_or_set(order: Order, items: Vec<Self>) -> Self {
+        if order != Order::Exact || items.len() < 2 {
+            let kind = if items.len() < 2 { SequenceKind::Untyped } else { SequenceKind::List };
+            return Self::sequence_of(kind, order, items);
+        }
+        let order = match Self::set(items.clone()).sequence() {
+            Ok(set) if set.items == items => set.order,
+            Ok(set) if set.items.len() == items.len() => set.order.max(Order::Shuffled),
+            _ => Order::Loose,
+        };
+        Self::sequence_of(SequenceKind::Untyped, order, items)
+    }
+
+    /// The value once it is converted to a type that we cannot see, such as a provider's.
+    pub(crate) fn retyped(&self) -> Self {
+        match self {
+            Self::Sequence(sequence) if sequence.kind != SequenceKind::Untyped => {
+                Self::list_or_set(sequence.order, sequence.items.iter().map(Self::retyped).collect())
+            }
+            Self::Mapping(mapping) if mapping.kind != MappingKind::Untyped => {
+                let kind =
+                    if mapping.kind == MappingKind::Block { mapping.kind } else { MappingKind::Untyped };
+                Self::mapping_of(
+                    kind,
+                    mapping.entries.iter().map(|(key, value)| (key.clone(), value.retyped())),
+                )
+            }
+            _ => self.clone(),
+        }
     }
 
     pub(crate) fn mapping_of(kind: MappingKind, entries: impl IntoIterator<Item = (Name, Self)>) -> Self {

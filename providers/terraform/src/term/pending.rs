@@ -82,3 +82,29 @@ impl Pending {
         differs.then_some(false)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::functions;
+    use crate::plan::Plan;
+
+    fn coalesced(mode: &str, attribute: &str) -> Option<bool> {
+        let change =
+            json!({"address": "x_y.z", "mode": mode, "type": "x_y", "name": "z", "change": {"actions": []}});
+        let plan =
+            Plan::parse(json!({"format_version": "1.2", "resource_changes": [change]}).to_string()).unwrap();
+        let symbol = Pending::at(&plan.instances()[0], attribute);
+        functions::call("coalesce", &[symbol.clone(), "fallback".into()]).ok().map(|chosen| chosen == symbol)
+    }
+
+    #[test]
+    fn only_an_attribute_that_is_always_filled_wins_a_coalesce() {
+        assert_eq!(coalesced("managed", "identity[0].principal_id"), Some(true));
+        assert_eq!(coalesced("managed", "cluster_id"), None);
+        assert_eq!(coalesced("data", "rendered"), Some(true));
+        assert_eq!(coalesced("data", "public_ip"), None);
+    }
+}

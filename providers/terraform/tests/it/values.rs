@@ -103,6 +103,12 @@ fn a_symbol_decides_only_what_is_certain_of_it() {
 }
 
 #[test]
+fn a_position_is_trusted_in_a_list_but_not_in_what_may_be_a_set() {
+    assert_eq!(brief(&expression("in_list")), SECOND);
+    assert_eq!(brief(&expression("in_set")), "?");
+}
+
+#[test]
 fn an_unknown_says_why_and_where() {
     let Value::Unknown(unknown) = expression("guarded") else { panic!("it is known") };
     assert_eq!(

@@ -115,6 +115,8 @@ resource "terraform_data" "values" {
     guarded   = try(split(".", local.addresses[0])[9], "fallback")
     absent    = try(azurerm_public_ip.this[2].id, local.addresses[1])
     sorted    = sort(local.addresses)[0]
+    in_set    = tolist(azurerm_route_table.reordered.route)[0].address_prefix
+    in_list   = azurerm_virtual_network.lost_list.dns_servers[1]
     from_pair = [module.left.theirs, module.right.theirs]
     subnets   = [for network in module.network : network.subnet_ids["aks"]]
   }

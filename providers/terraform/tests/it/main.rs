@@ -8,5 +8,6 @@ mod limits;
 mod origins;
 mod sources;
 mod support;
+mod terraform;
 mod values;
 mod without_sources;

@@ -2,10 +2,9 @@
 
 use std::fs;
 use std::path::Path;
-use std::process::Command;
 
 use tempfile::TempDir;
-use willjoin_terraform::{Document, Error, Sources, is_json_of, show_saved_plan};
+use willjoin_terraform::{Document, Error, Sources, show_saved_plan};
 
 use crate::support::{INCIDENT, case, constructs, copy_of, edit, get, plan_json, with_sources};
 
@@ -158,25 +157,6 @@ fn a_tofu_file_replaces_its_namesake_for_opentofu_only() {
 
     edit(&copy, "plan.json", "registry.terraform.io", "registry.opentofu.org");
     assert_eq!(get(&with_sources(&copy), ASSOCIATION, "subnet_id"), SUBNET.replace("aks", "data"));
-}
-
-#[test]
-#[ignore = "second tier: needs terraform"]
-fn a_saved_plan_is_shown_by_terraform() {
-    let root = TempDir::new().unwrap();
-    fs::write(root.path().join("main.tf"), "resource \"terraform_data\" \"a\" {\n  input = \"x\"\n}\n")
-        .unwrap();
-    let mut plan = Command::new("terraform");
-    plan.args(["plan", "-out=plan.tfplan"]).current_dir(&root).env("CHECKPOINT_DISABLE", "1");
-    assert!(plan.output().expect("terraform is on the PATH").status.success());
-
-    let path = root.path().join("plan.tfplan");
-    let bytes = fs::read(&path).unwrap();
-    let json = show_saved_plan(&path, &bytes).unwrap();
-    assert!(is_json_of(&bytes, &json));
-    let document =
-        Document::parse("plan.tfplan", json, Sources::SavedPlan { bytes: &bytes, directory: root.path() });
-    assert_eq!(get(&document.unwrap(), "terraform_data.a", "output"), "x");
 }
 
 /// With or without Terraform on the PATH, there is no plan at this path for it to show.

@@ -2,11 +2,22 @@
 
 use willjoin_model::Rule;
 
+pub(crate) const INPUT_INCOMPLETE: Rule = Rule {
+    id: "input-incomplete",
+    summary: "A plan is partial, or its sources are missing or have changed",
+    explanation: "A plan's JSON does not say how new objects refer to each other, so willjoin reads that from \
+        the .tf files. Sources that disagree with the plan are not used. Whatever depends on them is reported \
+        as unknown.",
+    fix: "plan again, and give the saved plan or --source-dir",
+};
+
 /// All rules, by id.
 pub(crate) fn rules() -> Vec<&'static Rule> {
     let mut rules = [
+        crate::checks::history::RULES,
+        crate::policy::rules::RULES,
         crate::sim::rules::RULES,
-        crate::input::RULES,
+        &[&INPUT_INCOMPLETE],
         willjoin_azure::RULES,
         willjoin_inventory::rules::RULES,
         willjoin_kubernetes::RULES,
@@ -44,11 +55,6 @@ mod tests {
         for Rule { id, summary, explanation, fix } in rules() {
             write!(page, "\n## {id}\n\n{summary}.\n\n{explanation}\n\n**Fix:** {fix}.\n").unwrap();
         }
-        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/rules.md");
-        if std::env::var_os("UPDATE_DOCS").is_some() {
-            std::fs::write(path, &page).unwrap();
-        }
-        let written = std::fs::read_to_string(path).unwrap().replace("\r\n", "\n");
-        assert!(written == page, "docs/rules.md is out of date: run UPDATE_DOCS=1 cargo test the_rules_page");
+        crate::generated::assert_current("docs/rules.md", &page);
     }
 }

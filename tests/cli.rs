@@ -248,3 +248,19 @@ fn explain_and_completions_print_their_text() {
     assert_eq!(run(&["explain", "no-such-rule"]).code, 2);
     assert!(run(&["completions", "bash"]).stdout.contains("--allow-unknown"));
 }
+
+#[test]
+fn clusters_with_one_address_in_two_plans_are_told_apart() {
+    let tree = tempfile::tempdir().unwrap();
+    for (unit, name) in [("good", "azure-incident-without-route"), ("small", "azure-subnet-too-small")] {
+        fs::create_dir(tree.path().join(unit)).unwrap();
+        fs::copy(case(name).join("plan.json"), tree.path().join(unit).join("tfplan.json")).unwrap();
+    }
+    let report = willjoin(&tree).check(&[]).json();
+    let verdict = |id: &str| {
+        report["clusters"].as_array().unwrap().iter().find(|cluster| cluster["id"] == id).unwrap()["verdict"]
+            .clone()
+    };
+    assert_eq!(verdict("azurerm_kubernetes_cluster.main (good/tfplan.json)"), "pass");
+    assert_eq!(verdict("azurerm_kubernetes_cluster.main (small/tfplan.json)"), "fail");
+}

@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
-use willjoin_model::{Blame, Cluster, Finding, Impact, Need, NeedKind, Origin, Pool, Protocol, Severity};
+use willjoin_model::{
+    Blame, Cluster, Finding, Impact, Need, NeedKind, Origin, Pool, Protocol, Severity, Target,
+};
 
 use super::{Issue, Tally, wording};
 use crate::sim::{Fault, Mark, Outcome, Simulator, Status, Step};
@@ -14,10 +16,15 @@ pub(crate) struct Flow {
     pub(crate) cluster: Arc<str>,
     pub(crate) cluster_name: Arc<str>,
     pub(crate) pool: Arc<str>,
+    pub(crate) makes_nodes: bool,
     pub(crate) kind: NeedKind,
     pub(crate) purpose: Arc<str>,
     pub(crate) from: String,
     pub(crate) to: String,
+    /// Whether `to` is a host name.
+    pub(crate) is_named: bool,
+    /// Whether the fault is met while resolving that name.
+    pub(crate) in_lookup: bool,
     pub(crate) protocol: Protocol,
     pub(crate) port: u16,
     /// The packets that are affected, when not all are.
@@ -83,7 +90,10 @@ impl FlowFindings {
                 cluster: cluster.origin.id.clone(),
                 cluster_name: cluster.name.clone(),
                 pool: pool.name.clone(),
+                makes_nodes: pool.makes_nodes,
                 kind: need.kind,
+                is_named: matches!(need.to, Target::Name { .. }),
+                in_lookup: fault.in_lookup,
                 purpose: need.purpose.clone(),
                 from: wording::sender(&need.from.addr),
                 to: need.to.to_string(),
@@ -141,7 +151,7 @@ impl Group {
             fix: self.blame.fix,
             clusters,
         };
-        Issue { finding, flows: self.flows, path: self.path }
+        Issue { flows: self.flows, path: self.path, ..finding.into() }
     }
 }
 

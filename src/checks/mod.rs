@@ -1,6 +1,7 @@
 //! Turns models into an analysis: simulates every need, and gathers the findings and verdicts.
 
 mod flows;
+pub(crate) mod history;
 pub(crate) mod query;
 #[cfg(test)]
 mod tests;
@@ -14,10 +15,12 @@ use willjoin_model::{Finding, Model, NeedKind, Severity};
 
 pub(crate) use self::flows::Flow;
 use self::flows::FlowFindings;
+use crate::sim::assumption::Assumption;
 use crate::sim::{Simulator, Status, Step};
 
 /// The answer for a cluster or a whole run, best first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Verdict {
     Pass,
@@ -38,9 +41,11 @@ impl From<Severity> for Verdict {
 /// Everything that a report shows.
 #[derive(Debug)]
 pub(crate) struct Analysis {
-    /// Gravest first.
+    /// The open ones first, each kind by gravity.
     pub(crate) issues: Vec<Issue>,
     pub(crate) clusters: Vec<ClusterSummary>,
+    /// The findings of a baseline that are gone.
+    pub(crate) resolved: Vec<history::EarlierFinding>,
     pub(crate) assumptions: Vec<String>,
     pub(crate) not_checked: Vec<String>,
 }
@@ -49,9 +54,22 @@ pub(crate) struct Analysis {
 #[derive(Debug)]
 pub(crate) struct Issue {
     pub(crate) finding: Finding,
+    pub(crate) standing: Standing,
     pub(crate) flows: Vec<Flow>,
     /// The path of the first flow.
     pub(crate) path: Vec<Step>,
+}
+
+/// Whether a finding counts toward the verdict.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Standing {
+    Open,
+    /// It was there before the plan, or in the baseline.
+    AlreadyThere,
+    Waived {
+        reason: String,
+        until: Option<jiff::civil::Date>,
+    },
 }
 
 #[derive(Debug)]
@@ -59,63 +77,80 @@ pub(crate) struct ClusterSummary {
     pub(crate) id: Arc<str>,
     pub(crate) name: Arc<str>,
     pub(crate) verdict: Verdict,
+    pub(crate) makes_nodes: bool,
     /// How the flows fare that nodes cannot join without.
     pub(crate) needs: BTreeMap<NeedKind, Tally>,
 }
 
 /// How the distinct destinations of one kind of need fare.
 #[derive(Clone, Copy, Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Tally {
     pub(crate) status: Status,
     pub(crate) open: usize,
     pub(crate) total: usize,
 }
 
-impl Analysis {
-    pub(crate) fn verdict(&self) -> Verdict {
-        self.issues.iter().map(|issue| issue.finding.severity.into()).max().unwrap_or(Verdict::Pass)
-    }
-
-    pub(crate) fn count(&self, severity: Severity) -> usize {
-        self.issues.iter().filter(|issue| issue.finding.severity == severity).count()
+impl From<Finding> for Issue {
+    fn from(finding: Finding) -> Self {
+        Self { finding, standing: Standing::Open, flows: Vec::new(), path: Vec::new() }
     }
 }
 
-pub(crate) fn analyse(models: &[Model]) -> Analysis {
+impl Analysis {
+    /// The verdict on the findings that count.
+    pub(crate) fn verdict(&self) -> Verdict {
+        self.open().map(|issue| issue.finding.severity.into()).max().unwrap_or(Verdict::Pass)
+    }
+
+    pub(crate) fn count(&self, severity: Severity) -> usize {
+        self.open().filter(|issue| issue.finding.severity == severity).count()
+    }
+
+    pub(crate) fn open(&self) -> impl Iterator<Item = &Issue> {
+        self.issues.iter().filter(|issue| issue.standing == Standing::Open)
+    }
+
+    /// Puts the findings in order, and gives each cluster its verdict. An old fault is still a cluster's own.
+    pub(crate) fn settle(&mut self) {
+        self.issues.sort_by_key(|issue| (issue.standing != Standing::Open, issue.finding.severity));
+        let mut verdicts: HashMap<&str, Verdict> = HashMap::new();
+        for issue in self.issues.iter().filter(|issue| !matches!(issue.standing, Standing::Waived { .. })) {
+            for cluster in &issue.finding.clusters {
+                let verdict = verdicts.entry(cluster).or_insert(Verdict::Pass);
+                *verdict = Verdict::from(issue.finding.severity).max(*verdict);
+            }
+        }
+        for cluster in &mut self.clusters {
+            cluster.verdict = verdicts.get(&*cluster.id).copied().unwrap_or(Verdict::Pass);
+        }
+    }
+}
+
+pub(crate) fn analyse(models: &[Model], stated: &[Assumption]) -> Analysis {
     let mut found = FlowFindings::default();
     let mut clusters = Vec::new();
     for model in models {
-        let simulator = Simulator::new(&model.network);
-        for cluster in &model.clusters {
-            let needs = found.check(&simulator, cluster);
-            let (id, name) = (cluster.origin.id.clone(), cluster.name.clone());
-            clusters.push(ClusterSummary { id, name, verdict: Verdict::Pass, needs });
-        }
+        let simulator = Simulator::new(&model.network, stated);
+        clusters.extend(model.clusters.iter().map(|cluster| ClusterSummary {
+            id: cluster.origin.id.clone(),
+            name: cluster.name.clone(),
+            verdict: Verdict::Pass,
+            makes_nodes: cluster.pools.iter().any(|pool| pool.makes_nodes),
+            needs: found.check(&simulator, cluster),
+        }));
     }
     let mut assumptions: BTreeSet<String> = found.assumptions.iter().map(ToString::to_string).collect();
     assumptions.extend(models.iter().flat_map(|model| model.assumptions.clone()));
     let not_checked: BTreeSet<String> = models.iter().flat_map(|model| model.not_checked.clone()).collect();
-
-    let direct = models.iter().flat_map(|model| model.findings.clone());
-    let mut issues: Vec<Issue> =
-        direct.map(|finding| Issue { finding, flows: Vec::new(), path: Vec::new() }).collect();
-    issues.extend(found.into_issues());
-    issues.sort_by_key(|issue| issue.finding.severity);
-
-    let mut verdicts: HashMap<&str, Verdict> = HashMap::new();
-    for Issue { finding, .. } in &issues {
-        for cluster in &finding.clusters {
-            // Issues are in order of gravity, so the first for a cluster decides.
-            verdicts.entry(cluster).or_insert(finding.severity.into());
-        }
-    }
-    for cluster in &mut clusters {
-        cluster.verdict = verdicts.get(&*cluster.id).copied().unwrap_or(Verdict::Pass);
-    }
-    Analysis {
-        issues,
+    let direct = models.iter().flat_map(|model| model.findings.clone()).map(Issue::from);
+    let mut analysis = Analysis {
+        issues: direct.chain(found.into_issues()).collect(),
         clusters,
+        resolved: Vec::new(),
         assumptions: assumptions.into_iter().collect(),
         not_checked: not_checked.into_iter().collect(),
-    }
+    };
+    analysis.settle();
+    analysis
 }

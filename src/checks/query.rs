@@ -7,6 +7,7 @@ use willjoin_model::{
     Addr, Extent, Holds, IpSet, Model, Name, NamePattern, Need, NeedKind, Protocol, Source, Target,
 };
 
+use crate::sim::assumption::Assumption;
 use crate::sim::{Outcome, Simulator};
 
 /// A pool or a subnet that the user may mean.
@@ -21,6 +22,7 @@ struct Start<'m> {
 /// Simulates a connection from the pool, subnet or address `from`. The error says what to type instead.
 pub(crate) fn trace(
     models: &[Model],
+    stated: &[Assumption],
     from: &str,
     host: &str,
     protocol: Protocol,
@@ -40,9 +42,14 @@ pub(crate) fn trace(
         }
         several => return Err(format!("--from {from}: could be any of {}", names(several))),
     };
-    let simulator = Simulator::new(&start.model.network);
+    let simulator = Simulator::new(&start.model.network, stated);
     Ok(Outcome::all(start.sources.iter().map(|source| {
-        let outcome = simulator.connect(source, &target(start, source, host), protocol, port);
+        let pools = start.model.clusters.iter().flat_map(|cluster| &cluster.pools);
+        let mut needs: Vec<&Need> =
+            start.needs.iter().chain(pools.flat_map(|pool| pool.needs.iter())).collect();
+        needs.sort_by_key(|need| need.from.addr.home != source.addr.home);
+        let outcome =
+            simulator.connect(source, &target(start.model, needs.into_iter(), host), protocol, port);
         (format!("nodes in {}", source.addr.label).into(), outcome)
     })))
 }
@@ -53,12 +60,7 @@ fn pools<'m>(model: &'m Model, wanted: Option<&str>) -> Vec<Start<'m>> {
         model.clusters.iter().flat_map(|cluster| cluster.pools.iter().map(move |pool| (cluster, pool)))
     {
         let name = format!("{}/{}", cluster.name, pool.name);
-        let mut sources: Vec<Arc<Source>> = Vec::new();
-        for need in pool.needs.iter().filter(|need| need.kind != NeedKind::Cluster) {
-            if !sources.iter().any(|source| Arc::ptr_eq(source, &need.from)) {
-                sources.push(need.from.clone());
-            }
-        }
+        let sources = node_sources(&pool.needs);
         if !sources.is_empty()
             && wanted.is_none_or(|wanted| [&name, &*pool.name, &*pool.origin.id].contains(&wanted))
         {
@@ -87,20 +89,27 @@ fn subnets<'m>(model: &'m Model, wanted: &str) -> Vec<Start<'m>> {
         .collect()
 }
 
-/// What the model knows of a host: a need's destination, an endpoint, or just a place.
-fn target(start: &Start<'_>, source: &Source, host: &str) -> Target {
-    let pools = start.model.clusters.iter().flat_map(|cluster| &cluster.pools);
-    let mut needs: Vec<&Need> = start.needs.iter().chain(pools.flat_map(|pool| pool.needs.iter())).collect();
-    needs.sort_by_key(|need| need.from.addr.home != source.addr.home);
-    let mut known = needs.iter().flat_map(|need| std::iter::once(&need.to).chain(&need.fallback));
+/// The places that a pool's nodes send from.
+pub(crate) fn node_sources(needs: &[Need]) -> Vec<Arc<Source>> {
+    let mut sources: Vec<Arc<Source>> = Vec::new();
+    for need in needs.iter().filter(|need| need.kind != NeedKind::Cluster) {
+        if !sources.iter().any(|source| source.origin == need.from.origin) {
+            sources.push(need.from.clone());
+        }
+    }
+    sources
+}
 
+/// What the model knows of a host: the destination of one of `needs`, an endpoint, or just a place.
+pub(crate) fn target<'m>(model: &'m Model, needs: impl Iterator<Item = &'m Need>, host: &str) -> Target {
+    let mut known = needs.flat_map(|need| std::iter::once(&need.to).chain(&need.fallback));
     if let Ok(ip) = host.parse::<IpAddr>() {
         let needed = known.filter_map(|target| match target {
             Target::Address(addr) => Some(addr),
             Target::Name { .. } => None,
         });
-        let exact = needed.chain(&start.model.endpoints).find(|addr| addr.range.single() == Some(ip));
-        return Target::Address(exact.cloned().unwrap_or_else(|| place(start.model, host, ip)));
+        let exact = needed.chain(&model.endpoints).find(|addr| addr.range.single() == Some(ip));
+        return Target::Address(exact.cloned().unwrap_or_else(|| place(model, host, ip)));
     }
     let name = Name::parse(host);
     known.find_map(|target| as_named(target, &name)).unwrap_or_else(|| {

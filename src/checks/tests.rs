@@ -21,7 +21,7 @@ fn marking_any_one_object_unread_gives_the_same_verdict_or_unknown() {
         };
         let documents = [Document::parse("plan.json", json, Sources::Directory(&folder)).unwrap()];
         let entries = Entry::all(&documents);
-        let verdict = |entries: &[Entry<'_>]| analyse(&clouds::lower(entries, None)).verdict();
+        let verdict = |entries: &[Entry<'_>]| analyse(&clouds::lower(entries, None), &[]).verdict();
         let whole = verdict(&entries);
         for hidden in 0..entries.len() {
             let mut entries = entries.clone();

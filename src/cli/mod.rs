@@ -1,9 +1,11 @@
 //! The command line, one file for each subcommand.
 
+mod apply;
 mod check;
 mod completions;
 mod diagnose;
 mod explain;
+mod gate;
 mod output;
 mod trace;
 
@@ -26,6 +28,8 @@ const EXIT_CODES: &str = "Exit codes: 0 no blocker found, 1 blocked, 2 willjoin 
 enum Command {
     /// Check every cluster in the inputs
     Check(check::Args),
+    /// Plan, check, and apply that very plan
+    Apply(apply::Args),
     /// Follow one flow, hop by hop
     Trace(trace::Args),
     /// Say what a failed deploy's log means, and which finding explains it
@@ -38,15 +42,18 @@ enum Command {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Exit {
-    Pass = 0,
-    Fail = 1,
-    CouldNotRun = 2,
-    Unknown = 3,
+    Pass,
+    Fail,
+    CouldNotRun,
+    Unknown,
+    /// Terraform's own code, passed on.
+    Terraform(u8),
 }
 
 pub(crate) fn run() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Check(args) => check::run(&args),
+        Command::Apply(args) => apply::run(&args),
         Command::Trace(args) => trace::run(&args),
         Command::Diagnose(args) => diagnose::run(&args),
         Command::Explain(args) => explain::run(&args),
@@ -57,5 +64,11 @@ pub(crate) fn run() -> ExitCode {
         let _ = writeln!(anstream::stderr(), "error: {error:#}");
         Exit::CouldNotRun
     });
-    ExitCode::from(exit as u8)
+    ExitCode::from(match exit {
+        Exit::Pass => 0,
+        Exit::Fail => 1,
+        Exit::CouldNotRun => 2,
+        Exit::Unknown => 3,
+        Exit::Terraform(code) => code,
+    })
 }

@@ -7,7 +7,7 @@ use willjoin_model::Protocol;
 use super::{Exit, output};
 use crate::checks::query;
 use crate::input::{self, InputArgs};
-use crate::report::{Format, Trace};
+use crate::report::{Trace, TraceFormat};
 use crate::sim::{Mark, Status};
 
 #[derive(Debug, clap::Args)]
@@ -21,7 +21,7 @@ pub(super) struct Args {
     from: String,
 
     /// The destination
-    #[arg(long, value_name = "HOST:PORT|IP:PORT", value_parser = parse_destination)]
+    #[arg(long, value_name = "HOST:PORT|IP:PORT", value_parser = crate::platform::parse_endpoint)]
     to: (String, u16),
 
     /// The transport
@@ -29,8 +29,8 @@ pub(super) struct Args {
     protocol: Transport,
 
     /// The format of standard output
-    #[arg(long, value_enum, default_value_t = Format::Text)]
-    format: Format,
+    #[arg(long, value_enum, default_value_t = TraceFormat::Text)]
+    format: TraceFormat,
 }
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
@@ -46,8 +46,9 @@ pub(super) fn run(args: &Args) -> anyhow::Result<Exit> {
         Transport::Tcp => Protocol::Tcp,
         Transport::Udp => Protocol::Udp,
     };
-    let outcome = query::trace(&loaded.models, &args.from, host, protocol, *port)
-        .map_err(|message| anyhow!(loaded.redactor.text(&message)))?;
+    let outcome =
+        query::trace(&loaded.models, &loaded.policy.assumptions(), &args.from, host, protocol, *port)
+            .map_err(|message| anyhow!(loaded.redactor.text(&message)))?;
     let status = outcome.status();
     let matters = |mark| mark != Mark::Unknown || status == Status::Unknown;
     let mut trace = Trace {
@@ -65,13 +66,4 @@ pub(super) fn run(args: &Args) -> anyhow::Result<Exit> {
         Status::Unknown => Exit::Unknown,
         Status::Blocked => Exit::Fail,
     })
-}
-
-fn parse_destination(text: &str) -> Result<(String, u16), String> {
-    let (host, port) = text.rsplit_once(':').ok_or("expected HOST:PORT, such as mcr.microsoft.com:443")?;
-    let host = host.trim_start_matches('[').trim_end_matches(']');
-    if host.is_empty() || host.contains('/') {
-        return Err("expected a host name or an address before the port".to_owned());
-    }
-    Ok((host.to_owned(), port.parse().map_err(|_| format!("`{port}` is not a port number"))?))
 }

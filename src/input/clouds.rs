@@ -8,3 +8,9 @@ use willjoin_model::Model;
 pub(crate) fn lower(entries: &[Entry<'_>], upgrade_to: Option<Version>) -> Vec<Model> {
     vec![willjoin_azure::lower(&willjoin_azure::Inventory::from_terraform(entries), upgrade_to)]
 }
+
+/// Whether two clusters have one address, as the units of a Terragrunt tree often do.
+pub(super) fn share_an_id(models: &[Model]) -> bool {
+    let mut ids = std::collections::HashSet::new();
+    models.iter().flat_map(|model| &model.clusters).any(|cluster| !ids.insert(&cluster.origin.id))
+}

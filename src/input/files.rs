@@ -42,8 +42,7 @@ impl File {
 
     /// The directory that holds it. For standard input that is the working directory.
     pub(super) fn directory(&self) -> &Path {
-        let parent = self.path.as_deref().and_then(Path::parent);
-        parent.filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+        directory_of(self.path.as_deref().unwrap_or(Path::new("-")))
     }
 
     pub(super) fn into_text(self) -> Result<String, willjoin_text::Error> {
@@ -69,6 +68,10 @@ impl File {
         };
         format!("{what}\n{HOW_TO_PLAN}")
     }
+}
+
+pub(super) fn directory_of(file: &Path) -> &Path {
+    file.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
 fn read_bytes(path: Option<&Path>) -> anyhow::Result<Vec<u8>> {

@@ -5,19 +5,21 @@ mod files;
 mod node;
 mod terraform;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
 use willjoin_inventory::Entry;
-use willjoin_model::{Model, Rule};
+use willjoin_model::Model;
+use willjoin_terraform::Document;
 
 use self::files::File;
 use self::node::{NodeArgs, NodeFiles};
 use self::terraform::TerraformFiles;
-use crate::report::Redactor;
-
-/// The rules of the providers, and those about the inputs themselves.
-pub(crate) const RULES: &[&Rule] = &[&terraform::INPUT_INCOMPLETE];
+use crate::policy::{Policy, Search};
+use crate::report::{Redactor, Run};
+use crate::{platform, registry};
 
 /// What to read, as every command that reads takes it.
 #[derive(Debug, clap::Args)]
@@ -30,34 +32,91 @@ pub(crate) struct InputArgs {
     #[arg(long, value_name = "DIR")]
     source_dir: Option<PathBuf>,
 
+    /// A central willjoin.toml, laid under those found above the inputs (repeatable) [env: WILLJOIN_CONFIG]
+    #[arg(long, value_name = "FILE")]
+    config: Vec<PathBuf>,
+
     #[command(flatten)]
     nodes: NodeArgs,
+}
+
+impl InputArgs {
+    /// The inputs of a plan that was made from `directory` and is kept elsewhere.
+    pub(crate) fn of_plan(inputs: Vec<PathBuf>, directory: &Path, config: &[PathBuf]) -> Self {
+        Self {
+            inputs,
+            source_dir: Some(directory.to_owned()),
+            config: config.to_vec(),
+            nodes: NodeArgs::default(),
+        }
+    }
 }
 
 /// The inputs, ready to be simulated.
 pub(crate) struct Loaded {
     pub(crate) models: Vec<Model>,
+    pub(crate) policy: Policy,
     /// Knows the sensitive values of the inputs. Every output passes through it.
     pub(crate) redactor: Redactor,
+    pub(crate) run: Run,
+    documents: Vec<Document>,
+}
+
+impl Loaded {
+    /// The clouds as they are before the plans.
+    pub(crate) fn models_before(&self) -> anyhow::Result<Vec<Model>> {
+        let documents = self.documents.iter().map(Document::prior).collect::<Result<Vec<_>, _>>()?;
+        let mut models = clouds::lower(&Entry::all(&documents), None);
+        models.iter_mut().for_each(|model| platform::add_needs(model, &self.policy.needs));
+        Ok(models)
+    }
 }
 
 pub(crate) fn load(args: &InputArgs) -> anyhow::Result<Loaded> {
     if let Some(directory) = args.source_dir.as_ref().filter(|directory| !directory.is_dir()) {
         bail!("{}: --source-dir is not a directory", directory.display());
     }
-    let mut recognised = Recognised::default();
     let here = [PathBuf::from(".")];
-    for input in if args.inputs.is_empty() { &here } else { args.inputs.as_slice() } {
-        recognised.add_input(input)?;
+    let inputs = if args.inputs.is_empty() { &here } else { args.inputs.as_slice() };
+    let mut recognised = Recognised::default();
+    inputs.iter().try_for_each(|input| recognised.add_input(input))?;
+
+    let run = Run {
+        now: now()?,
+        input: inputs.first().map(|input| input.display().to_string()).unwrap_or_default(),
+    };
+    // A plan that is kept apart from its sources may lie in a folder that anybody can write to.
+    let directories: Vec<&Path> = match &args.source_dir {
+        Some(directory) => vec![directory],
+        None => inputs
+            .iter()
+            .map(|input| if input.is_dir() { input } else { files::directory_of(input) })
+            .collect(),
+    };
+    let search = Search { given: &args.config, directories: &directories };
+    let policy = Policy::load(&search, &registry::rules(), run.now.to_zoned(TimeZone::UTC).date())?;
+
+    let mut documents = recognised.terraform.parse(args.source_dir.as_deref())?;
+    let lower = |documents: &[Document]| clouds::lower(&Entry::all(documents), args.nodes.kubernetes_version);
+    let mut models = lower(&documents);
+    if clouds::share_an_id(&models) {
+        documents.iter_mut().for_each(Document::qualify);
+        models = lower(&documents);
     }
-    let documents = recognised.terraform.parse(args.source_dir.as_deref())?;
-    let mut models = clouds::lower(&Entry::all(&documents), args.nodes.kubernetes_version);
+    models.iter_mut().for_each(|model| platform::add_needs(model, &policy.needs));
     models.extend([recognised.nodes.lower(&args.nodes), terraform::remarks(&documents)]);
-    Ok(Loaded { models, redactor: terraform::redactor(&documents)? })
+    Ok(Loaded { models, policy, redactor: terraform::redactor(&documents)?, run, documents })
+}
+
+/// The time, which `SOURCE_DATE_EPOCH` fixes for a run that must give the same bytes again.
+fn now() -> anyhow::Result<Timestamp> {
+    let Ok(seconds) = std::env::var("SOURCE_DATE_EPOCH") else { return Ok(Timestamp::now()) };
+    let time = seconds.parse().ok().and_then(|seconds| Timestamp::from_second(seconds).ok());
+    time.context("SOURCE_DATE_EPOCH is not a number of seconds")
 }
 
 /// Reads a log, in whatever encoding. Bytes that are not text do not make the rest unreadable.
-pub(crate) fn read_log(path: &std::path::Path) -> anyhow::Result<String> {
+pub(crate) fn read_log(path: &Path) -> anyhow::Result<String> {
     let bytes = File::read(path)?.bytes;
     Ok(willjoin_text::decode(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes)).into_owned())
 }
@@ -71,7 +130,7 @@ struct Recognised {
 
 impl Recognised {
     /// A file that is named must be understood. In a directory, other files are passed over.
-    fn add_input(&mut self, input: &std::path::Path) -> anyhow::Result<()> {
+    fn add_input(&mut self, input: &Path) -> anyhow::Result<()> {
         if !input.is_dir() {
             let file = File::read(input)?;
             let name = file.name.clone();

@@ -12,7 +12,7 @@ const NEVER: &[&str] = &[".hcl", ".md", ".tf", ".tf.json", ".tfvars", ".tofu"];
 const ONLY_IF_NAMED: &[&str] = &[".j2", ".log", ".tftpl", ".tmpl", ".tpl"];
 
 /// What the user says of the nodes.
-#[derive(Debug, clap::Args)]
+#[derive(Debug, Default, clap::Args)]
 pub(super) struct NodeArgs {
     /// Judge every pool at this version, to rehearse an upgrade [default: the version in the inputs]
     #[arg(long, value_name = "VERSION")]

@@ -3,20 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use willjoin_model::{Finding, Model, Origin, Rule, Severity};
+use willjoin_model::{Finding, Model, Origin, Severity};
 use willjoin_terraform::{Document, Kind, Sources};
 
 use super::files::File;
+use crate::registry::INPUT_INCOMPLETE;
 use crate::report::Redactor;
-
-pub(super) const INPUT_INCOMPLETE: Rule = Rule {
-    id: "input-incomplete",
-    summary: "A plan is partial, or its sources are missing or have changed",
-    explanation: "A plan's JSON does not say how new objects refer to each other, so willjoin reads that from \
-        the .tf files. Sources that disagree with the plan are not used. Whatever depends on them is reported \
-        as unknown.",
-    fix: "plan again, and give the saved plan or --source-dir",
-};
 
 struct Json {
     name: String,

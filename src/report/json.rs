@@ -1,44 +1,81 @@
-//! The JSON report. Its field names are a promise; `docs/cli.md` describes them.
+//! The JSON report. Its field names are a promise; `docs/schemas/report.json` describes them.
 
 use std::collections::BTreeMap;
 
 use serde::Serialize;
 use willjoin_model::{Location, Origin, Severity};
 
-use super::{Trace, kind_name};
-use crate::checks::{Analysis, Flow, Issue, Tally, Verdict};
+use super::{Trace, words};
+use crate::checks::{Analysis, Flow, Issue, Standing, Tally, Verdict};
 use crate::sim::{Mark, Status, Step};
 
-const SCHEMA_VERSION: u32 = 1;
+pub(super) const SCHEMA_VERSION: u32 = 1;
 
+/// The report of `willjoin check --format json`. Later releases may add fields.
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Report<'a> {
     schema_version: u32,
+    /// The verdict on the findings whose status is `open`.
     verdict: Verdict,
     findings: Vec<Finding<'a>>,
     clusters: Vec<Cluster<'a>>,
+    /// The findings of `--baseline` that are gone.
+    resolved: Vec<Resolved<'a>>,
     assumptions: &'a [String],
     not_checked: &'a [String],
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Finding<'a> {
     rule: &'a str,
+    #[cfg_attr(test, schemars(with = "String", extend("enum" = ["error", "unknown", "warning", "note"])))]
     severity: Severity,
+    /// `open`, `already-there` or `waived`.
+    status: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    waiver: Option<Waiver<'a>>,
+    /// Names the fault by its rule and first cause.
+    fingerprint: String,
     message: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     detail: Option<&'a str>,
+    /// What to change, likeliest first.
     cause: Vec<Cause<'a>>,
     clusters: Vec<&'a str>,
     flows: Vec<AffectedFlow<'a>>,
+    /// The path of the first flow.
     path: Vec<Hop<'a>>,
     notes: &'a [String],
     #[serde(skip_serializing_if = "Option::is_none")]
     symptom: Option<&'a str>,
     fix: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    /// For an unknown, the lines of willjoin.toml that would settle it.
+    settle_with: Option<String>,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+struct Waiver<'a> {
+    reason: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    expires: Option<String>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+struct Resolved<'a> {
+    rule: &'a str,
+    #[cfg_attr(test, schemars(with = "String", extend("enum" = ["error", "unknown", "warning", "note"])))]
+    severity: Severity,
+    fingerprint: &'a str,
+    message: &'a str,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Cause<'a> {
     id: &'a str,
     #[serde(flatten)]
@@ -48,15 +85,18 @@ struct Cause<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Place<'a> {
     file: &'a str,
     line: u32,
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct AffectedFlow<'a> {
     cluster: &'a str,
     pool: &'a str,
+    /// The kind of need.
     need: &'a str,
     from: &'a str,
     to: &'a str,
@@ -67,19 +107,26 @@ struct AffectedFlow<'a> {
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Hop<'a> {
     id: &'a str,
     stage: &'a str,
     direction: &'a str,
     result: Mark,
     detail: &'a str,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    /// At a fault, the routes or rules that match too.
+    #[serde(default)]
+    instead_of: &'a [std::sync::Arc<str>],
 }
 
 #[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Cluster<'a> {
     id: &'a str,
     name: &'a str,
     verdict: Verdict,
+    /// By kind: `api-server`, `imds`, `dns`, `egress`, `cluster`.
     needs: BTreeMap<&'a str, Tally>,
 }
 
@@ -110,13 +157,20 @@ pub(super) fn report(analysis: &Analysis) -> serde_json::Result<String> {
         id: &cluster.id,
         name: &cluster.name,
         verdict: cluster.verdict,
-        needs: cluster.needs.iter().map(|(kind, tally)| (kind_name(*kind), *tally)).collect(),
+        needs: cluster.needs.iter().map(|(kind, tally)| (words::kind(*kind), *tally)).collect(),
+    });
+    let resolved = analysis.resolved.iter().map(|finding| Resolved {
+        rule: &finding.rule,
+        severity: finding.severity,
+        fingerprint: &finding.fingerprint,
+        message: &finding.message,
     });
     print(&Report {
         schema_version: SCHEMA_VERSION,
         verdict: analysis.verdict(),
         findings: analysis.issues.iter().map(finding).collect(),
         clusters: clusters.collect(),
+        resolved: resolved.collect(),
         assumptions: &analysis.assumptions,
         not_checked: &analysis.not_checked,
     })
@@ -142,14 +196,25 @@ pub(super) fn trace(trace: &Trace) -> serde_json::Result<String> {
     })
 }
 
-fn print(value: &impl Serialize) -> serde_json::Result<String> {
-    Ok(serde_json::to_string_pretty(value)? + "\n")
+pub(super) fn print(value: &impl Serialize) -> serde_json::Result<String> {
+    // Escaped so that a pipeline's log does not take a name for one of its commands.
+    Ok(serde_json::to_string_pretty(value)?.replace("##", "#\\u0023") + "\n")
 }
 
-fn finding(Issue { finding, flows, path }: &Issue) -> Finding<'_> {
+fn finding(issue: &Issue) -> Finding<'_> {
+    let Issue { finding, standing, flows, path } = issue;
+    let waiver = match standing {
+        Standing::Waived { reason, until } => {
+            Some(Waiver { reason, expires: until.map(|last| last.to_string()) })
+        }
+        Standing::Open | Standing::AlreadyThere => None,
+    };
     Finding {
         rule: finding.rule.id,
         severity: finding.severity,
+        status: words::standing_name(standing),
+        waiver,
+        fingerprint: issue.fingerprint(),
         message: &finding.message,
         detail: finding.label.as_deref(),
         cause: finding.causes.iter().map(cause).collect(),
@@ -158,7 +223,8 @@ fn finding(Issue { finding, flows, path }: &Issue) -> Finding<'_> {
         path: path.iter().map(hop).collect(),
         notes: &finding.notes,
         symptom: finding.symptom.as_deref(),
-        fix: finding.fix.as_deref().unwrap_or(finding.rule.fix),
+        fix: words::fix(finding),
+        settle_with: words::lines_to_paste(issue),
     }
 }
 
@@ -178,7 +244,7 @@ fn flow(flow: &Flow) -> AffectedFlow<'_> {
     AffectedFlow {
         cluster: &flow.cluster,
         pool: &flow.pool,
-        need: kind_name(flow.kind),
+        need: words::kind(flow.kind),
         from: &flow.from,
         to: &flow.to,
         protocol: flow.protocol.to_string(),
@@ -189,5 +255,17 @@ fn flow(flow: &Flow) -> AffectedFlow<'_> {
 
 fn hop(step: &Step) -> Hop<'_> {
     let direction = if step.is_reply { "reply" } else { "request" };
-    Hop { id: &step.id, stage: step.stage, direction, result: step.mark, detail: &step.text }
+    Hop {
+        id: &step.id,
+        stage: step.stage,
+        direction,
+        result: step.mark,
+        detail: &step.text,
+        instead_of: &step.rivals,
+    }
+}
+
+#[test]
+fn the_published_schema_is_current() {
+    crate::generated::assert_schema::<Report<'_>>("docs/schemas/report.json");
 }

@@ -1,11 +1,19 @@
 //! Writes an analysis, one file for each format.
 
-mod json;
+pub(crate) mod baseline;
+mod github;
+mod html;
+pub(crate) mod json;
+mod junit;
+mod markdown;
+mod prometheus;
 mod redact;
+mod sarif;
 mod text;
+mod words;
 
 use clap::ValueEnum;
-use willjoin_model::NeedKind;
+use jiff::Timestamp;
 
 pub(crate) use self::redact::Redactor;
 pub(crate) use self::text::issues;
@@ -14,6 +22,26 @@ use crate::sim::{Fault, Status, Step};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub(crate) enum Format {
+    /// For people
+    Text,
+    /// One object, for programs
+    Json,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+    /// JUnit XML, for a pipeline's test view
+    Junit,
+    /// For a pull request's comment
+    Markdown,
+    /// GitHub Actions annotations
+    Github,
+    /// One self-contained page
+    Html,
+    /// Metrics for the textfile collector
+    Prometheus,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub(crate) enum TraceFormat {
     /// For people
     Text,
     /// One object, for programs
@@ -30,29 +58,34 @@ pub(crate) struct Trace {
     pub(crate) assumptions: Vec<String>,
 }
 
+/// What a report needs to know of the run, besides its findings.
+pub(crate) struct Run {
+    pub(crate) now: Timestamp,
+    /// The name of the first input.
+    pub(crate) input: String,
+}
+
 impl Format {
     /// The report. Text holds colour codes, which the stream that it is written to may strip.
-    pub(crate) fn report(self, analysis: &Analysis) -> serde_json::Result<String> {
-        match self {
-            Self::Text => Ok(text::report(analysis)),
-            Self::Json => json::report(analysis),
-        }
+    pub(crate) fn report(self, analysis: &Analysis, run: &Run) -> anyhow::Result<String> {
+        Ok(match self {
+            Self::Text => text::report(analysis),
+            Self::Json => json::report(analysis)?,
+            Self::Sarif => sarif::report(analysis, &run.input)?,
+            Self::Junit => junit::report(analysis)?,
+            Self::Markdown => markdown::report(analysis),
+            Self::Github => github::report(analysis),
+            Self::Html => html::report(analysis),
+            Self::Prometheus => prometheus::report(analysis, run.now),
+        })
     }
+}
 
+impl TraceFormat {
     pub(crate) fn trace(self, trace: &Trace) -> serde_json::Result<String> {
         match self {
             Self::Text => Ok(text::trace(trace)),
             Self::Json => json::trace(trace),
         }
-    }
-}
-
-fn kind_name(kind: NeedKind) -> &'static str {
-    match kind {
-        NeedKind::ApiServer => "api-server",
-        NeedKind::Imds => "imds",
-        NeedKind::Dns => "dns",
-        NeedKind::Egress => "egress",
-        NeedKind::Cluster => "cluster",
     }
 }

@@ -101,7 +101,7 @@ impl Redactor {
     fn path(&self, path: &mut [Step]) {
         for step in path {
             self.id(&mut step.id);
-            self.all([&mut step.text]);
+            self.all(step.rivals.iter_mut().chain([&mut step.text]));
         }
     }
 

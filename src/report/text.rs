@@ -4,10 +4,11 @@ use std::fmt::Display;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use anstyle::{AnsiColor, Style};
-use willjoin_model::{Finding, Location, NeedKind, Origin, Protocol, Severity};
+use willjoin_model::{Finding, Location, NeedKind, Severity};
 
-use super::{Trace, kind_name};
-use crate::checks::{Analysis, ClusterSummary, Flow, Issue, Verdict};
+use super::Trace;
+use super::words::{self, plain};
+use crate::checks::{Analysis, ClusterSummary, Issue, Verdict};
 use crate::sim::{Mark, Status, Step};
 
 const RED: Style = AnsiColor::BrightRed.on_default().bold();
@@ -15,14 +16,14 @@ const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
 const GREEN: Style = AnsiColor::Green.on_default();
 const BOLD: Style = Style::new().bold();
 
-/// How many further flows a finding lists before it counts the rest.
-const FLOWS_SHOWN: usize = 8;
-
 pub(super) fn report(analysis: &Analysis) -> String {
     let mut page = Page::default();
     for issue in &analysis.issues {
         page.issue(issue);
     }
+    let resolved: Vec<_> =
+        analysis.resolved.iter().map(|finding| format!("{}: {}", finding.rule, finding.message)).collect();
+    page.list("resolved", &resolved);
     page.list("assumed", &analysis.assumptions);
     page.list("not checked", &analysis.not_checked);
     let width =
@@ -30,7 +31,7 @@ pub(super) fn report(analysis: &Analysis) -> String {
     for cluster in &analysis.clusters {
         page.cluster(cluster, width);
     }
-    page.line(paint(BOLD, summary(analysis)));
+    page.line(paint(BOLD, words::summary(analysis)));
     page.0
 }
 
@@ -47,9 +48,15 @@ pub(super) fn trace(trace: &Trace) -> String {
     page.path(&trace.path);
     page.line("");
     for fault in &trace.faults {
-        page.line(format!("{}[{}]: {}", mark(fault.mark, 0), fault.blame.rule.id, plain(&fault.blame.label)));
+        let word = if fault.mark == Mark::Unknown { "UNKNOWN" } else { words::mark(fault.mark) };
+        page.line(format!(
+            "{}[{}]: {}",
+            mark(fault.mark, word),
+            fault.blame.rule.id,
+            plain(&fault.blame.label)
+        ));
         fault.part.iter().for_each(|part| page.field("only", part));
-        fault.blame.causes.iter().for_each(|cause| page.field("cause", &describe(cause)));
+        fault.blame.causes.iter().for_each(|cause| page.field("cause", &words::origin(cause)));
         page.field("fix", fault.blame.fix.as_deref().unwrap_or(fault.blame.rule.fix));
         page.line("");
     }
@@ -83,36 +90,32 @@ impl Page {
         }
     }
 
-    fn issue(&mut self, Issue { finding, flows, path }: &Issue) {
-        self.heading(finding);
-        if let Some((first, others)) = flows.split_first() {
-            let only = first.part.as_ref().map(|part| format!(", for {part}")).unwrap_or_default();
-            self.line(plain(&format!(
-                "  pool {} ({}) -> {}{only}",
-                first.pool,
-                first.from,
-                destination(first)
-            )));
-            self.path(path);
-            self.other_flows(first, others);
+    fn issue(&mut self, issue: &Issue) {
+        self.heading(&issue.finding, words::standing(&issue.standing));
+        if let Some(flow) = issue.flows.first() {
+            self.line(plain(&format!("  {}", words::flow(flow))));
+            self.path(&issue.path);
         }
-        finding.notes.iter().for_each(|note| self.field("note", note));
-        finding.causes.iter().skip(1).for_each(|cause| self.field("see also", &describe(cause)));
-        finding.symptom.iter().for_each(|symptom| self.field("you would see", symptom));
-        let remedy = if finding.severity == Severity::Unknown { "to settle it" } else { "fix" };
-        self.field(remedy, finding.fix.as_deref().unwrap_or(finding.rule.fix));
+        words::details(issue).iter().for_each(|(heading, text)| self.field(heading, text));
+        if let Some(lines) = words::lines_to_paste(issue) {
+            self.line("  or, if you know this to hold, add it to willjoin.toml with your reason:");
+            lines.lines().for_each(|line| self.line(format!("    {line}")));
+        }
         self.line("");
     }
 
     /// The title, and the first cause with its source line if there is one.
-    fn heading(&mut self, finding: &Finding) {
+    fn heading(&mut self, finding: &Finding, aside: Option<String>) {
         let level = match finding.severity {
             Severity::Error => Level::ERROR,
             Severity::Unknown => Level::WARNING.with_name("unknown"),
             Severity::Warning => Level::WARNING,
             Severity::Note => Level::NOTE,
         };
-        let mut group = Group::with_title(level.primary_title(plain(&finding.message)).id(finding.rule.id));
+        let aside = aside.map(|aside| format!(" ({aside})")).unwrap_or_default();
+        let mut group = Group::with_title(
+            level.primary_title(plain(&format!("{}{aside}", finding.message))).id(finding.rule.id),
+        );
         let cause = finding.causes.first();
         let label = finding.label.as_deref().map(plain);
         let snippet = cause.and_then(|cause| snippet(cause.location.as_ref()?, label.clone()));
@@ -124,7 +127,7 @@ impl Page {
         if has_snippet {
             self.field("in", &cause.id);
         } else {
-            self.field("in", &describe(cause));
+            self.field("in", &words::origin(cause));
             label.iter().for_each(|label| self.field("why", label));
         }
         cause.module_call.iter().for_each(|call| self.field("through the module call at", &call.to_string()));
@@ -132,29 +135,12 @@ impl Page {
 
     fn path(&mut self, path: &[Step]) {
         for step in path {
-            let stage = if step.is_reply { "reply" } else { step.stage };
-            self.line(format!("    {} {stage:<6} {}", mark(step.mark, 4), plain(&step.text)));
-        }
-    }
-
-    fn other_flows(&mut self, first: &Flow, others: &[Flow]) {
-        let mut destinations = vec![destination(first)];
-        let mut pools = vec![format!("{}/{}", first.cluster_name, first.pool)];
-        for flow in others {
-            let pool = format!("{}/{}", flow.cluster_name, flow.pool);
-            for (seen, item) in [(&mut destinations, destination(flow)), (&mut pools, pool)] {
-                if !seen.iter().rev().any(|earlier| *earlier == item) {
-                    seen.push(item);
-                }
-            }
-        }
-        for (name, all) in [("also to", destinations), ("also from", pools)] {
-            let shown: Vec<_> = all.iter().skip(1).take(FLOWS_SHOWN).map(String::as_str).collect();
-            match all.len().saturating_sub(1 + FLOWS_SHOWN) {
-                _ if shown.is_empty() => {}
-                0 => self.field(name, &shown.join(", ")),
-                more => self.field(name, &format!("{} and {more} more", shown.join(", "))),
-            }
+            self.line(format!(
+                "    {} {:<6} {}",
+                mark(step.mark, words::mark(step.mark)),
+                words::stage(step),
+                plain(&step.text)
+            ));
         }
     }
 
@@ -167,9 +153,9 @@ impl Page {
                 String::new()
             };
             cells.push(match tally.status {
-                Status::Open => format!("{} {count}{}", kind_name(*kind), paint(GREEN, "ok")),
-                Status::Unknown => format!("{} {count}{}", kind_name(*kind), paint(YELLOW, "UNKNOWN")),
-                Status::Blocked => format!("{} {count}{}", kind_name(*kind), paint(RED, "BLOCKED")),
+                Status::Open => format!("{} {count}{}", words::kind(*kind), paint(GREEN, "ok")),
+                Status::Unknown => format!("{} {count}{}", words::kind(*kind), paint(YELLOW, "UNKNOWN")),
+                Status::Blocked => format!("{} {count}{}", words::kind(*kind), paint(RED, "BLOCKED")),
             });
         }
         // The verdict may rest on a rule that needs no packet, which no cell above shows.
@@ -203,58 +189,15 @@ fn snippet(
     )
 }
 
-fn summary(analysis: &Analysis) -> String {
-    let counts = [(Severity::Error, "error"), (Severity::Unknown, "unknown"), (Severity::Warning, "warning")];
-    let counts = counts.into_iter().map(|(severity, noun)| (analysis.count(severity), noun));
-    let counts: Vec<_> =
-        counts.filter(|(count, _)| *count > 0).map(|(count, noun)| counted(count, noun)).collect();
-    let clusters = counted(analysis.clusters.len(), "cluster");
-    match (analysis.verdict(), analysis.clusters.is_empty(), counts.join(", ")) {
-        (Verdict::Pass, true, counts) if counts.is_empty() => {
-            "nothing to check: the input holds no cluster".to_owned()
-        }
-        (Verdict::Pass, true, counts) => format!("no blocker found; {counts}"),
-        (Verdict::Pass, false, counts) if counts.is_empty() => format!("no blocker found in {clusters}"),
-        (Verdict::Pass, false, counts) => format!("no blocker found in {clusters}; {counts}"),
-        (_, true, counts) => counts,
-        (_, false, counts) => format!("{counts} in {clusters}"),
-    }
-}
-
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
-fn destination(flow: &Flow) -> String {
-    match (flow.kind, flow.protocol) {
-        (NeedKind::Dns, _) => format!("look-up of {}", flow.to),
-        (_, Protocol::Tcp) => format!("{}:{}", flow.to, flow.port),
-        (_, Protocol::Udp) => format!("{}:{}/udp", flow.to, flow.port),
-    }
-}
-
-fn describe(origin: &Origin) -> String {
-    match &origin.location {
-        Some(location) => format!("{} ({location})", origin.id),
-        None => origin.id.to_string(),
-    }
-}
-
-fn mark(mark: Mark, width: usize) -> String {
-    let (style, word) = match mark {
-        Mark::Ok => (GREEN, "ok"),
-        Mark::Risk => (YELLOW, "RISK"),
-        Mark::Unknown => (YELLOW, if width == 0 { "UNKNOWN" } else { "?" }),
-        Mark::Drop => (RED, "DROP"),
+fn mark(mark: Mark, word: &str) -> String {
+    let style = match mark {
+        Mark::Ok => GREEN,
+        Mark::Risk | Mark::Unknown => YELLOW,
+        Mark::Drop => RED,
     };
-    paint(style, format!("{word:width$}"))
+    paint(style, format!("{word:4}"))
 }
 
 fn paint(style: Style, text: impl Display) -> String {
     format!("{style}{text}{style:#}")
-}
-
-/// Names come from the input, and must not be able to start a line or steer the terminal.
-fn plain(text: &str) -> String {
-    text.chars().map(|character| if character.is_control() { '\u{fffd}' } else { character }).collect()
 }

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use willjoin_model::{Blame, Exit, FilterRule, Holds, Origin, Route};
+use willjoin_model::{Blame, Exit, FilterRule, Holds, Hop, HopKind, Origin, Route};
 
 use super::packet::{Doubt, Fit, Packet};
 use super::rules::ADDRESS_NOT_KNOWN;
 
 /// How often one table may divide a packet set, which bounds the recursion.
 const MAX_DIVISIONS: usize = 200;
+const MAX_RIVALS: usize = 5;
 
 /// The exits that a packet set takes.
 pub(super) enum Choice<'n> {
@@ -71,6 +72,20 @@ pub(super) fn first_match<'n>(
     packet: Packet,
 ) -> Choice<'n> {
     Search { table, otherwise, divisions: 0 }.among(entries, packet)
+}
+
+/// The other entries of a hop that match the packet too, as a path would show them.
+pub(super) fn rivals(hop: &Hop, taken: &Exit, packet: &Packet) -> Vec<Arc<str>> {
+    fn matching<'e>(entries: &'e [impl Entry], packet: &Packet) -> Vec<&'e Exit> {
+        entries.iter().filter(|entry| !matches!(entry.fit(packet), Fit::Not)).map(Entry::exit).collect()
+    }
+    let (exits, otherwise) = match &hop.kind {
+        HopKind::Router { routes, otherwise } => (matching(routes, packet), otherwise),
+        HopKind::Filter { rules, otherwise, .. } => (matching(rules, packet), otherwise),
+        _ => return Vec::new(),
+    };
+    let others = exits.into_iter().chain([otherwise]).filter(|exit| !std::ptr::eq(*exit, taken));
+    others.filter_map(|exit| exit.note.clone()).take(MAX_RIVALS).collect()
 }
 
 struct Search<'a, 'n> {

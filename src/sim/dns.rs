@@ -10,10 +10,11 @@ use willjoin_model::{
 };
 
 use super::Simulator;
+use super::assumption::{DnsView, is_named};
 use super::outcome::{Mark, Outcome, Place, Status};
 use super::rules::{ADDRESS_NOT_KNOWN, DNS_LOOP, SIMULATION_LIMIT};
 
-const DNS_PORT: u16 = 53;
+pub(super) const DNS_PORT: u16 = 53;
 const MAX_RESOLVERS_ASKED: usize = 256;
 
 /// The result of a look-up.
@@ -55,13 +56,13 @@ impl Resolution {
 
 impl Simulator<'_> {
     pub(super) fn resolve(&self, client: Option<&Arc<DnsClient>>, target: &Target) -> Resolution {
-        let (name, public) = match target {
+        let (name, public, places) = match target {
             Target::Address(addr) => {
                 return Resolution { addresses: vec![addr.clone()], ..Resolution::default() };
             }
-            Target::Name { name, public, .. } => (name, public),
+            Target::Name { name, public, places } => (name, public, places),
         };
-        let query = Query { simulator: self, name, public, asked: Cell::new(0) };
+        let query = Query { simulator: self, name, public, places, asked: Cell::new(0) };
         let mut resolution = match client {
             Some(client) => query.send(client, &[]),
             None => query.ask_publicly(&Origin::new("public DNS")),
@@ -96,6 +97,7 @@ struct Query<'a, 'n> {
     simulator: &'a Simulator<'n>,
     name: &'a Name,
     public: &'a PublicAnswer,
+    places: &'a [Addr],
     asked: Cell<usize>,
 }
 
@@ -174,6 +176,9 @@ impl Query<'_, '_> {
     }
 
     fn obey(&self, resolver: &Resolver, answer: &Answer, passed: &[ResolverId]) -> Resolution {
+        let assumed =
+            if let Effect::Unknown(gap) = &answer.effect { self.assumed(gap, passed) } else { None };
+        let answer = assumed.as_ref().unwrap_or(answer);
         let mut step = Outcome::default();
         step.record(place(&resolver.origin), answer.note.as_ref(), &answer.effect);
         let rest = match &answer.lookup {
@@ -187,6 +192,32 @@ impl Query<'_, '_> {
             Lookup::Timeout => Resolution { timed_out: true, ..Resolution::default() },
         };
         rest.after(step)
+    }
+
+    /// The answer that a user has stated for a gap.
+    fn assumed(&self, gap: &Blame, passed: &[ResolverId]) -> Option<Answer> {
+        let mut assumptions = self.simulator.assumptions.iter().filter(|assumption| assumption.is_about(gap));
+        assumptions.find_map(|assumption| {
+            let is_listed = assumption.resolves.iter().any(|pattern| pattern.holds(self.name) == Holds::Yes);
+            let lookup = match (self.places.first().filter(|_| is_listed), &assumption.forwards_to) {
+                (Some(place), _) => Lookup::Addresses(vec![place.clone()]),
+                (None, Some(DnsView::Public)) => Lookup::Public,
+                (None, Some(DnsView::Network(name))) => {
+                    let (view, _) = self
+                        .simulator
+                        .network
+                        .resolvers()
+                        .find(|(_, view)| is_named(&view.origin.id, name))?;
+                    Lookup::Ask(Some(view).filter(|view| !passed.contains(view))?)
+                }
+                (None, None) => return None,
+            };
+            Some(
+                Answer::from(lookup)
+                    .with(Effect::Assume(assumption.text.clone()))
+                    .noted(format!("asks {}", assumption.at)),
+            )
+        })
     }
 
     fn ask_publicly(&self, asker: &Origin) -> Resolution {

@@ -3,6 +3,7 @@
 //! It works on sets of packets. A rule that matches part of a set splits it; a rule that may match
 //! forks the walk, and the answer is unknown only if the branches disagree.
 
+pub(crate) mod assumption;
 mod choose;
 mod dns;
 mod outcome;
@@ -14,24 +15,27 @@ mod walk;
 
 use willjoin_model::{Addr, Name, Network, Protocol, Source, Target};
 
+use self::assumption::{Assumption, Goal};
 pub(crate) use self::outcome::{Fault, Mark, Outcome, Status, Step};
 use self::packet::Packet;
 
 /// Answers questions about one network.
 pub(crate) struct Simulator<'n> {
     network: &'n Network,
+    assumptions: &'n [Assumption],
     lookups: dns::Lookups,
 }
 
 impl<'n> Simulator<'n> {
-    pub(crate) fn new(network: &'n Network) -> Self {
-        Self { network, lookups: dns::Lookups::default() }
+    pub(crate) fn new(network: &'n Network, assumptions: &'n [Assumption]) -> Self {
+        Self { network, assumptions, lookups: dns::Lookups::default() }
     }
 
     /// Whether `from` can open a connection to `to`.
     pub(crate) fn connect(&self, from: &Source, to: &Target, protocol: Protocol, port: u16) -> Outcome {
         let send = |addr: &Addr, name: Option<&Name>| {
-            self.send(from.first, Packet::new(from, addr, protocol, port, name.cloned()), to)
+            let goal = Goal { name: name.cloned(), addr: addr.clone(), port };
+            self.send(from.first, Packet::new(from, addr, protocol, port, name.cloned()), to, &goal)
         };
         match to {
             Target::Address(addr) => send(addr, None),

@@ -7,6 +7,7 @@ use willjoin_model::{Blame, Effect, Origin};
 
 /// The three answers, best first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Status {
     Open,
@@ -16,6 +17,7 @@ pub(crate) enum Status {
 
 /// What happened at one step of a path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Mark {
     Ok,
@@ -34,6 +36,8 @@ pub(crate) struct Step {
     pub(crate) mark: Mark,
     pub(crate) is_reply: bool,
     pub(crate) text: Arc<str>,
+    /// At a fault, the routes or rules that match too and lost.
+    pub(crate) rivals: Vec<Arc<str>>,
 }
 
 /// A drop, a gap or a risk that a flow met.
@@ -97,6 +101,7 @@ impl Outcome {
                 mark,
                 is_reply: at.is_reply,
                 text,
+                rivals: Vec::new(),
             });
         }
         if let Some(blame) = blame {
@@ -170,6 +175,17 @@ impl Outcome {
             case.marked(Mark::Unknown).for_each(|fault| result.add(case.with_own_path(fault)));
         }
         result
+    }
+
+    /// The case that fares best, which `assumption` says is the real one.
+    pub(super) fn best(cases: Vec<Self>, assumption: &Arc<str>) -> Self {
+        let agree =
+            cases.windows(2).all(|pair| pair.first().map(Self::status) == pair.last().map(Self::status));
+        let mut best = cases.into_iter().rev().min_by_key(Self::status).unwrap_or_default();
+        if !agree {
+            best.assume(assumption);
+        }
+        best
     }
 
     /// The outcome of something that a flow can do without: drops become risks, gaps and the path go.

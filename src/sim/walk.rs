@@ -3,11 +3,12 @@
 use std::cell::Cell;
 use std::sync::Arc;
 
-use willjoin_model::{Addr, Blame, Effect, Exit, Hop, HopId, HopKind, Origin, PortSet, Rule, Target};
+use willjoin_model::{Addr, Blame, Effect, Exit, Hop, HopId, HopKind, IpSet, Origin, PortSet, Rule, Target};
 
 use super::Simulator;
-use super::choose::{Choice, first_match};
-use super::outcome::{Outcome, Place};
+use super::assumption::{Assumption, Goal};
+use super::choose::{Choice, first_match, rivals};
+use super::outcome::{Mark, Outcome, Place};
 use super::packet::Packet;
 use super::rules::{ASYMMETRIC_PATH, MISDELIVERED, ROUTING_LOOP, SIMULATION_LIMIT};
 
@@ -51,12 +52,13 @@ struct Crossing<'n> {
 struct Walk<'a, 'n> {
     simulator: &'a Simulator<'n>,
     target: &'a Target,
+    goal: &'a Goal,
     cases: Cell<usize>,
 }
 
 impl Simulator<'_> {
     /// Walks `packet` from the hop `first`, and its reply back.
-    pub(super) fn send(&self, first: HopId, packet: Packet, target: &Target) -> Outcome {
+    pub(super) fn send(&self, first: HopId, packet: Packet, target: &Target, goal: &Goal) -> Outcome {
         let journey = Journey {
             packet,
             is_reply: false,
@@ -67,7 +69,7 @@ impl Simulator<'_> {
             crossings: Vec::new(),
             last_route: None,
         };
-        Walk { simulator: self, target, cases: Cell::new(0) }.enter(first, journey)
+        Walk { simulator: self, target, goal, cases: Cell::new(0) }.enter(first, journey)
     }
 }
 
@@ -104,10 +106,8 @@ impl<'n> Walk<'_, 'n> {
                 self.follow(choice, hop, journey, &|exit, journey| self.leave(hop, exit, journey))
             }
             HopKind::Pass(exit) => self.leave(hop, exit, journey),
-            HopKind::Either { gap, exits } if !exits.is_empty() => Outcome::either(
-                gap,
-                exits.iter().map(|exit| self.leave(hop, exit, self.copy(&journey))).collect(),
-            ),
+            HopKind::Either { gap, exits } if !exits.is_empty() => self
+                .either(gap, exits.iter().map(|exit| self.leave(hop, exit, self.copy(&journey))).collect()),
             HopKind::Nat { addresses, ports, next, back } if !addresses.is_empty() => {
                 Outcome::all(addresses.iter().map(|addr| {
                     let mut journey = self.copy(&journey);
@@ -157,22 +157,71 @@ impl<'n> Walk<'_, 'n> {
             Choice::Parts(parts) => Outcome::all(parts.map(|part| {
                 (describe_part(&journey.packet, &part), self.follow(part, hop, self.copy(&journey), take))
             })),
-            Choice::Cases(gap, cases) => Outcome::either(
-                &gap,
-                cases.map(|case| self.follow(case, hop, self.copy(&journey), take)).into(),
-            ),
+            Choice::Cases(gap, cases) => {
+                self.either(&gap, cases.map(|case| self.follow(case, hop, self.copy(&journey), take)).into())
+            }
             Choice::TooMany => journey.give_up(&hop.origin),
         }
     }
 
     fn leave(&self, hop: &'n Hop, exit: &'n Exit, mut journey: Journey<'n>) -> Outcome {
-        journey.take(hop, exit);
+        let assumption = self.take(hop, exit, &mut journey);
+        if let (Some(assumption), None) = (assumption, exit.next) {
+            return self.deliver_assumed(hop, assumption, journey);
+        }
         match (exit.next, &exit.effect) {
             (Some(next), _) => self.enter(next, journey),
             (None, Effect::Drop(_) | Effect::Stray(_) | Effect::Unknown(_)) => journey.outcome,
             // A path that ends nowhere must not count as open.
             (None, _) => journey.give_up(&hop.origin),
         }
+    }
+
+    /// Records an exit. Returns the assumption that settles its gap, if one does.
+    fn take(&self, hop: &'n Hop, exit: &'n Exit, journey: &mut Journey<'n>) -> Option<&'n Assumption> {
+        let assumption = if let Effect::Unknown(gap) = &exit.effect { self.settling(gap) } else { None };
+        match assumption {
+            Some(assumption) => journey.take(hop, exit, &Effect::Assume(assumption.text.clone())),
+            None => journey.take(hop, exit, &exit.effect),
+        }
+        assumption
+    }
+
+    fn settling(&self, gap: &Blame) -> Option<&'n Assumption> {
+        self.simulator.assumptions.iter().find(|assumption| assumption.lets_through(gap, self.goal))
+    }
+
+    fn either(&self, gap: &Arc<Blame>, cases: Vec<Outcome>) -> Outcome {
+        match self.settling(gap) {
+            Some(assumption) => Outcome::best(cases, &assumption.text),
+            None => Outcome::either(gap, cases),
+        }
+    }
+
+    /// Takes a packet from where the model ends to its destination, whose own filter still judges it.
+    fn deliver_assumed(&self, hop: &'n Hop, assumption: &Assumption, mut journey: Journey<'n>) -> Outcome {
+        // The way back is part of what is assumed.
+        journey.translations.clear();
+        journey.crossings.clear();
+        if journey.is_reply {
+            return journey.outcome;
+        }
+        if IpSet::private().covers(&journey.packet.destination.range) {
+            return self.arrive(hop, None, journey);
+        }
+        let mut sources: Vec<_> =
+            assumption.leaves_from.iter().map(|ip| Addr::each(ip.to_string(), ip.clone())).collect();
+        if sources.is_empty() {
+            sources.push(Addr::one(
+                format!("the public address of {}", assumption.at),
+                IpSet::any().minus(&IpSet::private()),
+            ));
+        }
+        Outcome::all(sources.iter().map(|source| {
+            let mut journey = self.copy(&journey);
+            journey.translate(hop, source, None);
+            (format!("connections that leave from {}", source.label).into(), self.arrive(hop, None, journey))
+        }))
     }
 
     /// Lets a request in at its destination's door, and sends the reply.
@@ -201,7 +250,7 @@ impl<'n> Walk<'_, 'n> {
         };
         let choice = first_match(&door.origin, rules, otherwise, journey.packet.clone());
         self.follow(choice, door, journey, &|exit, mut journey| {
-            journey.take(door, exit);
+            self.take(door, exit, &mut journey);
             if matches!(exit.effect, Effect::Drop(_)) && exit.next.is_none() {
                 journey.outcome
             } else {
@@ -229,7 +278,7 @@ impl<'n> Walk<'_, 'n> {
 }
 
 impl<'n> Journey<'n> {
-    fn take(&mut self, hop: &'n Hop, exit: &'n Exit) {
+    fn take(&mut self, hop: &'n Hop, exit: &'n Exit, effect: &Effect) {
         let stage = match hop.kind {
             HopKind::Filter { .. } => "filter",
             _ => "route",
@@ -239,12 +288,16 @@ impl<'n> Journey<'n> {
         }
         let place =
             Place { origin: exit.origin.as_ref().unwrap_or(&hop.origin), stage, is_reply: self.is_reply };
-        match &exit.effect {
+        let steps = self.outcome.path.len();
+        match effect {
             Effect::Stray(blame) => {
                 let effect = Effect::Drop(blame_route(self.last_route, Blame::clone(blame)));
                 self.outcome.record(place, exit.note.as_ref(), &effect);
             }
             effect => self.outcome.record(place, exit.note.as_ref(), effect),
+        }
+        if let Some(step) = self.outcome.path.get_mut(steps).filter(|step| step.mark != Mark::Ok) {
+            step.rivals = rivals(hop, exit, &self.packet);
         }
     }
 

@@ -139,3 +139,57 @@ fn blames(finding: &Value, wanted: &Value) -> bool {
     let mut causes = finding["cause"].as_array().unwrap().iter().take(CAUSES_READ);
     causes.any(|cause| names.iter().any(|name| holds(cause["id"].as_str().unwrap(), name.as_str().unwrap())))
 }
+
+/// A private copy of a case, to put a `willjoin.toml` beside or to edit.
+pub(crate) struct Workspace(pub(crate) tempfile::TempDir);
+
+impl Workspace {
+    pub(crate) fn of(name: &str) -> Self {
+        let workspace = Self(tempfile::tempdir().unwrap());
+        for entry in
+            std::fs::read_dir(case(name)).unwrap().map(Result::unwrap).filter(|entry| entry.path().is_file())
+        {
+            std::fs::copy(entry.path(), workspace.0.path().join(entry.file_name())).unwrap();
+        }
+        // The search for configuration ends at a repository's root.
+        std::fs::create_dir(workspace.0.path().join(".git")).unwrap();
+        workspace
+    }
+
+    pub(crate) fn write(&self, file: &str, content: impl AsRef<[u8]>) -> &Self {
+        let path = self.0.path().join(file);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, content).unwrap();
+        self
+    }
+
+    pub(crate) fn read(&self, file: &str) -> String {
+        std::fs::read_to_string(self.0.path().join(file)).unwrap()
+    }
+
+    /// Edits the `change` of one resource of `plan.json`.
+    pub(crate) fn edit(&self, address: &str, edit: impl FnOnce(&mut Value)) -> &Self {
+        let mut plan: Value = serde_json::from_str(&self.read("plan.json")).unwrap();
+        let resources = plan["resource_changes"].as_array_mut().unwrap();
+        edit(&mut resources.iter_mut().find(|resource| resource["address"] == address).unwrap()["change"]);
+        self.write("plan.json", plan.to_string())
+    }
+
+    pub(crate) fn willjoin(&self) -> Willjoin {
+        willjoin(&self.0)
+    }
+
+    /// Checks `plan.json`.
+    pub(crate) fn check(&self, flags: &[&str]) -> Run {
+        self.willjoin().check(&[&["plan.json"], flags].concat())
+    }
+}
+
+/// Each finding of a report that is more than a note, as `status severity rule`.
+pub(crate) fn findings(run: &Run) -> Vec<String> {
+    let report = run.json();
+    let word = |finding: &Value, key: &str| finding[key].as_str().unwrap().to_owned();
+    let findings =
+        report["findings"].as_array().unwrap().iter().filter(|finding| finding["severity"] != "note");
+    findings.map(|finding| ["status", "severity", "rule"].map(|key| word(finding, key)).join(" ")).collect()
+}

@@ -144,6 +144,20 @@ impl<'i> Aks<'i> {
         (from.minor() != to.minor() || is_patched).then_some((from, to))
     }
 
+    /// Whether the plan gives the pool nodes that it does not have yet.
+    pub(crate) fn makes_nodes(&self, pool: &Object<Pool>) -> bool {
+        let grows = |before: &Known<u32>, after: &Known<u32>| !matches!((before, after), (Ok(before), Ok(after)) if after <= before);
+        let most = |pool: &Pool| pool.max_count.clone().map(Option::unwrap_or_default);
+        let is_rebuilt = self.inventory.pools.before(&pool.id).is_some_and(|before| {
+            let (before, after) = (&before.data, &pool.data);
+            grows(&before.count, &after.count)
+                || grows(&most(before), &most(after))
+                || (&before.vm_size, &before.subnet, &before.max_pods, &before.kubelet)
+                    != (&after.vm_size, &after.subnet, &after.max_pods, &after.kubelet)
+        });
+        pool.is_new() || is_rebuilt || self.upgrade_of(pool).is_some()
+    }
+
     /// An error for a setting that Azure checks when it is sent. An untouched cluster has got past that.
     pub(crate) fn refusal(&self) -> Severity {
         let is_sent =

@@ -64,7 +64,12 @@ pub fn lower(files: &[NodeFile], options: Options) -> Model {
         let (version, os) = (options.version.or(setup.version), setup.os(options.os));
         let on_aws = os == Os::Windows && has_windows_on_aws;
         let needs = host::needs(&setup.host, &setup.join, os, on_aws, &mut model.network);
-        pools.push(Pool { name: name.text.as_str().into(), origin: name.origin(), needs: needs.into() });
+        pools.push(Pool {
+            name: name.text.as_str().into(),
+            origin: name.origin(),
+            makes_nodes: true,
+            needs: needs.into(),
+        });
         model.findings.extend(setup.check(version, os));
         model.not_checked.extend(setup.not_checked());
         if setup.has_kubelet_settings() {

@@ -42,6 +42,8 @@ pub struct Pool {
     pub name: Arc<str>,
     /// Where it is defined.
     pub origin: Origin,
+    /// Whether the plan creates, replaces, scales up or upgrades it, so that new nodes will have to join.
+    pub makes_nodes: bool,
     /// The flows that must work, in the order that a booting node tries them. Pools that share one
     /// list are simulated once.
     pub needs: Arc<[Need]>,

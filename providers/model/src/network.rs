@@ -69,6 +69,14 @@ impl Network {
         id
     }
 
+    /// Every resolver, in the order that they were named.
+    pub fn resolvers(&self) -> impl Iterator<Item = (ResolverId, &Resolver)> {
+        self.resolvers
+            .iter()
+            .enumerate()
+            .filter_map(|(index, resolver)| Some((ResolverId(index), resolver.as_ref()?)))
+    }
+
     /// The resolver, unless it was only reserved.
     pub fn resolver(&self, id: ResolverId) -> Option<&Resolver> {
         self.resolvers.get(id.0)?.as_ref()

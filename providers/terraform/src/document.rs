@@ -9,6 +9,7 @@ use crate::{Error, Remark, Resource, Sources};
 
 /// One plan or one state.
 pub struct Document {
+    name: String,
     evaluator: Evaluator,
 }
 
@@ -22,7 +23,21 @@ impl Document {
                 format!("{name} is a partial plan (-target or deferred changes); the rest was not checked");
             configuration.remarks.push(Remark { message, location: None });
         }
-        Ok(Self { evaluator: Evaluator::new(plan, configuration) })
+        Ok(Self { name: name.to_owned(), evaluator: Evaluator::new(plan, configuration) })
+    }
+
+    /// Puts the document's name after every address in an origin, for when another has the same addresses.
+    pub fn qualify(&mut self) {
+        self.evaluator.qualifier = Some(self.name.clone());
+    }
+
+    /// The same resources as they are before the plan.
+    pub fn prior(&self) -> Result<Self, Error> {
+        let plan = self.evaluator.plan.prior();
+        let configuration = Configuration::load(&self.name, &plan, Sources::None)?;
+        let mut evaluator = Evaluator::new(plan, configuration);
+        evaluator.qualifier.clone_from(&self.evaluator.qualifier);
+        Ok(Self { name: self.name.clone(), evaluator })
     }
 
     /// Whether it is a plan rather than a state.

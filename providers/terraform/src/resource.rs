@@ -48,7 +48,11 @@ impl<'a> Resource<'a> {
 
     /// Its address, and the line of the deepest part of `path` that is found in the sources.
     pub fn origin_at(&self, path: &[Step<'_>]) -> Origin {
-        self.evaluator.origin(self.instance, path)
+        let origin = self.evaluator.origin(self.instance, path);
+        match &self.evaluator.qualifier {
+            Some(qualifier) => Origin { id: format!("{} ({qualifier})", origin.id).into(), ..origin },
+            None => origin,
+        }
     }
 
     /// A top-level attribute once the plan is applied, with its unknown leaves resolved as far as they can be.

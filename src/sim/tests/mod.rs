@@ -48,7 +48,9 @@ fn simulate(
     };
     let target = end("target", random::addresses(random::subnet(flow.to))).at_home(subnets[flow.to].1);
     let protocol = if flow.is_tcp { Protocol::Tcp } else { Protocol::Udp };
-    Simulator::new(&network).connect(&source, &Target::Address(target), protocol, flow.port.into()).status()
+    Simulator::new(&network, &[])
+        .connect(&source, &Target::Address(target), protocol, flow.port.into())
+        .status()
 }
 
 #[test]

@@ -12,7 +12,7 @@ use willjoin_model::{
 
 use super::Lowering;
 use super::addresses::PLATFORM;
-use super::next_hop::{Found, blame_gap};
+use super::next_hop::{Found, blame_gap, naming};
 use super::residents::{Resident, Tenant};
 use crate::id;
 use crate::inventory::{Address, Firewall, Role, Vnet};
@@ -125,10 +125,11 @@ impl<'i> Lowering<'i> {
                     Some(Err(unread)) => blame_gap(&unread, list.written, label),
                     _ => Blame::new(&OPAQUE_HOP, list.written, label).into(),
                 };
-                DnsServer { addr: literal, resolver: self.foreign_resolver(list, gap) }
+                DnsServer { addr: literal, resolver: self.foreign_resolver(list, naming(&gap, server)) }
             }
             Found::Unknown(unread) => {
-                DnsServer { addr: literal, resolver: self.answering(list.written, unknown_answer(&unread)) }
+                let answer = Answer::none(Effect::Unknown(naming(&unread.gap(), server)));
+                DnsServer { addr: literal, resolver: self.answering(list.written, answer) }
             }
         }
     }

@@ -46,7 +46,12 @@ impl<'i> Lowering<'i> {
                 None => self.needs(aks, pool).into(),
             };
             lists.push((pool, needs.clone()));
-            pools.push(model::Pool { name: pool.name.clone(), origin: pool.origin.clone(), needs });
+            pools.push(model::Pool {
+                name: pool.name.clone(),
+                origin: pool.origin.clone(),
+                makes_nodes: aks.makes_nodes(pool),
+                needs,
+            });
         }
         model::Cluster { name: aks.cluster.name.clone(), origin: aks.cluster.origin.clone(), pools }
     }

@@ -169,14 +169,13 @@ impl<'i> Lowering<'i> {
                     vnet.name
                 )))
             }
-            Err(unread) => Exit::unknown(blame_gap(
-                &unread,
-                route,
-                format!("{written} lies where the inputs do not show"),
-            )),
+            Err(unread) => {
+                let gap = blame_gap(&unread, route, format!("{written} lies where the inputs do not show"));
+                Exit::unknown(naming(&gap, address))
+            }
         };
         let exit = match self.locate(vnet, address, route) {
-            Found::Unknown(unread) => Exit::unknown(unread.gap()),
+            Found::Unknown(unread) => Exit::unknown(naming(&unread.gap(), address)),
             Found::Elsewhere(_) => unreachable(self),
             Found::Vacant(holder, former) => {
                 let mut blame = blame(
@@ -233,11 +232,19 @@ impl<'i> Lowering<'i> {
             }
             Some(Role::Interface { .. } | Role::Other) => Exit::unknown(
                 blame(&OPAQUE_HOP, format!("what the appliance behind {name} passes cannot be read"))
-                    .cause(origin),
+                    .cause(origin)
+                    .causes(&resident.ip.map(|ip| Origin::new(ip.to_string()))),
             ),
             _ => Exit::drop(blame(&NEXT_HOP_UNREACHABLE, format!("{name} does not forward traffic"))),
         }
     }
+}
+
+/// The gap with the device's address as its last cause, by which an assumption can name it.
+pub(super) fn naming(gap: &Blame, address: &Known<Address>) -> Arc<Blame> {
+    let device =
+        if let Ok(Address::Literal(ip)) = address { Some(Origin::new(ip.to_string())) } else { None };
+    Arc::new(gap.clone().causes(&device))
 }
 
 /// A gap, told from the place of the setting that runs into it.

@@ -36,6 +36,8 @@ use crate::term::{Outcome, Stop, Term};
 pub(crate) struct Evaluator {
     pub plan: Plan,
     pub configuration: Configuration,
+    /// What origins add to an address, to tell it from the same one in another document.
+    pub qualifier: Option<String>,
     memo: RefCell<Memo>,
     /// Module instances by address.
     frames: RefCell<HashMap<Arc<str>, Arc<Frame>>>,
@@ -78,6 +80,7 @@ impl Evaluator {
         Self {
             plan,
             configuration,
+            qualifier: None,
             memo: RefCell::default(),
             frames: RefCell::default(),
             steps_left: Cell::new(steps),

@@ -41,6 +41,7 @@ pub enum Action {
 type Span = Option<Range<usize>>;
 
 /// One instance of a resource or data source.
+#[derive(Clone)]
 pub(crate) struct Instance {
     pub address: Arc<str>,
     /// The address of its module instance, empty for the root.
@@ -98,6 +99,22 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
+    /// What exists before the plan, as a plan that changes nothing.
+    pub(crate) fn prior(&self) -> Self {
+        let existing = self.instances.iter().filter(|instance| instance.before.values.is_some());
+        let unchanged = |instance: &Instance| Instance {
+            action: Action::NoOp,
+            after: instance.before.clone(),
+            ..instance.clone()
+        };
+        Self {
+            text: self.text.clone(),
+            instances: existing.map(unchanged).collect(),
+            is_plan: self.is_plan,
+            ..Self::default()
+        }
+    }
+
     pub(crate) fn instances(&self) -> &[Instance] {
         &self.instances
     }

@@ -1,0 +1,154 @@
+//! Before against after: which findings a plan introduces, and which are new since an earlier report.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
+
+use willjoin_model::{Finding, Origin, Severity};
+
+use super::{Analysis, ClusterSummary, Issue, Standing, Verdict};
+
+willjoin_model::rules! {
+    pub(crate) const;
+
+    CLUSTER_NOT_SEEN: "baseline-cluster-not-seen",
+    "A cluster of the baseline is not in this run",
+    "It may be gone, or it may no longer be readable. Its findings are not counted as resolved.",
+    "restore the input that held it; if the cluster is gone, start a new baseline";
+}
+
+/// What an earlier run found and did not waive.
+#[derive(Debug, Default)]
+pub(crate) struct Earlier {
+    pub(crate) findings: Vec<EarlierFinding>,
+    /// Ids and names.
+    pub(crate) clusters: Vec<(String, String)>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct EarlierFinding {
+    pub(crate) fingerprint: String,
+    pub(crate) rule: String,
+    pub(crate) severity: Severity,
+    pub(crate) message: String,
+    pub(crate) clusters: Vec<String>,
+    pub(crate) flows: Vec<FlowKey>,
+}
+
+/// Cluster, pool, destination and port.
+pub(crate) type FlowKey = (String, String, String, u16);
+
+impl Issue {
+    /// Names the fault by its rule and first cause, so it survives moved lines and reworded messages.
+    pub(crate) fn fingerprint(&self) -> String {
+        // FNV-1a. Baselines hold these values, so the function can never change.
+        let cause = self.finding.causes.first().map_or("", |cause| &cause.id);
+        let bytes = self.finding.rule.id.bytes().chain([0]).chain(cause.bytes());
+        let hash = bytes.fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| {
+            (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
+        });
+        format!("{hash:016x}")
+    }
+
+    fn flow_keys(&self) -> impl Iterator<Item = FlowKey> {
+        self.flows
+            .iter()
+            .map(|flow| (flow.cluster.to_string(), flow.pool.to_string(), flow.to.clone(), flow.port))
+    }
+}
+
+impl Analysis {
+    /// Sets aside what was wrong before the plan, unless the plan makes nodes that it will stop.
+    pub(crate) fn keep_introduced(&mut self, before: &Self) {
+        let mut flows: HashMap<(&str, FlowKey), Severity> = HashMap::new();
+        let mut others = HashSet::new();
+        for issue in &before.issues {
+            for key in issue.flow_keys() {
+                let gravest = flows.entry((issue.finding.rule.id, key)).or_insert(Severity::Note);
+                *gravest = issue.finding.severity.min(*gravest);
+            }
+            others
+                .extend(issue.finding.clusters.iter().map(|cluster| (issue.fingerprint(), cluster.clone())));
+        }
+        let busy: HashSet<_> = self
+            .clusters
+            .iter()
+            .filter(|cluster| cluster.makes_nodes)
+            .map(|cluster| cluster.id.clone())
+            .collect();
+        for issue in self.issues.iter_mut().filter(|issue| issue.standing == Standing::Open) {
+            let (rule, severity) = (issue.finding.rule.id, issue.finding.severity);
+            // Flows are compared rather than causes, since a partial repair can move the blame.
+            let is_old = if issue.flows.is_empty() {
+                let was_there = |cluster: &Arc<str>| {
+                    !busy.contains(cluster) && others.contains(&(issue.fingerprint(), cluster.clone()))
+                };
+                !issue.finding.clusters.is_empty() && issue.finding.clusters.iter().all(was_there)
+            } else {
+                issue.flows.iter().all(|flow| !flow.makes_nodes)
+                    && issue
+                        .flow_keys()
+                        .all(|key| flows.get(&(rule, key)).is_some_and(|earlier| *earlier <= severity))
+            };
+            if is_old {
+                issue.standing = Standing::AlreadyThere;
+            }
+        }
+        self.settle();
+    }
+
+    /// Sets aside what the baseline holds, and lists what has been resolved since.
+    pub(crate) fn compare_with(&mut self, baseline: &Earlier) {
+        let mut earlier: HashMap<&str, Vec<&EarlierFinding>> = HashMap::new();
+        baseline
+            .findings
+            .iter()
+            .for_each(|finding| earlier.entry(&finding.fingerprint).or_default().push(finding));
+        for issue in self.issues.iter_mut().filter(|issue| issue.standing == Standing::Open) {
+            let same = earlier.get(&*issue.fingerprint()).into_iter().flatten();
+            let as_grave: Vec<_> =
+                same.filter(|finding| finding.severity <= issue.finding.severity).collect();
+            let clusters: HashSet<&str> =
+                as_grave.iter().flat_map(|finding| &finding.clusters).map(String::as_str).collect();
+            let flows: HashSet<&FlowKey> = as_grave.iter().flat_map(|finding| &finding.flows).collect();
+            let reaches_no_further =
+                issue.finding.clusters.iter().all(|cluster| clusters.contains(&**cluster))
+                    && issue.flow_keys().all(|key| flows.contains(&key));
+            if !as_grave.is_empty() && reaches_no_further {
+                issue.standing = Standing::AlreadyThere;
+            }
+        }
+
+        let present: BTreeSet<String> = self.issues.iter().map(Issue::fingerprint).collect();
+        let seen: HashSet<Arc<str>> = self.clusters.iter().map(|cluster| cluster.id.clone()).collect();
+        for (id, name) in baseline.clusters.iter().filter(|(id, _)| !seen.contains(id.as_str())) {
+            let origin = Origin::new(id.as_str());
+            let finding = Finding::new(
+                &CLUSTER_NOT_SEEN,
+                Severity::Unknown,
+                format!("{name} is in the baseline, but not in this run"),
+            );
+            self.issues.push(finding.cause(&origin).in_cluster(&origin).into());
+            // It stays in this report, so that it is still missed when this report is the baseline.
+            let (id, name) = (origin.id, name.as_str().into());
+            self.clusters.push(ClusterSummary {
+                id,
+                name,
+                verdict: Verdict::Unknown,
+                makes_nodes: false,
+                needs: Default::default(),
+            });
+        }
+        self.settle();
+
+        // A fault may only be out of sight behind something that cannot be read.
+        let unknowns = self.issues.iter().filter(|issue| issue.finding.severity == Severity::Unknown);
+        let unclear: HashSet<&str> =
+            unknowns.flat_map(|issue| &issue.finding.clusters).map(|cluster| &**cluster).collect();
+        let is_resolved = |finding: &&EarlierFinding| {
+            finding.severity != Severity::Note
+                && !present.contains(&finding.fingerprint)
+                && !finding.clusters.iter().any(|cluster| unclear.contains(cluster.as_str()))
+        };
+        self.resolved = baseline.findings.iter().filter(is_resolved).cloned().collect();
+    }
+}

@@ -1,0 +1,53 @@
+//! A team's own needs, such as its registry, added to every pool.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use wildmatch::WildMatch;
+use willjoin_model::{Impact, Model, Need, NeedKind, Protocol};
+
+use crate::checks::query;
+
+#[derive(Clone, Debug)]
+pub(crate) struct ExtraNeed {
+    pub(crate) host: String,
+    pub(crate) port: u16,
+    pub(crate) protocol: Protocol,
+    pub(crate) purpose: String,
+    pub(crate) impact: Impact,
+    pub(crate) cluster: Option<WildMatch>,
+}
+
+pub(crate) fn add_needs(model: &mut Model, extras: &[ExtraNeed]) {
+    let mut clusters = std::mem::take(&mut model.clusters);
+    for cluster in &mut clusters {
+        let is_for_it = |extra: &&ExtraNeed| {
+            extra
+                .cluster
+                .as_ref()
+                .is_none_or(|pattern| pattern.matches(&cluster.name) || pattern.matches(&cluster.origin.id))
+        };
+        let extras: Vec<_> = extras.iter().filter(is_for_it).collect();
+        // Pools that share a list go on sharing one. The old list is kept so that its address stays its own.
+        let mut extended: HashMap<*const [Need], [Arc<[Need]>; 2]> = HashMap::new();
+        for pool in cluster.pools.iter_mut().filter(|_| !extras.is_empty()) {
+            let [_, needs] = extended
+                .entry(Arc::as_ptr(&pool.needs))
+                .or_insert_with(|| [pool.needs.clone(), extend(model, &pool.needs, &extras)]);
+            pool.needs = needs.clone();
+        }
+    }
+    model.clusters = clusters;
+}
+
+fn extend(model: &Model, needs: &[Need], extras: &[&ExtraNeed]) -> Arc<[Need]> {
+    let mut all = needs.to_vec();
+    for source in query::node_sources(needs) {
+        all.extend(extras.iter().map(|extra| {
+            let to = query::target(model, needs.iter(), &extra.host);
+            let need = Need::fatal(NeedKind::Egress, &*extra.purpose, &source, to, extra.port);
+            Need { protocol: extra.protocol, impact: extra.impact, ..need }
+        }));
+    }
+    all.into()
+}

@@ -1,0 +1,122 @@
+//! Finds and parses the layers of configuration, the most central first.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, anyhow, bail};
+use willjoin_model::{Location, Origin};
+
+use super::Search;
+use super::file::{File, VERSION};
+
+const NAME: &str = "willjoin.toml";
+const VARIABLE: &str = "WILLJOIN_CONFIG";
+
+/// One file.
+pub(super) struct Layer {
+    pub(super) file: File,
+    pub(super) text: Text,
+    /// Whether it belongs to the repository that is checked.
+    pub(super) is_local: bool,
+}
+
+/// A file's text, to point into.
+pub(super) struct Text {
+    name: String,
+    content: String,
+}
+
+impl Text {
+    fn line(&self, span: &Range<usize>) -> u32 {
+        let breaks = self.content.bytes().take(span.start).filter(|byte| *byte == b'\n').count();
+        u32::try_from(breaks + 1).unwrap_or(u32::MAX)
+    }
+
+    pub(super) fn origin(&self, span: &Range<usize>) -> Origin {
+        let line = self.line(span);
+        let excerpt = self.content.lines().nth(line as usize - 1).map(Into::into);
+        Origin::new(&*self.name).at(Location { file: self.name.as_str().into(), line, excerpt })
+    }
+
+    pub(super) fn error(&self, span: &Range<usize>, message: impl std::fmt::Display) -> anyhow::Error {
+        anyhow!("{}:{}: {message}", self.name, self.line(span))
+    }
+}
+
+/// The environment's files, then those of `--config`, then those at or above each input.
+pub(super) fn layers(search: &Search<'_>) -> anyhow::Result<Vec<Layer>> {
+    let variable = std::env::var_os(VARIABLE).unwrap_or_default();
+    let central = std::env::split_paths(&variable).filter(|path| !path.as_os_str().is_empty());
+    let mut found: Vec<PathBuf> = search.directories.iter().flat_map(|directory| above(directory)).collect();
+    found.sort_by_cached_key(|path| path.canonicalize().map(|path| (path.components().count(), path)).ok());
+
+    let mut reader = Reader::default();
+    for path in central.chain(search.given.iter().cloned()) {
+        reader.add(&path, false)?;
+    }
+    found.iter().try_for_each(|path| reader.add(path, true))?;
+    // A lone file is the repository's own, however it was named.
+    if let [only] = reader.layers.as_mut_slice() {
+        only.is_local |= variable.is_empty();
+    }
+    Ok(reader.layers)
+}
+
+/// The files in a directory and its parents, up to the root of its repository.
+fn above(directory: &Path) -> Vec<PathBuf> {
+    let here = std::env::current_dir().and_then(|here| here.canonicalize()).unwrap_or_default();
+    let mut files = Vec::new();
+    for directory in directory.canonicalize().iter().flat_map(|directory| directory.ancestors()) {
+        let path = directory.join(NAME);
+        if path.is_file() {
+            files.push(path.strip_prefix(&here).map_or_else(|_| path.clone(), Path::to_owned));
+        }
+        if directory.join(".git").exists() {
+            break;
+        }
+    }
+    files
+}
+
+#[derive(Default)]
+struct Reader {
+    layers: Vec<Layer>,
+    /// Each file counts once, which also ends a cycle of `extends`.
+    seen: Vec<PathBuf>,
+}
+
+impl Reader {
+    fn add(&mut self, path: &Path, is_local: bool) -> anyhow::Result<()> {
+        let name = path.display().to_string();
+        let identity = path.canonicalize().with_context(|| name.clone())?;
+        if self.seen.contains(&identity) {
+            return Ok(());
+        }
+        self.seen.push(identity);
+        let bytes = std::fs::read(path).with_context(|| name.clone())?;
+        let content = willjoin_text::decode(&bytes).with_context(|| name.clone())?.into_owned();
+        let text = Text { name, content };
+        let file = parse(&text)?;
+        if let Some(base) = &file.extends {
+            let path = path.parent().unwrap_or(Path::new("")).join(base.get_ref());
+            self.add(&path, false).map_err(|error| text.error(&base.span(), format!("{error:#}")))?;
+        }
+        self.layers.push(Layer { file, text, is_local });
+        Ok(())
+    }
+}
+
+fn parse(text: &Text) -> anyhow::Result<File> {
+    /// Read first, since a later format may have keys that this one refuses.
+    #[derive(serde::Deserialize)]
+    struct Header {
+        version: Option<u32>,
+    }
+    if let Ok(Header { version: Some(version) }) = toml::from_str(&text.content)
+        && version != VERSION
+    {
+        bail!("{}: its version is {version}, and this willjoin reads version {VERSION}", text.name);
+    }
+    toml::from_str(&text.content)
+        .map_err(|error| text.error(&error.span().unwrap_or_default(), error.message()))
+}

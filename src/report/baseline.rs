@@ -1,0 +1,82 @@
+//! Reads an earlier JSON report. Fields that it does not know are ignored, so later reports open too.
+
+use std::path::Path;
+
+use anyhow::{Context, bail};
+use serde::Deserialize;
+use willjoin_model::Severity;
+
+use super::json::SCHEMA_VERSION;
+use crate::checks::history::{Earlier, EarlierFinding};
+
+#[derive(Deserialize)]
+struct Header {
+    schema_version: u32,
+}
+
+#[derive(Deserialize)]
+struct Report {
+    findings: Vec<Finding>,
+    clusters: Vec<Cluster>,
+}
+
+#[derive(Deserialize)]
+struct Finding {
+    fingerprint: String,
+    rule: String,
+    severity: Severity,
+    status: String,
+    message: String,
+    clusters: Vec<String>,
+    flows: Vec<Flow>,
+}
+
+#[derive(Deserialize)]
+struct Flow {
+    cluster: String,
+    pool: String,
+    to: String,
+    port: u16,
+}
+
+#[derive(Deserialize)]
+struct Cluster {
+    id: String,
+    name: String,
+}
+
+pub(crate) fn read(path: &Path) -> anyhow::Result<Earlier> {
+    parse(path).with_context(|| path.display().to_string())
+}
+
+fn parse(path: &Path) -> anyhow::Result<Earlier> {
+    let bytes = std::fs::read(path)?;
+    let text = willjoin_text::decode(&bytes)?;
+    // The parser's own message may quote the file, which could be a plan given by mistake.
+    let not_a_report = |error: serde_json::Error| {
+        anyhow::anyhow!("not a whole report of `willjoin check --format json` (line {})", error.line())
+    };
+    let Header { schema_version } = serde_json::from_str(&text).map_err(not_a_report)?;
+    if schema_version != SCHEMA_VERSION {
+        bail!("its schema version is {schema_version}, and this willjoin reads version {SCHEMA_VERSION}");
+    }
+    let report: Report = serde_json::from_str(&text).map_err(not_a_report)?;
+    let findings = report.findings.into_iter().filter(|finding| finding.status != "waived").map(|finding| {
+        EarlierFinding {
+            fingerprint: finding.fingerprint,
+            rule: finding.rule,
+            severity: finding.severity,
+            message: finding.message,
+            clusters: finding.clusters,
+            flows: finding
+                .flows
+                .into_iter()
+                .map(|flow| (flow.cluster, flow.pool, flow.to, flow.port))
+                .collect(),
+        }
+    });
+    Ok(Earlier {
+        findings: findings.collect(),
+        clusters: report.clusters.into_iter().map(|cluster| (cluster.id, cluster.name)).collect(),
+    })
+}

@@ -1,0 +1,122 @@
+//! SARIF 2.1.0, with each finding's path as a code flow.
+
+use serde_json::{Value, json};
+use willjoin_model::{Location, Origin, Rule, Severity};
+
+use super::words;
+use crate::checks::{Analysis, Issue, Standing};
+use crate::sim::Mark;
+
+const SCHEMA: &str =
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+
+/// `input` is where a finding without a place of its own is shown, since code scanning needs one.
+pub(super) fn report(analysis: &Analysis, input: &str) -> serde_json::Result<String> {
+    // Code scanning ignores `suppressions`, and would show a waived finding as an alert.
+    let issues: Vec<_> =
+        analysis.issues.iter().filter(|issue| !matches!(issue.standing, Standing::Waived { .. })).collect();
+    let mut rules: Vec<&Rule> = issues.iter().map(|issue| issue.finding.rule).collect();
+    rules.sort_by_key(|rule| rule.id);
+    rules.dedup();
+    let driver = json!({
+        "name": "willjoin",
+        "version": env!("CARGO_PKG_VERSION"),
+        "rules": rules.iter().map(|rule| describe(rule)).collect::<Vec<_>>(),
+    });
+    let results: Vec<_> = issues.iter().map(|issue| result(issue, input)).collect();
+    super::json::print(&json!({
+        "$schema": SCHEMA,
+        "version": "2.1.0",
+        "runs": [{"tool": {"driver": driver}, "results": results}],
+    }))
+}
+
+fn describe(rule: &Rule) -> Value {
+    json!({
+        "id": rule.id,
+        "shortDescription": {"text": rule.summary},
+        "fullDescription": {"text": rule.explanation},
+        "help": {"text": format!("{}\n\nFix: {}.", rule.explanation, rule.fix)},
+    })
+}
+
+fn result(issue: &Issue, input: &str) -> Value {
+    let finding = &issue.finding;
+    let fallback = Location { file: input.into(), line: 1, excerpt: None };
+    let first = finding.causes.first();
+    let place = finding.causes.iter().find_map(words::own_location).unwrap_or(&fallback);
+    let level = match finding.severity {
+        Severity::Error => "error",
+        Severity::Unknown | Severity::Warning => "warning",
+        Severity::Note => "note",
+    };
+    let sentences = [Some(&*finding.message), finding.label.as_deref(), Some(words::fix(finding))];
+    let related = finding
+        .causes
+        .iter()
+        .skip(1)
+        .filter_map(|cause| Some(location(words::own_location(cause)?, Some(cause))));
+    let mut result = json!({
+        "ruleId": finding.rule.id,
+        "level": level,
+        "message": message(&sentences.into_iter().flatten().collect::<Vec<_>>().join(". ")),
+        "locations": [location(place, first)],
+        "relatedLocations": related.collect::<Vec<_>>(),
+        "partialFingerprints": {"willjoin/v1": issue.fingerprint()},
+        "properties": {"severity": words::severity(finding.severity)},
+    });
+    let steps = issue.path.iter().map(|step| {
+        let cause = finding.causes.iter().find(|cause| cause.id == step.id);
+        let mut at = location(
+            cause.and_then(words::own_location).unwrap_or(place),
+            Some(&Origin::new(step.id.clone())),
+        );
+        insert(
+            &mut at,
+            "message",
+            message(&format!("{} {}: {}", words::mark(step.mark), words::stage(step), step.text)),
+        );
+        json!({"location": at, "importance": if step.mark == Mark::Ok { "important" } else { "essential" }})
+    });
+    if let Some(flow) = issue.flows.first().filter(|_| !issue.path.is_empty()) {
+        let thread = json!({"locations": steps.collect::<Vec<_>>()});
+        insert(
+            &mut result,
+            "codeFlows",
+            json!([{"message": message(&words::flow(flow)), "threadFlows": [thread]}]),
+        );
+    }
+    if issue.standing == Standing::AlreadyThere {
+        insert(&mut result, "baselineState", "unchanged".into());
+    }
+    result
+}
+
+fn insert(object: &mut Value, key: &str, value: Value) {
+    if let Value::Object(fields) = object {
+        fields.insert(key.to_owned(), value);
+    }
+}
+
+/// In a message, brackets make links and braces make placeholders.
+fn message(text: &str) -> Value {
+    let text = words::plain(text).replace('\\', "\\\\").replace('[', "\\[").replace(']', "\\]");
+    json!({"text": text.replace('{', "{{").replace('}', "}}")})
+}
+
+fn location(place: &Location, origin: Option<&Origin>) -> Value {
+    let logical: Vec<_> = origin.iter().map(|origin| json!({"fullyQualifiedName": origin.id})).collect();
+    json!({
+        "physicalLocation": {"artifactLocation": {"uri": uri(&place.file)}, "region": {"startLine": place.line.max(1)}},
+        "logicalLocations": logical,
+    })
+}
+
+fn uri(path: &str) -> String {
+    let encode = |byte: u8| match byte {
+        b'\\' => "/".to_owned(),
+        _ if byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) => char::from(byte).to_string(),
+        _ => format!("%{byte:02X}"),
+    };
+    path.trim_start_matches("./").bytes().map(encode).collect()
+}

@@ -1,0 +1,239 @@
+//! The phrases that several formats share. Each format escapes them in its own way.
+
+use std::collections::HashSet;
+
+use willjoin_model::{Finding, IpSet, Location, NeedKind, Origin, Protocol, Severity};
+
+use crate::checks::{Analysis, Flow, Issue, Standing, Verdict};
+use crate::sim::{Mark, Status, Step};
+
+/// How many further flows a finding lists before it counts the rest.
+const FLOWS_SHOWN: usize = 8;
+
+pub(super) const KINDS: [NeedKind; 4] =
+    [NeedKind::ApiServer, NeedKind::Imds, NeedKind::Dns, NeedKind::Egress];
+
+pub(super) fn kind(kind: NeedKind) -> &'static str {
+    match kind {
+        NeedKind::ApiServer => "api-server",
+        NeedKind::Imds => "imds",
+        NeedKind::Dns => "dns",
+        NeedKind::Egress => "egress",
+        NeedKind::Cluster => "cluster",
+    }
+}
+
+pub(super) fn severity(severity: Severity) -> &'static str {
+    match severity {
+        Severity::Error => "error",
+        Severity::Unknown => "unknown",
+        Severity::Warning => "warning",
+        Severity::Note => "note",
+    }
+}
+
+pub(super) fn verdict(verdict: Verdict) -> &'static str {
+    match verdict {
+        Verdict::Pass => "pass",
+        Verdict::Unknown => "unknown",
+        Verdict::Fail => "fail",
+    }
+}
+
+pub(super) fn status(status: Status) -> &'static str {
+    match status {
+        Status::Open => "ok",
+        Status::Unknown => "unknown",
+        Status::Blocked => "blocked",
+    }
+}
+
+pub(super) fn mark(mark: Mark) -> &'static str {
+    match mark {
+        Mark::Ok => "ok",
+        Mark::Risk => "RISK",
+        Mark::Unknown => "?",
+        Mark::Drop => "DROP",
+    }
+}
+
+pub(super) fn stage(step: &Step) -> &'static str {
+    if step.is_reply { "reply" } else { step.stage }
+}
+
+pub(super) fn standing_name(standing: &Standing) -> &'static str {
+    match standing {
+        Standing::Open => "open",
+        Standing::AlreadyThere => "already-there",
+        Standing::Waived { .. } => "waived",
+    }
+}
+
+/// Why a finding does not count, if it does not.
+pub(super) fn standing(standing: &Standing) -> Option<String> {
+    match standing {
+        Standing::Open => None,
+        Standing::AlreadyThere => Some("already there".to_owned()),
+        Standing::Waived { reason, until: None } => Some(format!("waived: {reason}")),
+        Standing::Waived { reason, until: Some(last) } => Some(format!("waived until {last}: {reason}")),
+    }
+}
+
+pub(super) fn summary(analysis: &Analysis) -> String {
+    let open = [Severity::Error, Severity::Unknown, Severity::Warning]
+        .map(|level| counted(analysis.count(level), severity(level)));
+    let is_waived = |issue: &&Issue| matches!(issue.standing, Standing::Waived { .. });
+    let aside = [
+        (
+            analysis.issues.iter().filter(|issue| issue.standing == Standing::AlreadyThere).count(),
+            "already there",
+        ),
+        (analysis.issues.iter().filter(is_waived).count(), "waived"),
+        (analysis.resolved.len(), "resolved"),
+    ];
+    let aside: Vec<_> =
+        aside.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}")).collect();
+    let open: Vec<_> = open.into_iter().flatten().collect();
+    let place = counted(analysis.clusters.len(), "cluster")
+        .map(|clusters| format!(" in {clusters}"))
+        .unwrap_or_default();
+    let is_old = analysis.issues.iter().any(|issue| issue.standing == Standing::AlreadyThere);
+    let (headline, rest) = match analysis.verdict() {
+        Verdict::Pass if place.is_empty() && open.is_empty() => {
+            ("nothing to check: the input holds no cluster".to_owned(), aside)
+        }
+        Verdict::Pass => {
+            (format!("no {}blocker found{place}", if is_old { "new " } else { "" }), [open, aside].concat())
+        }
+        _ => (format!("{}{place}", open.join(", ")), aside),
+    };
+    if rest.is_empty() { headline } else { format!("{headline}; {}", rest.join(", ")) }
+}
+
+fn counted(count: usize, noun: &str) -> Option<String> {
+    (count > 0).then(|| format!("{count} {noun}{}", if count == 1 { "" } else { "s" }))
+}
+
+pub(super) fn destination(flow: &Flow) -> String {
+    match (flow.kind, flow.protocol) {
+        (NeedKind::Dns, _) => format!("look-up of {}", flow.to),
+        (_, Protocol::Tcp) => format!("{}:{}", flow.to, flow.port),
+        (_, Protocol::Udp) => format!("{}:{}/udp", flow.to, flow.port),
+    }
+}
+
+/// The flow whose path a finding shows.
+pub(super) fn flow(flow: &Flow) -> String {
+    let only = flow.part.as_ref().map(|part| format!(", for {part}")).unwrap_or_default();
+    format!("pool {} ({}) -> {}{only}", flow.pool, flow.from, destination(flow))
+}
+
+pub(super) fn origin(origin: &Origin) -> String {
+    match &origin.location {
+        Some(location) => format!("{} ({location})", origin.id),
+        None => origin.id.to_string(),
+    }
+}
+
+/// The first cause's place in the user's own files.
+pub(super) fn own_location(origin: &Origin) -> Option<&Location> {
+    origin.module_call.as_ref().or(origin.location.as_ref())
+}
+
+pub(super) fn fix(finding: &Finding) -> &str {
+    finding.fix.as_deref().unwrap_or(finding.rule.fix)
+}
+
+/// What follows a finding's path, each with its heading.
+pub(super) fn details(Issue { finding, flows, .. }: &Issue) -> Vec<(&'static str, String)> {
+    let mut details = Vec::new();
+    details.extend(others(flows.iter().map(destination)).map(|list| ("also to", list)));
+    details.extend(
+        others(flows.iter().map(|flow| format!("{}/{}", flow.cluster_name, flow.pool)))
+            .map(|list| ("also from", list)),
+    );
+    details.extend(finding.notes.iter().map(|note| ("note", note.clone())));
+    details.extend(finding.causes.iter().skip(1).map(|cause| ("see also", origin(cause))));
+    details.extend(finding.symptom.iter().map(|symptom| ("you would see", symptom.clone())));
+    details.push((
+        if finding.severity == Severity::Unknown { "to settle it" } else { "fix" },
+        fix(finding).to_owned(),
+    ));
+    details
+}
+
+/// All but the first of the distinct items.
+fn others(items: impl Iterator<Item = String>) -> Option<String> {
+    let mut seen = HashSet::new();
+    let others: Vec<_> = items.filter(|item| seen.insert(item.clone())).skip(1).collect();
+    match others.split_at_checked(FLOWS_SHOWN) {
+        Some((shown, rest)) if !rest.is_empty() => {
+            Some(format!("{} and {} more", shown.join(", "), rest.len()))
+        }
+        _ => (!others.is_empty()).then(|| others.join(", ")),
+    }
+}
+
+/// A whole finding below its title, as lines of plain text.
+pub(super) fn body(issue: &Issue) -> Vec<String> {
+    let Issue { finding, flows, path, .. } = issue;
+    let cause = finding.causes.first().map(origin);
+    let mut lines: Vec<_> = [cause, finding.label.clone()].into_iter().flatten().collect();
+    lines.extend(flows.first().map(flow));
+    lines.extend(path.iter().map(|step| format!("  {:4} {:6} {}", mark(step.mark), stage(step), step.text)));
+    lines.extend(details(issue).into_iter().map(|(heading, text)| format!("{heading}: {text}")));
+    lines.iter().map(|line| plain(line)).collect()
+}
+
+/// The lines of `willjoin.toml` that settle an unknown, for someone who knows them to be true.
+pub(super) fn lines_to_paste(issue: &Issue) -> Option<String> {
+    let Issue { finding, flows, standing, .. } = issue;
+    if finding.severity != Severity::Unknown || *standing != Standing::Open {
+        return None;
+    }
+    let quoted = |text: &str| format!("\"{}\"", plain(text).replace('\\', "\\\\").replace('"', "\\\""));
+    let first = finding.causes.first().map_or("", |cause| &cause.id);
+    if flows.is_empty() {
+        return Some(format!(
+            "[[waiver]]\nrule = {}\nresource = {}\nreason = \"\"",
+            quoted(finding.rule.id),
+            quoted(first)
+        ));
+    }
+    let device =
+        finding.causes.iter().map(|cause| &*cause.id).find(|id| id.parse::<std::net::IpAddr>().is_ok());
+    let mut lines = vec!["[[assumption]]".to_owned(), format!("at = {}", quoted(device.unwrap_or(first)))];
+    let list = |key: &str, items: Vec<String>| {
+        let mut seen = HashSet::new();
+        let items: Vec<_> = items.iter().filter(|item| seen.insert(*item)).map(|item| quoted(item)).collect();
+        (!items.is_empty()).then(|| format!("{key} = [{}]", items.join(", ")))
+    };
+    let (looked_up, sent): (Vec<&Flow>, Vec<&Flow>) = flows.iter().partition(|flow| flow.in_lookup);
+    let host = |flow: &Flow| {
+        if flow.is_named || IpSet::parse(&flow.to).is_some() { flow.to.clone() } else { "*".to_owned() }
+    };
+    let mut passes: Vec<_> = sent.iter().map(|flow| format!("{}:{}", host(flow), flow.port)).collect();
+    // The gap may lie on the way to the server, rather than in its answer.
+    passes.extend(
+        issue
+            .path
+            .iter()
+            .any(|step| step.mark == Mark::Unknown && step.stage != "dns" && !looked_up.is_empty())
+            .then(|| "*:53".to_owned()),
+    );
+    lines.extend(list("passes", passes));
+    lines.extend(list("resolves", looked_up.iter().map(|flow| flow.to.clone()).collect()));
+    lines.push("reason = \"\"".to_owned());
+    Some(lines.join("\n"))
+}
+
+/// Names come from the input, and must not be able to start a line or steer a terminal.
+pub(super) fn plain(text: &str) -> String {
+    let is_unsafe = |character: char| {
+        character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    let text: String =
+        text.chars().map(|character| if is_unsafe(character) { '\u{fffd}' } else { character }).collect();
+    // Pipelines take `##vso[` and `##[` for commands anywhere in a line of their log.
+    if text.contains("##") { text.replace('#', "#\u{2060}") } else { text }
+}

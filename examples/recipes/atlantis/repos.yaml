@@ -1,0 +1,18 @@
+# Atlantis's server-side configuration. The image needs willjoin.
+repos:
+  - id: /.*/
+    workflow: willjoin
+workflows:
+  willjoin:
+    plan:
+      steps:
+        - init
+        - plan
+        - show
+        - run: willjoin check "$SHOWFILE" "$PLANFILE" --only-new
+    # A failed step leaves the plan file behind, so the check guards the apply too.
+    apply:
+      steps:
+        - show
+        - run: willjoin check "$SHOWFILE" "$PLANFILE" --only-new
+        - apply

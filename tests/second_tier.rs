@@ -1,0 +1,119 @@
+//! willjoin before the real tools around it. `tests/tools/second-tier` installs them and runs these.
+
+mod support;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::{Value, json};
+use support::{Workspace, cases, root, willjoin};
+
+/// Runs a command, which must be installed and must succeed.
+fn succeed(command: &mut Command) {
+    let output = command.current_dir(root()).output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    let text = [output.stdout, output.stderr].concat();
+    assert!(output.status.success(), "{command:?}\n{}", String::from_utf8_lossy(&text));
+}
+
+/// Writes the report of every case in one format.
+fn reports(format: &str, folder: &Path) -> Vec<PathBuf> {
+    let write = |(case, expect): (PathBuf, Value)| {
+        let path = folder.join(case.file_name().unwrap()).with_extension("json");
+        let inputs = expect["args"].as_array().unwrap().iter().map(|word| word.as_str().unwrap());
+        let arguments: Vec<_> = ["check", "--format", format].into_iter().chain(inputs).collect();
+        fs::write(&path, willjoin(&case).run(&arguments).stdout).unwrap();
+        path
+    };
+    cases("").into_iter().map(write).collect()
+}
+
+#[test]
+#[ignore = "second tier: needs check-jsonschema and the SARIF schema"]
+fn reports_and_configuration_fit_their_schemas() {
+    let sarif =
+        std::env::var("WILLJOIN_SARIF_SCHEMA").expect("WILLJOIN_SARIF_SCHEMA names the official schema");
+    for (format, schema) in [("sarif", &*sarif), ("json", "docs/schemas/report.json")] {
+        let folder = tempfile::tempdir().unwrap();
+        succeed(
+            Command::new("check-jsonschema")
+                .args(["--schemafile", schema])
+                .args(reports(format, folder.path())),
+        );
+    }
+    succeed(Command::new("check-jsonschema").args([
+        "--schemafile",
+        "docs/schemas/willjoin.toml.json",
+        "examples/config/willjoin.toml",
+    ]));
+}
+
+#[test]
+#[ignore = "second tier: needs actionlint and check-jsonschema"]
+fn the_pipeline_recipes_pass_their_linters() {
+    succeed(
+        Command::new("actionlint")
+            .args(["examples/recipes/github/pull-request.yml", "examples/recipes/scheduled/nightly.yml"]),
+    );
+    let recipes = [
+        ("vendor.github-actions", "action.yml"),
+        ("vendor.gitlab-ci", "examples/recipes/gitlab/gitlab-ci.yml"),
+        ("vendor.azure-pipelines", "examples/recipes/azure-pipelines/azure-pipelines.yml"),
+    ];
+    for (schema, file) in recipes {
+        succeed(Command::new("check-jsonschema").args(["--builtin-schema", schema, file]));
+    }
+}
+
+#[test]
+#[ignore = "second tier: needs promtool"]
+fn metrics_and_alert_rules_pass_promtool() {
+    let folder = tempfile::tempdir().unwrap();
+    for report in reports("prometheus", folder.path()) {
+        succeed(Command::new("promtool").args(["check", "metrics"]).stdin(fs::File::open(report).unwrap()));
+    }
+    succeed(Command::new("promtool").args(["check", "rules", "examples/recipes/scheduled/alerts.yml"]));
+}
+
+#[test]
+#[ignore = "second tier: needs Chromium"]
+fn the_html_report_of_500_clusters_works_in_chromium() {
+    let workspace = Workspace::of("azure-incident-vnet-local-route");
+    let mut plan: Value =
+        serde_json::from_slice(&fs::read(support::case("azure-default-cluster").join("plan.json")).unwrap())
+            .unwrap();
+    let resources = plan["resource_changes"].as_array_mut().unwrap();
+    let cluster = resources.remove(
+        resources.iter().position(|resource| resource["type"] == "azurerm_kubernetes_cluster").unwrap(),
+    );
+    resources.extend((1..500).map(|number| {
+        let mut copy = cluster.clone();
+        (copy["address"], copy["index"]) =
+            (json!(format!("{}[{number}]", cluster["address"].as_str().unwrap())), json!(number));
+        copy["change"]["after"]["name"] = json!(format!("team-{number:03}"));
+        copy
+    }));
+    workspace.write("fleet/plan.json", plan.to_string()).check(&[
+        "fleet/plan.json",
+        "--output",
+        "html=report.html",
+    ]);
+    let (report, screenshots) = (workspace.0.path().join("report.html"), env!("CARGO_TARGET_TMPDIR"));
+    succeed(Command::new(root().join("tests/tools/drive-report")).arg(report).args(["500", screenshots]));
+}
+
+#[test]
+#[ignore = "second tier: needs Terraform, OpenTofu, Terragrunt and moto"]
+fn each_hook_stops_a_broken_cluster_and_applies_its_twin() {
+    let nothing = tempfile::tempdir().unwrap();
+    fs::write(nothing.path().join("main.tf"), "").unwrap();
+    for hook in ["terraform", "tofu", "terragrunt"] {
+        let mut lab = Command::new(root().join("tests/tools/plan-aws"));
+        succeed(lab.arg("--apply").arg(nothing.path()).args([
+            "--",
+            "tests/tools/try-hooks",
+            env!("CARGO_BIN_EXE_willjoin"),
+            hook,
+        ]));
+    }
+}

@@ -46,6 +46,8 @@ pub struct Join {
 pub(crate) struct Setup {
     /// Arguments that reach the kubelet other than through its service's variables.
     pub(crate) arguments: Vec<Word>,
+    /// Whether a script starts the kubelet itself.
+    pub(crate) runs_kubelet: bool,
     pub(crate) configs: Vec<Config>,
     /// Applied after `configs`, in order of path.
     pub(crate) drop_ins: Vec<(String, Config)>,
@@ -119,6 +121,7 @@ impl Setup {
         self.not_checked.extend(later.not_checked);
         Self {
             distribution: self.distribution.max(later.distribution),
+            runs_kubelet: self.runs_kubelet || later.runs_kubelet,
             version: later.version.or(self.version),
             os: later.os.or(self.os),
             suggests_windows: self.suggests_windows || later.suggests_windows,
@@ -142,8 +145,11 @@ impl Setup {
     pub(crate) fn settings(&self) -> Settings {
         let mut drop_ins: Vec<_> = self.drop_ins.iter().collect();
         drop_ins.sort_by_key(|(path, _)| path);
+        let arguments = [self.service.arguments(), self.arguments.clone()].concat();
+        let has_command = self.runs_kubelet || !self.service.commands.is_empty();
         Settings {
-            arguments: [self.service.arguments(), self.arguments.clone()].concat(),
+            has_whole_command: has_command && arguments.iter().all(|word| is_known(&word.text)),
+            arguments,
             configs: self
                 .configs
                 .iter()

@@ -17,10 +17,9 @@ const FILE_CHECKED_ALONE_FROM: u16 = 32;
 type Uses = fn(&Given) -> bool;
 
 /// Each setting that is refused while its gate is off, with the minor from which that holds.
-const GATED: [(&str, Uses, &str, u16); 21] = [
+const GATED: [(&str, Uses, &str, u16); 20] = [
     ("cpuCFSQuotaPeriod", |given| given.seconds().is_some_and(|s| s != 0.1), "CustomCPUCFSQuotaPeriod", 20),
     ("crashLoopBackOff.maxContainerRestartPeriod", |_| true, "KubeletCrashLoopBackOffMax", 0),
-    ("defaultPodSysctls", Given::is_set, "DefaultPodSysctls", 0),
     ("enableSystemLogQuery", |given| given.node.boolean() == Some(true), "NodeLogQuery", 0),
     ("imageMaximumGCAge", Given::is_set, "ImageMaximumGCAge", 0),
     ("imagePullCredentialsVerificationPolicy", Given::is_set, "KubeletEnsureSecretPulledImages", 0),
@@ -162,10 +161,10 @@ pub(super) fn check(merged: &Merged, faults: &mut Vec<Fault>) {
     let (minor, distribution) = (merged.build.minor(), merged.build.distribution);
     let gates = Gates::of(merged);
     let of_flags = Gates::new(merged, Given::is_flag);
-    let of_file = Gates::new(merged, |given| !given.is_flag());
+
     gates.check_names_and_locks(faults);
     if minor >= FILE_CHECKED_ALONE_FROM {
-        of_file.check_names_and_locks(faults);
+        Gates::new(merged, |given| !given.is_flag()).check_names_and_locks(faults);
     }
     gates.check_dependencies(faults);
 
@@ -194,25 +193,25 @@ pub(super) fn check(merged: &Merged, faults: &mut Vec<Fault>) {
             used.filter(|_| minor >= since && !is_vendors).and_then(|given| gates.require(gate, given)),
         );
     }
-    check_late_defaults(merged, &gates, &of_file, faults);
 }
 
-/// These fields get their default only if their gate is on while the file loads, which is before the
-/// flags are applied.
-fn check_late_defaults(merged: &Merged, gates: &Gates<'_>, of_file: &Gates<'_>, faults: &mut Vec<Fault>) {
+/// Defaults are filled in before the flags are parsed, and again when a file is loaded. So with no file,
+/// a gate that a flag turns on finds its field without a value.
+pub(super) fn check_without_file(merged: &Merged, is_certain: bool, faults: &mut Vec<Fault>) {
+    let gates = Gates::of(merged);
     for (gate, field) in [
         ("KubeletCrashLoopBackOffMax", "crashLoopBackOff.maxContainerRestartPeriod"),
         ("KubeletEnsureSecretPulledImages", "imagePullCredentialsVerificationPolicy"),
     ] {
-        if merged.get(field).is_none()
-            && gates.value(gate) == Some(true)
-            && of_file.is_off(gate)
+        if gates.value(gate) == Some(true)
+            && GATES.get(gate, merged.build.minor()).is_ok_and(|gate| !gate.default)
             && let Some((name, (_, place))) =
                 [gate, "AllAlpha"].iter().find_map(|name| gates.set.get_key_value(name))
         {
-            let reason = format!("the feature gate {gate} is turned on by a flag, and then needs {field}");
-            let fault = Fault::exit(&FEATURE_GATE_REQUIRED, name, place, reason);
-            faults.push(fault.fix(format!("set {field}, or move the gate to the configuration file")));
+            let reason = format!("with no configuration file, the feature gate {gate} finds {field} unset");
+            let fault = Fault::exit(&FEATURE_GATE_REQUIRED, name, place, reason)
+                .fix("give the kubelet a file with --config");
+            faults.push(if is_certain { fault } else { fault.only_warning() });
         }
     }
 }

@@ -33,6 +33,12 @@ pub(super) fn faults(settings: &Settings, version: Version, os: Os) -> Vec<Fault
         check(&merged, &mut faults);
     }
     platform::check(settings, &merged, &mut faults);
+    if settings.distribution == Distribution::Upstream
+        && settings.configs.is_empty()
+        && merged.set("--config").is_none()
+    {
+        gates::check_without_file(&merged, settings.has_whole_command, &mut faults);
+    }
 
     let mut seen = HashSet::new();
     faults.retain(|fault| seen.insert((fault.reason.clone(), format!("{:?}", fault.setting.place.key()))));

@@ -21,8 +21,16 @@ const SIGNALS: [(&str, u16); 9] = [
     ("nodefs.inodesFree", 0),
     ("pid.available", 0),
 ];
-/// Only sysctls of a kernel namespace may be allowed, and all of those start like this.
-const NAMESPACED_SYSCTLS: [&str; 4] = ["fs.mqueue", "kernel", "net", "user"];
+/// Only sysctls of a kernel namespace may be allowed, and all of those start like this, from the minor given.
+const NAMESPACED_SYSCTLS: [(&str, u16); 7] = [
+    ("fs.mqueue", 0),
+    ("kernel.domainname", 37),
+    ("kernel.msg", 0),
+    ("kernel.sem", 0),
+    ("kernel.shm", 0),
+    ("net", 0),
+    ("user", 37),
+];
 
 pub(super) fn check(merged: &Merged, faults: &mut Vec<Fault>) {
     for path in ["kubeReserved", "systemReserved"] {
@@ -41,7 +49,10 @@ pub(super) fn check(merged: &Merged, faults: &mut Vec<Fault>) {
     faults.extend(log_size.map(|given| given.invalid("must be a quantity such as 10Mi")));
     for (given, sysctl) in merged.items("allowedUnsafeSysctls").filter(|(_, item)| !item.is_placeholder()) {
         let name = sysctl.text().replace('/', ".");
-        if !NAMESPACED_SYSCTLS.iter().any(|prefix| name.starts_with(prefix)) {
+        if !NAMESPACED_SYSCTLS
+            .iter()
+            .any(|(prefix, since)| name.starts_with(prefix) && merged.build.minor() >= *since)
+        {
             faults.push(given.invalid(&format!("lists {name}, which is not in a kernel namespace")));
         }
     }

@@ -10,6 +10,8 @@ use crate::place::Place;
 #[derive(Clone, Debug, Default)]
 pub struct Settings {
     pub(crate) arguments: Vec<Word>,
+    /// Whether `arguments` are the command itself, rather than some that are added to it.
+    pub(crate) has_whole_command: bool,
     /// In the order that they apply.
     pub(crate) configs: Vec<Config>,
     pub(crate) distribution: Distribution,

@@ -45,11 +45,10 @@ const DURATIONS: [(&str, RangeInclusive<f64>, &str); 7] = [
 ];
 
 /// The values that each setting may have, in the minors given.
-const CHOICES: [(&str, &[&str], RangeInclusive<u16>); 15] = [
+const CHOICES: [(&str, &[&str], RangeInclusive<u16>); 14] = [
     ("--container-runtime", &["docker", "remote"], 0..=23),
     ("--container-runtime", &["remote"], 24..=u16::MAX),
     ("authorization.mode", &["AlwaysAllow", "Webhook"], 0..=u16::MAX),
-    ("cgroupDriver", &["cgroupfs", "systemd"], 0..=u16::MAX),
     ("configMapAndSecretChangeDetectionStrategy", &["Cache", "Get", "Watch"], 0..=u16::MAX),
     ("cpuManagerPolicy", &["none", "static"], 0..=u16::MAX),
     ("hairpinMode", &["hairpin-veth", "none", "promiscuous-bridge"], 0..=u16::MAX),
@@ -113,6 +112,12 @@ pub(super) fn check(merged: &Merged, faults: &mut Vec<Fault>) {
             merged.set(path).filter(|given| given.known_text().is_some_and(|text| !choices.contains(&text)));
         faults.extend(given.map(|given| given.invalid(&format!("must be {}", choices.join(" or ")))));
     }
+    let driver = merged.set("cgroupDriver");
+    let driver =
+        driver.filter(|given| given.known_text().is_some_and(|text| text != "cgroupfs" && text != "systemd"));
+    faults.extend(driver.map(|given| {
+        given.invalid("is neither systemd nor cgroupfs, and is taken as the latter").only_warning()
+    }));
     for (given, suite) in merged.items("tlsCipherSuites") {
         if !suite.is_placeholder() && !CIPHER_SUITES.contains(&suite.text()) {
             faults.push(given.invalid(&format!("names {}, which Go does not have", suite.text())));
@@ -121,6 +126,10 @@ pub(super) fn check(merged: &Merged, faults: &mut Vec<Fault>) {
     let factor = merged.get("memoryThrottlingFactor");
     let factor = factor.filter(|given| given.node.scalar().parse::<f64>().is_ok_and(|n| n <= 0.0 || n > 1.0));
     faults.extend(factor.map(|given| given.invalid("must be above 0 and at most 1")));
+
+    let ids = merged.get("userNamespaces.idsPerPod");
+    let ids = ids.filter(|given| given.node.integer().is_some_and(|n| n <= 0 || n % 65536 != 0));
+    faults.extend(ids.map(|given| given.invalid("must be a multiple of 65536")));
 
     // In a file, zero stands for the default.
     let port = merged.get("port").filter(|given| given.is_flag() && !given.is_set());

@@ -90,7 +90,8 @@ fn late_exits_are_errors() {
         ("kubeReserved: {memory: 1GB}", "kubeReserved"),
         ("systemReserved: {disk: 1Gi}", "systemReserved"),
         ("cpuManagerPolicy: static", "cpuManagerPolicy"),
-        ("cgroupDriver: cgroup", "cgroupDriver"),
+        ("cpuManagerPolicy: Static", "cpuManagerPolicy"),
+        ("topologyManagerPolicy: single", "topologyManagerPolicy"),
         ("containerLogMaxSize: 10MB", "containerLogMaxSize"),
         ("allowedUnsafeSysctls: [vm.max_map_count]", "allowedUnsafeSysctls"),
     ] {
@@ -99,6 +100,20 @@ fn late_exits_are_errors() {
     let valid = "cpuManagerPolicy: static\nkubeReserved: {cpu: 100m}\nevictionHard: {nodefs.available: 0%}\n\
         evictionSoft: {memory.available: 1Gi}\nevictionSoftGracePeriod: {memory.available: 1m}";
     assert_eq!(fields(valid, "1.30"), NONE);
+    assert_eq!(fields("cgroupDriver: Systemd", "1.30"), ["Warning kubelet-setting-invalid cgroupDriver:3"]);
+}
+
+#[test]
+fn seccomp_default_in_a_file_needs_its_gate_until_1_25() {
+    assert_eq!(fields("seccompDefault: true", "1.24"), ["Error feature-gate-required seccompDefault:3"]);
+    assert_eq!(fields("seccompDefault: true", "1.25"), NONE);
+}
+
+#[test]
+fn a_gate_that_needs_a_file_is_a_warning_where_the_command_may_name_one() {
+    let gate = "--feature-gates=KubeletCrashLoopBackOffMax=true";
+    assert_eq!(flags(gate, "1.33"), ["Warning feature-gate-required KubeletCrashLoopBackOffMax:1"]);
+    assert_eq!(flags(&format!("{gate} --config=/c"), "1.33"), NONE);
 }
 
 #[test]

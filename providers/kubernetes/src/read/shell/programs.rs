@@ -89,7 +89,10 @@ impl Shell<'_> {
             }
             // Given only these, it prints and stops, as the script means it to.
             "kubelet" if call.arguments.len() <= 1 && (call.has("--version") || call.has("--help")) => {}
-            "kubelet" => setup.arguments.extend(call.arguments.iter().cloned()),
+            "kubelet" => {
+                setup.runs_kubelet = true;
+                setup.arguments.extend(call.arguments.iter().cloned());
+            }
             "iptables" | "iptables-legacy" | "iptables-nft" => {
                 iptables::read_command(call.arguments, is_conditional, &mut setup.host);
             }

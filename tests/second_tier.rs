@@ -37,7 +37,7 @@ fn reports_and_configuration_fit_their_schemas() {
         let folder = tempfile::tempdir().unwrap();
         succeed(
             Command::new("check-jsonschema")
-                .args(["--schemafile", schema])
+                .args(["--regex-variant", "nonunicode", "--schemafile", schema])
                 .args(reports(format, folder.path())),
         );
     }

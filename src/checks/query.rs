@@ -49,7 +49,7 @@ pub(crate) fn trace(
             start.needs.iter().chain(pools.flat_map(|pool| pool.needs.iter())).collect();
         needs.sort_by_key(|need| need.from.addr.home != source.addr.home);
         let outcome =
-            simulator.connect(source, &target(start.model, needs.into_iter(), host), protocol, port);
+            simulator.connect(source, &target(start.model, source, needs.into_iter(), host), protocol, port);
         (format!("nodes in {}", source.addr.label).into(), outcome)
     })))
 }
@@ -72,17 +72,19 @@ fn pools<'m>(model: &'m Model, wanted: Option<&str>) -> Vec<Start<'m>> {
 
 fn subnets<'m>(model: &'m Model, wanted: &str) -> Vec<Start<'m>> {
     let range = IpSet::parse(wanted);
-    let sources = model.segments.iter().filter_map(|segment| match &range {
-        Some(range) => (segment.addr.extent == Extent::Each && segment.addr.range.covers(range)).then(|| {
-            Arc::new(Source {
-                addr: Addr { range: range.clone(), ..segment.addr.clone() },
-                ..Source::clone(segment)
-            })
-        }),
-        None => [&segment.addr.label, &segment.origin.id]
-            .iter()
-            .any(|name| name.eq_ignore_ascii_case(wanted))
-            .then(|| segment.clone()),
+    let sources = model.segments.iter().filter_map(|subnet| {
+        let segment = &subnet.source;
+        match &range {
+            Some(range) => {
+                (segment.addr.extent == Extent::Each && segment.addr.range.covers(range)).then(|| {
+                    Arc::new(Source {
+                        addr: Addr { range: range.clone(), ..segment.addr.clone() },
+                        ..Source::clone(segment)
+                    })
+                })
+            }
+            None => subnet.is_called(wanted).then(|| segment.clone()),
+        }
     });
     sources
         .map(|source| Start { model, name: source.origin.id.to_string(), sources: vec![source], needs: &[] })
@@ -101,24 +103,27 @@ pub(crate) fn node_sources(needs: &[Need]) -> Vec<Arc<Source>> {
 }
 
 /// What the model knows of a host: the destination of one of `needs`, an endpoint, or just a place.
-pub(crate) fn target<'m>(model: &'m Model, needs: impl Iterator<Item = &'m Need>, host: &str) -> Target {
+pub(crate) fn target<'m>(
+    model: &'m Model,
+    source: &Source,
+    needs: impl Iterator<Item = &'m Need>,
+    host: &str,
+) -> Target {
     let mut known = needs.flat_map(|need| std::iter::once(&need.to).chain(&need.fallback));
     if let Ok(ip) = host.parse::<IpAddr>() {
-        let needed = known.filter_map(|target| match target {
+        let mut needed = known.filter_map(|target| match target {
             Target::Address(addr) => Some(addr),
             Target::Name { .. } => None,
         });
-        let exact = needed.chain(&model.endpoints).find(|addr| addr.range.single() == Some(ip));
-        return Target::Address(exact.cloned().unwrap_or_else(|| place(model, host, ip)));
+        let exact = needed.find(|addr| addr.range.single() == Some(ip));
+        return Target::Address(exact.cloned().unwrap_or_else(|| model.addr_of(host, ip.into())));
     }
     let name = Name::parse(host);
-    known.find_map(|target| as_named(target, &name)).unwrap_or_else(|| {
-        let mut addr = Addr::service(host);
-        if let Extent::One { is_catalogued, .. } = &mut addr.extent {
-            *is_catalogued = false;
-        }
-        Target::public(name, addr)
-    })
+    let region =
+        || model.segments.iter().find(|segment| segment.source.origin == source.origin)?.region.as_deref();
+    known
+        .find_map(|target| as_named(target, &name))
+        .unwrap_or_else(|| model.public_hosts.target(host, region()))
 }
 
 /// The target, if `wanted` is its name or may be.
@@ -134,12 +139,4 @@ fn as_named(target: &Target, wanted: &Name) -> Option<Target> {
             places: places.clone(),
         }),
     }
-}
-
-fn place(model: &Model, label: &str, ip: IpAddr) -> Addr {
-    let range = IpSet::from(ip);
-    let mut homes = model.segments.iter().filter(|segment| segment.addr.range.covers(&range));
-    // Where ranges overlap, the address means whichever subnet the routes lead to.
-    let home = homes.next().filter(|_| homes.next().is_none()).and_then(|segment| segment.addr.home);
-    Addr { home, ..Addr::each(label, range) }
 }

@@ -6,7 +6,7 @@ use willjoin_inventory::Entry;
 use willjoin_terraform::{Document, Sources};
 
 use super::{Verdict, analyse};
-use crate::input::clouds;
+use crate::input::Clouds;
 
 #[test]
 fn marking_any_one_object_unread_gives_the_same_verdict_or_unknown() {
@@ -21,7 +21,8 @@ fn marking_any_one_object_unread_gives_the_same_verdict_or_unknown() {
         };
         let documents = [Document::parse("plan.json", json, Sources::Directory(&folder)).unwrap()];
         let entries = Entry::all(&documents);
-        let verdict = |entries: &[Entry<'_>]| analyse(&clouds::lower(entries, None), &[]).verdict();
+        let verdict =
+            |entries: &[Entry<'_>]| analyse(&Clouds::lower(entries, None).into_models(), &[]).verdict();
         let whole = verdict(&entries);
         for hidden in 0..entries.len() {
             let mut entries = entries.clone();

@@ -10,9 +10,6 @@ use crate::report::Format;
 #[derive(Debug, clap::Args)]
 #[command(after_help = super::EXIT_CODES)]
 pub(super) struct Args {
-    #[command(flatten)]
-    input: InputArgs,
-
     /// The format of standard output
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
@@ -27,6 +24,9 @@ pub(super) struct Args {
     /// Count only what this earlier JSON report does not hold
     #[arg(long, value_name = "REPORT")]
     baseline: Option<PathBuf>,
+
+    #[command(flatten)]
+    input: InputArgs,
 }
 
 pub(super) fn run(args: &Args) -> anyhow::Result<Exit> {

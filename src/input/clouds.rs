@@ -1,16 +1,66 @@
-//! Hands Terraform's resources to each cloud's provider.
+//! Hands Terraform's resources to each cloud's provider, and adds the clusters that are built on them.
 
 use willjoin_inventory::Entry;
-use willjoin_kubernetes::Version;
+use willjoin_kubernetes::{Cloud, Installation, Version};
 use willjoin_model::Model;
+use willjoin_terraform::Document;
+
+use crate::platform::{self, Proposal, Trial};
 
 /// One model for each cloud.
-pub(crate) fn lower(entries: &[Entry<'_>], upgrade_to: Option<Version>) -> Vec<Model> {
-    vec![willjoin_azure::lower(&willjoin_azure::Inventory::from_terraform(entries), upgrade_to)]
-}
+pub(crate) struct Clouds(Vec<(Cloud, Model)>);
 
-/// Whether two clusters have one address, as the units of a Terragrunt tree often do.
-pub(super) fn share_an_id(models: &[Model]) -> bool {
-    let mut ids = std::collections::HashSet::new();
-    models.iter().flat_map(|model| &model.clusters).any(|cluster| !ids.insert(&cluster.origin.id))
+impl Clouds {
+    pub(crate) fn lower(entries: &[Entry<'_>], upgrade_to: Option<Version>) -> Self {
+        let azure = willjoin_azure::lower(&willjoin_azure::Inventory::from_terraform(entries), upgrade_to);
+        let mut clouds = Self(vec![(Cloud::Azure, azure), (Cloud::Aws, Model::default())]);
+        clouds.install(&platform::installations(entries), true);
+        clouds
+    }
+
+    /// The models of the documents, with the clusters of installers' files and those to try.
+    pub(super) fn load(
+        documents: &mut Vec<Document>,
+        mut installations: Vec<Installation>,
+        proposals: &[Proposal],
+        upgrade_to: Option<Version>,
+    ) -> anyhow::Result<Self> {
+        let lower = |documents: &[Document]| Self::lower(&Entry::all(documents), upgrade_to);
+        let mut clouds = lower(documents);
+        let given = documents.len();
+        let trials = proposals.iter().map(|proposal| proposal.trial(&clouds.0, documents));
+        for trial in trials.collect::<anyhow::Result<Vec<_>>>()? {
+            match trial {
+                Trial::Plan(plan) => documents.push(*plan),
+                Trial::Installation(installation) => installations.push(*installation),
+            }
+        }
+        let share_an_id = clouds.share_an_id();
+        if share_an_id {
+            documents.iter_mut().for_each(Document::qualify);
+        }
+        if share_an_id || documents.len() > given {
+            clouds = lower(documents);
+        }
+        installations.sort_by(|a, b| a.origin.cmp(&b.origin));
+        clouds.install(&installations, given > 0);
+        Ok(clouds)
+    }
+
+    pub(crate) fn into_models(self) -> Vec<Model> {
+        self.0.into_iter().map(|(_, model)| model).collect()
+    }
+
+    fn install(&mut self, installations: &[Installation], has_network: bool) {
+        for (cloud, model) in &mut self.0 {
+            let own = installations.iter().filter(|installation| installation.cloud == *cloud);
+            own.for_each(|installation| installation.add_to(model, has_network));
+        }
+    }
+
+    /// Whether two clusters have one address, as the units of a Terragrunt tree often do.
+    fn share_an_id(&self) -> bool {
+        let mut ids = std::collections::HashSet::new();
+        self.0.iter().flat_map(|(_, model)| &model.clusters).any(|cluster| !ids.insert(&cluster.origin.id))
+    }
 }

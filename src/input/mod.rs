@@ -1,6 +1,6 @@
 //! Reads the inputs, recognises each by its content, and hands it to its provider.
 
-pub(crate) mod clouds;
+mod clouds;
 mod files;
 mod node;
 mod terraform;
@@ -11,12 +11,15 @@ use anyhow::{Context, bail};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use willjoin_inventory::Entry;
+use willjoin_kubernetes::Installation;
 use willjoin_model::Model;
 use willjoin_terraform::Document;
 
+pub(crate) use self::clouds::Clouds;
 use self::files::File;
 use self::node::{NodeArgs, NodeFiles};
 use self::terraform::TerraformFiles;
+use crate::platform::ProposalArgs;
 use crate::policy::{Policy, Search};
 use crate::report::{Redactor, Run};
 use crate::{platform, registry};
@@ -38,6 +41,9 @@ pub(crate) struct InputArgs {
 
     #[command(flatten)]
     nodes: NodeArgs,
+
+    #[command(flatten)]
+    proposal: ProposalArgs,
 }
 
 impl InputArgs {
@@ -48,6 +54,7 @@ impl InputArgs {
             source_dir: Some(directory.to_owned()),
             config: config.to_vec(),
             nodes: NodeArgs::default(),
+            proposal: ProposalArgs::default(),
         }
     }
 }
@@ -66,7 +73,7 @@ impl Loaded {
     /// The clouds as they are before the plans.
     pub(crate) fn models_before(&self) -> anyhow::Result<Vec<Model>> {
         let documents = self.documents.iter().map(Document::prior).collect::<Result<Vec<_>, _>>()?;
-        let mut models = clouds::lower(&Entry::all(&documents), None);
+        let mut models = Clouds::lower(&Entry::all(&documents), None).into_models();
         models.iter_mut().for_each(|model| platform::add_needs(model, &self.policy.needs));
         Ok(models)
     }
@@ -97,12 +104,10 @@ pub(crate) fn load(args: &InputArgs) -> anyhow::Result<Loaded> {
     let policy = Policy::load(&search, &registry::rules(), run.now.to_zoned(TimeZone::UTC).date())?;
 
     let mut documents = recognised.terraform.parse(args.source_dir.as_deref())?;
-    let lower = |documents: &[Document]| clouds::lower(&Entry::all(documents), args.nodes.kubernetes_version);
-    let mut models = lower(&documents);
-    if clouds::share_an_id(&models) {
-        documents.iter_mut().for_each(Document::qualify);
-        models = lower(&documents);
-    }
+    let proposals: Vec<_> = policy.clusters.iter().cloned().chain(args.proposal.proposal()).collect();
+    let upgrade_to = args.nodes.kubernetes_version;
+    let mut models =
+        Clouds::load(&mut documents, recognised.installations, &proposals, upgrade_to)?.into_models();
     models.iter_mut().for_each(|model| platform::add_needs(model, &policy.needs));
     models.extend([recognised.nodes.lower(&args.nodes), terraform::remarks(&documents)]);
     Ok(Loaded { models, policy, redactor: terraform::redactor(&documents)?, run, documents })
@@ -126,6 +131,7 @@ pub(crate) fn read_log(path: &Path) -> anyhow::Result<String> {
 struct Recognised {
     terraform: TerraformFiles,
     nodes: NodeFiles,
+    installations: Vec<Installation>,
 }
 
 impl Recognised {
@@ -153,6 +159,14 @@ impl Recognised {
     /// Gives the file back if no provider knows it.
     fn add(&mut self, file: File, is_named: bool) -> anyhow::Result<Option<File>> {
         let Some(file) = self.terraform.add(file)? else { return Ok(None) };
-        self.nodes.add(file, is_named)
+        // A file of Cluster API's manifests is about both the network and the nodes.
+        let installations = if node::may_read(&file, is_named) {
+            Installation::read(&file.name, &file.bytes)?
+        } else {
+            Vec::new()
+        };
+        let rest = self.nodes.add(file, is_named)?.filter(|_| installations.is_empty());
+        self.installations.extend(installations);
+        Ok(rest)
     }
 }

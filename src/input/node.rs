@@ -29,14 +29,18 @@ enum NodeOs {
     Windows,
 }
 
+pub(super) fn may_read(file: &File, is_named: bool) -> bool {
+    let ends_in = |endings: &[&str]| endings.iter().any(|ending| file.name.ends_with(ending));
+    !ends_in(NEVER) && (is_named || !ends_in(ONLY_IF_NAMED))
+}
+
 #[derive(Default)]
 pub(super) struct NodeFiles(Vec<NodeFile>);
 
 impl NodeFiles {
     /// Gives the file back if it is no node file, or was found in a directory and says nothing of nodes.
     pub(super) fn add(&mut self, file: File, is_named: bool) -> anyhow::Result<Option<File>> {
-        let ends_in = |endings: &[&str]| endings.iter().any(|ending| file.name.ends_with(ending));
-        if ends_in(NEVER) || (!is_named && ends_in(ONLY_IF_NAMED)) {
+        if !may_read(&file, is_named) {
             return Ok(Some(file));
         }
         let node = NodeFile::parse(&file.name, &file.bytes)?.filter(|node| is_named || !node.is_empty());

@@ -44,7 +44,7 @@ fn extend(model: &Model, needs: &[Need], extras: &[&ExtraNeed]) -> Arc<[Need]> {
     let mut all = needs.to_vec();
     for source in query::node_sources(needs) {
         all.extend(extras.iter().map(|extra| {
-            let to = query::target(model, needs.iter(), &extra.host);
+            let to = query::target(model, &source, needs.iter(), &extra.host);
             let need = Need::fatal(NeedKind::Egress, &*extra.purpose, &source, to, extra.port);
             Need { protocol: extra.protocol, impact: extra.impact, ..need }
         }));

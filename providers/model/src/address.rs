@@ -80,6 +80,15 @@ impl Addr {
         Self { extent: Extent::One { narrowest_match, is_catalogued: true }, ..Self::each(label, range) }
     }
 
+    /// The same address, which any vendor's list may hold unless it says otherwise.
+    #[must_use]
+    pub fn uncatalogued(mut self) -> Self {
+        if let Extent::One { is_catalogued, .. } = &mut self.extent {
+            *is_catalogued = false;
+        }
+        self
+    }
+
     /// The same address, as a member of a group.
     #[must_use]
     pub fn in_group(self, name: impl Into<Arc<str>>) -> Self {

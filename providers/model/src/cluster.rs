@@ -3,7 +3,10 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::{Addr, Blame, DnsClient, Finding, HopId, Name, Network, Origin, PortSet, Protocol};
+use crate::{
+    Addr, Blame, DnsClient, Finding, HopId, IpSet, Name, Network, Origin, PortSet, Protocol, PublicHosts,
+    Segment,
+};
 
 /// Everything that one provider has to say about its inputs.
 #[derive(Debug, Default)]
@@ -12,8 +15,10 @@ pub struct Model {
     pub network: Network,
     /// The clusters to check.
     pub clusters: Vec<Cluster>,
-    /// Every subnet, as a place that `trace` can start from.
-    pub segments: Vec<Arc<Source>>,
+    /// Every subnet.
+    pub segments: Vec<Segment>,
+    /// Where hosts that no need names are.
+    pub public_hosts: PublicHosts,
     /// Addresses with a filter or a group of their own, for `trace` to aim at.
     pub endpoints: Vec<Addr>,
     /// What the rules that need no packet found.
@@ -22,6 +27,20 @@ pub struct Model {
     pub assumptions: Vec<String>,
     /// What could stop a join and was not looked at, one phrase each.
     pub not_checked: Vec<String>,
+}
+
+impl Model {
+    /// What is known of an address that a user names: the endpoint that has it, or the subnet that it lies in.
+    pub fn addr_of(&self, label: &str, range: IpSet) -> Addr {
+        if let Some(endpoint) = self.endpoints.iter().find(|endpoint| endpoint.range == range) {
+            return endpoint.clone();
+        }
+        let mut homes =
+            self.segments.iter().map(|segment| &segment.source.addr).filter(|addr| addr.range.covers(&range));
+        // Where ranges overlap, the address means whichever subnet the routes lead to.
+        let home = homes.next().filter(|_| homes.next().is_none()).and_then(|addr| addr.home);
+        Addr { home, ..Addr::each(label, range) }
+    }
 }
 
 /// A Kubernetes cluster, or the loose node files that stand for one.

@@ -13,6 +13,7 @@ mod name;
 mod network;
 mod origin;
 mod rule;
+mod segment;
 mod set;
 
 pub use address::{Addr, Addresses, Extent, Group, Holds, Members};
@@ -24,4 +25,5 @@ pub use name::{Name, NamePattern};
 pub use network::{Exit, FilterRule, Hop, HopId, HopKind, Match, Network, Protocol, Route};
 pub use origin::{Location, Origin};
 pub use rule::Rule;
+pub use segment::{PublicHosts, Segment};
 pub use set::{IpSet, PortSet};

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use ipnet::IpNet;
 
 use crate::{
-    Addr, Addresses, Blame, DnsClient, Effect, IpSet, NamePattern, Origin, PortSet, Resolver, ResolverId,
+    Addr, Addresses, Answer, Blame, DnsClient, Effect, IpSet, Name, NamePattern, Origin, PortSet, Resolver,
+    ResolverId,
 };
 
 /// The hops and resolvers of one model.
@@ -67,6 +68,13 @@ impl Network {
         let id = self.reserve_resolver();
         self.define_resolver(id, resolver);
         id
+    }
+
+    /// Gives a resolver the answer for one more name.
+    pub fn add_record(&mut self, id: ResolverId, name: Name, answer: Answer) {
+        if let Some(Some(resolver)) = self.resolvers.get_mut(id.0) {
+            resolver.records.insert(name, answer);
+        }
     }
 
     /// Every resolver, in the order that they were named.

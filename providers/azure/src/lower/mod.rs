@@ -19,6 +19,7 @@ mod private_names;
 mod residents;
 mod routes;
 mod security;
+mod segments;
 mod topology;
 mod wan;
 mod zones;
@@ -28,7 +29,7 @@ use std::sync::Arc;
 
 use willjoin_inventory::Object;
 use willjoin_model::{
-    Addr, DnsClient, Exit, HopId, HopKind, Model, Network, Origin, PortSet, ResolverId, Source,
+    Addr, DnsClient, Exit, HopId, HopKind, Model, Network, Origin, PortSet, PublicHosts, ResolverId, Source,
 };
 
 pub(crate) use self::peering::Links;
@@ -82,11 +83,8 @@ pub(crate) fn lower<'i>(inventory: &'i Inventory, links: &'i Links<'i>, clusters
 
     let mut model = Model {
         clusters: clusters.iter().map(|aks| lowering.cluster(aks)).collect(),
-        segments: inventory
-            .subnets
-            .iter()
-            .map(|subnet| lowering.source(subnet, map.addr_of_subnet(subnet)))
-            .collect(),
+        segments: inventory.subnets.iter().map(|subnet| lowering.segment(subnet)).collect(),
+        public_hosts: PublicHosts::new(segments::public_host),
         endpoints: map.residents.all().map(|resident| lowering.addr_of(resident)).collect(),
         ..Model::default()
     };

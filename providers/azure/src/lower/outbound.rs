@@ -3,7 +3,7 @@
 use willjoin_inventory::rules::{NO_OUTBOUND, ROUTE_DROPS};
 use willjoin_inventory::{Known, Object};
 use willjoin_model::{
-    Addr, Addresses, Blame, Effect, Exit, FilterRule, Holds, HopId, HopKind, IpSet, Match, Origin,
+    Addr, Addresses, Blame, Effect, Exit, FilterRule, Holds, HopId, HopKind, IpSet, Match, Origin, Segment,
 };
 
 use super::Lowering;
@@ -117,6 +117,8 @@ impl<'i> Lowering<'i> {
             };
             rules.push(from(&pool.id).then(self.leave_from(&pool.origin, vec![addr])));
         }
+        let balancer = Addr::new_public("the cluster's load balancer");
+        rules.push(from(Segment::LOAD_BALANCED).then(self.leave_from(&subnet.origin, vec![balancer])));
         let mut clusters: Vec<_> = pools.iter().map(|(aks, _)| *aks).collect();
         clusters.dedup_by_key(|aks| &aks.cluster.id);
         for aks in clusters {

@@ -20,7 +20,7 @@ mod systemd;
 use std::collections::BTreeMap;
 
 use self::format::Format;
-pub(crate) use self::objects::Object;
+pub(crate) use self::objects::{Object, parse_documents};
 use crate::document::Node;
 use crate::error::{MAX_EXPANSION, MAX_WRAPPERS, Problem};
 use crate::kubelet::Word;

@@ -85,7 +85,7 @@ pub(super) fn has_mark(text: &str) -> bool {
 }
 
 /// Parses YAML or JSON that may be a template, or lie between the lines that a pipeline logs.
-pub(super) fn parse_documents(text: &str) -> Result<Vec<Node>, Problem> {
+pub(crate) fn parse_documents(text: &str) -> Result<Vec<Node>, Problem> {
     let keep_lines = |keep: &dyn Fn(usize, &str) -> bool, text: &str| {
         text.lines()
             .enumerate()

@@ -3,12 +3,14 @@
 mod fleet;
 mod host;
 mod kubelet;
+mod platform;
 
 use willjoin_model::Rule;
 
 pub(crate) use self::fleet::*;
 pub(crate) use self::host::*;
 pub(crate) use self::kubelet::*;
+pub(crate) use self::platform::*;
 
 /// Every rule of this crate.
 pub const RULES: &[&Rule] = &[
@@ -20,6 +22,9 @@ pub const RULES: &[&Rule] = &[
     &HEALTH_CHECK_INVALID,
     &HOST_FIREWALL_DROPS,
     &HOST_ROUTE_MISSING,
+    &INSTALLATION_REFUSED,
+    &INSTALLATION_SUBNET_UNREAD,
+    &INSTALLATION_ZONE_UNSEEN,
     &IN_TREE_CLOUD_PROVIDER,
     &KNOWN_UPGRADE_DEFECT,
     &KUBELET_ARGUMENT_MALFORMED,
@@ -38,6 +43,7 @@ pub const RULES: &[&Rule] = &[
     &NODE_TAINT_INVALID,
     &PRIVATE_API_SERVER_PROXIED,
     &PROXY_HIDES_METADATA,
+    &PROXY_NOT_READ,
     &REBUILD_LOOP,
     &SWAP_REFUSED,
     &VERSION_SKEW,

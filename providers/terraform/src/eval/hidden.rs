@@ -14,22 +14,35 @@ impl Evaluator {
     pub(super) fn hidden(&self, references: &[Reference], scope: &Scope<'_>) -> Outcome {
         let unseen =
             |what: &str| Stop::unknown(format!("its expression {what}, and only the sources show it"));
-        let mut candidates = BTreeSet::new();
+        let (mut candidates, mut joins_a_list) = (BTreeSet::new(), false);
         for reference in references {
             let value =
                 self.reference(reference, scope).map_err(|stop| Stop::Unknown(stop.into_unknown()))?;
-            if may_switch(reference, &value) {
+            if is_list_input(reference, &value) {
+                joins_a_list = true;
+            } else if may_switch(reference, &value) {
                 return Err(unseen("may choose between values"));
             }
             self.spend_on(&value)?;
             collect_symbols(&value, &mut candidates)?;
         }
         match (candidates.pop_first(), candidates.is_empty()) {
+            // As in `concat(var.ranges, [address])`: the symbol is one element, and the rest stays unknown.
+            (Some(only), true) if joins_a_list => {
+                let rest = unseen("takes elements from a variable").into_unknown();
+                Ok(Term::tuple(vec![rest.into(), Term::Derived(Arc::new(only))]))
+            }
             (Some(only), true) => Ok(Term::Derived(Arc::new(only))),
             (Some(_), false) => Err(unseen("refers to several values that are known only after apply")),
             (None, _) => Err(unseen("is not a constant")),
         }
     }
+}
+
+fn is_list_input(reference: &Reference, value: &Term) -> bool {
+    let is_text = |item: &Term| matches!(item, Term::String(_));
+    &*reference.root == "var"
+        && matches!(value, Term::Sequence(list) if !list.items().is_empty() && list.items().iter().all(is_text))
 }
 
 /// Whether a known value could be the condition of `flag ? symbol : null`. In a plan, a null that leaves an

@@ -62,6 +62,9 @@ fn is_consistent(blind: &Value, full: &Value) -> bool {
     match (blind, full) {
         (Value::Unknown(_), _) => true,
         (Value::Derived(symbol), _) => mentions(full, symbol),
+        (Value::List(items), _) if matches!(items[..], [Value::Unknown(_), Value::Derived(_)]) => {
+            is_consistent(&items[1], full)
+        }
         (Value::List(a), Value::List(b)) => {
             a.len() == b.len() && a.iter().zip(b).all(|(a, b)| is_consistent(a, b))
         }

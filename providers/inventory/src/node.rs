@@ -276,6 +276,10 @@ impl Layer<'_> {
         if let Self::Resource(entry, side) = self {
             let root = match side {
                 Side::Before => entry.resource.before(name),
+                // By convention a write-only argument is named so. A plan holds null for it.
+                Side::After if name.ends_with("_wo") && entry.resource.is_configured(name) == Some(true) => {
+                    entry.resource.configured(name)
+                }
                 Side::After => entry.resource.get(name),
             };
             return Self::Within { entry, root: Rc::new(root), path: vec![Key::Name(name.into())] };

@@ -34,7 +34,8 @@ impl Version {
         self.minor
     }
 
-    pub(crate) fn patch(self) -> Option<u16> {
+    /// The 4 of 1.29.4.
+    pub fn patch(self) -> Option<u16> {
         self.patch
     }
 

@@ -80,6 +80,11 @@ impl<'a> Resource<'a> {
         }
     }
 
+    /// What the configuration gives for an attribute. A write-only argument is nowhere else.
+    pub fn configured(&self, attribute: &str) -> Value {
+        self.evaluator.configured(self.instance, attribute).to_value(None)
+    }
+
     /// A top-level attribute before the plan. All of a new resource is null.
     pub fn before(&self, attribute: &str) -> Value {
         self.evaluator.plan.before(self.instance).get(attribute).cloned().unwrap_or(Value::Null)

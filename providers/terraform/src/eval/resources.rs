@@ -10,8 +10,8 @@ use crate::config::{Repetition, is_resource_meta};
 use crate::plan::address::within;
 use crate::plan::{Instance, Key};
 use crate::syntax::{Access, Block};
-use crate::term::{MappingKind, Outcome, Stop, Term};
-use crate::{Action, Value};
+use crate::term::{MappingKind, Outcome, Pending, Stop, Term};
+use crate::{Action, Part, Value};
 
 impl Evaluator {
     /// Runs `work` on the block that declares an instance, in the instance's own scope.
@@ -27,7 +27,7 @@ impl Evaluator {
     }
 
     /// What the configuration gives for an attribute, without a look at its planned value.
-    pub(super) fn configured(&self, instance: &Instance, name: &str) -> Term {
+    pub(crate) fn configured(&self, instance: &Instance, name: &str) -> Term {
         // A provider may compute an attribute that shares its name with one of Terraform's own arguments.
         if is_resource_meta(name) {
             return Term::Null;
@@ -53,6 +53,18 @@ impl Evaluator {
             let filler = Filler { evaluator: self, instance, has_sources: self.has_sources(instance) };
             Ok(filler.fill(planned, &self.configured(instance, name), name))
         }))
+    }
+
+    /// The same, except that a name which cannot be worked out is a symbol. Children find their parent
+    /// by its name, and for that it is enough to know whose name it is.
+    fn referred(&self, instance: &Instance, name: &str) -> Option<Term> {
+        let term = self.attribute(instance, name)?;
+        let is_lost = match &term {
+            Term::Template(parts) => parts.iter().any(|part| matches!(part, Part::Unknown(_))),
+            other => matches!(other, Term::Unknown(_)),
+        };
+        let stands_in = name == "name" && is_lost && self.has_sources(instance);
+        Some(if stands_in { Pending::at(instance, name) } else { term })
     }
 
     fn has_sources(&self, instance: &Instance) -> bool {
@@ -115,7 +127,7 @@ impl Evaluator {
         };
         match rest {
             [Access::Attribute(attribute), rest @ ..] => Ok((
-                self.attribute(instance, attribute).ok_or(Stop::Error("there is no such attribute"))?,
+                self.referred(instance, attribute).ok_or(Stop::Error("there is no such attribute"))?,
                 rest,
             )),
             _ => Ok((self.attributes(instance), rest)),
@@ -135,7 +147,7 @@ impl Evaluator {
     fn attributes(&self, instance: &Instance) -> Term {
         self.memoised(&instance.address, Slot::Whole, || {
             let names = self.plan.after(instance).iter().map(|(name, _)| name);
-            let entries = names.filter_map(|name| Some((name.into(), self.attribute(instance, name)?)));
+            let entries = names.filter_map(|name| Some((name.into(), self.referred(instance, name)?)));
             Ok(Term::mapping_of(MappingKind::Untyped, entries))
         })
     }

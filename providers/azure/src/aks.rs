@@ -6,17 +6,22 @@ use willjoin_kubernetes::Version;
 use willjoin_model::{Finding, Origin, Rule, Severity};
 
 use crate::cloud::Cloud;
-use crate::id::Id;
-use crate::inventory::{Bootstrap, Cluster, Inventory, Outbound, Plugin, Pool, Subnet};
+use crate::id::{self, Id};
+use crate::inventory::{Bootstrap, Cluster, Inventory, Outbound, Plugin, Pool, Subnet, Vnet};
 
+/// The node subnet of a VNet that AKS makes.
+pub(crate) const MANAGED_SUBNET: &str = "10.224.0.0/16";
 const DEFAULT_SERVICES: &str = "10.0.0.0/16";
 const DEFAULT_PODS: &str = "10.244.0.0/16";
 
 pub(crate) struct Aks<'i> {
     inventory: &'i Inventory,
     pub(crate) cluster: &'i Object<Cluster>,
+
     /// The pools to check, the first one first.
     pub(crate) pools: Vec<&'i Object<Pool>>,
+    /// The pools that only a data source shows. They take addresses, but are not checked.
+    pub(crate) other_pools: Vec<&'i Object<Pool>>,
     /// The subnet of the first pool, which holds the API server's private endpoint. `None` is a VNet of AKS's own.
     pub(crate) home: Known<Option<&'i Object<Subnet>>>,
     /// The version of a rehearsed upgrade.
@@ -26,24 +31,19 @@ pub(crate) struct Aks<'i> {
 impl<'i> Aks<'i> {
     /// Every cluster that a configuration manages, or manages a pool of.
     pub(crate) fn all(inventory: &'i Inventory, upgrade_to: Option<Version>) -> Vec<Self> {
-        let with_pools = |cluster: &'i Object<Cluster>| {
-            let mut pools: Vec<_> = inventory.pools.below(&cluster.id).collect();
-            pools.sort_by_key(|pool| !pool.data.is_first);
-            let home = match pools.first() {
-                Some(first) if first.data.is_first || cluster.read.is_ok() => {
-                    subnet(inventory, &first.data.subnet, &first.origin)
-                }
-                _ => cluster.read.clone().map(|()| None),
-            };
-            pools.retain(|pool| pool.rank > Rank::Lookup);
-            Self { inventory, cluster, pools, home, upgrade_to }
-        };
-        inventory
-            .clusters
-            .iter()
-            .map(with_pools)
-            .filter(|aks| !aks.pools.is_empty() || aks.cluster.rank > Rank::Lookup)
-            .collect()
+        let clusters = inventory.clusters.iter().map(|cluster| Self::new(inventory, cluster, upgrade_to));
+        clusters.filter(|aks| !aks.pools.is_empty() || aks.cluster.rank > Rank::Lookup).collect()
+    }
+
+    fn new(inventory: &'i Inventory, cluster: &'i Object<Cluster>, upgrade_to: Option<Version>) -> Self {
+        let mut pools: Vec<_> = inventory.pools.below(&cluster.id).collect();
+        pools.sort_by_key(|pool| !is_first(cluster, pool));
+        let first = cluster.read.clone().map(|()| pools.first());
+        let home = first.and_then(|first| {
+            first.map_or(Ok(None), |pool| subnet(inventory, &pool.data.subnet, &pool.origin))
+        });
+        let (pools, other_pools) = pools.into_iter().partition(|pool| pool.rank > Rank::Lookup);
+        Self { inventory, cluster, pools, other_pools, home, upgrade_to }
     }
 
     pub(crate) fn settings(&self) -> &'i Cluster {
@@ -77,8 +77,19 @@ impl<'i> Aks<'i> {
         subnets
     }
 
+    /// The subnet of the first pool, if it is known and is not AKS's own.
+    pub(crate) fn known_home(&self) -> Option<&'i Object<Subnet>> {
+        self.home.clone().ok().flatten()
+    }
+
+    /// The nodes' VNet, if it is known and is not AKS's own.
+    pub(crate) fn vnet(&self) -> Option<&'i Object<Vnet>> {
+        let subnet = self.known_home().or_else(|| self.subnets().first().copied())?;
+        self.inventory.vnet_of(&subnet.id)
+    }
+
     pub(crate) fn region(&self) -> Known<&'i str> {
-        let of_vnet = || self.inventory.vnet_of(&self.subnets().first()?.id)?.data.region.as_deref().ok();
+        let of_vnet = || self.vnet()?.data.region.as_deref().ok();
         self.settings().region.as_deref().or_else(|unread| of_vnet().ok_or_else(|| unread.clone()))
     }
 
@@ -122,25 +133,20 @@ impl<'i> Aks<'i> {
         Some((before, self.version()?)).filter(|(before, after)| before != after && !self.cluster.is_new())
     }
 
+    /// A new pool that names no version gets the control plane's, and the first pool also follows it later.
     pub(crate) fn version_of(&self, pool: &Object<Pool>) -> Option<Version> {
-        self.upgrade_to.or(pool.data.version).or(self.settings().version.filter(|_| pool.is_new()))
+        let follows = pool.is_new() || is_first(self.cluster, pool);
+        self.upgrade_to.or(pool.data.version).or(self.settings().version.filter(|_| follows))
     }
 
     /// A pool's version before and after, if its nodes are replaced for a new one.
     pub(crate) fn upgrade_of(&self, pool: &Object<Pool>) -> Option<(Version, Version)> {
         let before = self.inventory.pools.before(&pool.id).unwrap_or(pool);
-        let from = before.data.version.or(self.settings().version.filter(|_| self.upgrade_to.is_some()))?;
+        let control_plane = self.inventory.clusters.before(&self.cluster.id).unwrap_or(self.cluster);
+        let from = before.data.version.or(control_plane.data.version)?;
         let to = self.version_of(pool).filter(|_| !pool.is_new())?;
         // Writing 1.31 for 1.31.4, or the reverse, replaces nothing.
-        let is_same = |(a, b): (&String, &String)| {
-            a == b || a.starts_with(&format!("{b}.")) || b.starts_with(&format!("{a}."))
-        };
-        let is_patched = before
-            .data
-            .version_text
-            .as_ref()
-            .zip(pool.data.version_text.as_ref())
-            .is_some_and(|texts| !is_same(texts));
+        let is_patched = from.patch().zip(to.patch()).is_some_and(|(from, to)| from != to);
         (from.minor() != to.minor() || is_patched).then_some((from, to))
     }
 
@@ -179,6 +185,10 @@ impl<'i> Aks<'i> {
     pub(crate) fn undecided(&self, unread: &Unread, question: &str) -> Finding {
         unread.finding(format!("cannot tell whether {question}")).in_cluster(&self.cluster.origin)
     }
+}
+
+fn is_first(cluster: &Object<Cluster>, pool: &Object<Pool>) -> bool {
+    cluster.data.first_pool.as_deref() == Some(id::name(&pool.id))
 }
 
 fn subnet<'i>(

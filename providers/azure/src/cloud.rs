@@ -3,7 +3,7 @@
 //! Source: "Outbound network and FQDN rules for AKS clusters" (`outbound-rules-control-egress.md` in
 //! MicrosoftDocs/azure-aks-docs) and the bootstrap scripts in Azure/AgentBaker, as of August 2026.
 
-use willjoin_model::{Holds, Impact};
+use willjoin_model::{Holds, Impact, Protocol};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Cloud {
@@ -170,6 +170,13 @@ const CHINA: &[Host] = &[
     required("*.azk8s.cn", "the Kubernetes binaries", EDGE),
 ];
 
+impl Host {
+    /// Whether it is Resource Manager or Entra ID, which no registry can stand in for.
+    pub(crate) fn is_cloud_api(&self) -> bool {
+        [ARM, ENTRA].contains(&self.tags)
+    }
+}
+
 impl Cloud {
     pub(crate) const ALL: [Self; 3] = [Self::Global, Self::UsGovernment, Self::China];
 
@@ -196,6 +203,15 @@ impl Cloud {
             Self::Global => "azmk8s.io",
             Self::UsGovernment => "cx.aks.containerservice.azure.us",
             Self::China => "cx.prod.service.azk8s.cn",
+        }
+    }
+
+    /// The sovereign clouds' tables still list the ports of the tunnel that konnectivity replaced.
+    pub(crate) fn tunnel(self) -> &'static [(Protocol, u16)] {
+        match self {
+            Self::Global => &[],
+            Self::UsGovernment => &[(Protocol::Udp, 1194), (Protocol::Tcp, 9000)],
+            Self::China => &[(Protocol::Udp, 1194), (Protocol::Tcp, 9000), (Protocol::Tcp, 22)],
         }
     }
 

@@ -7,6 +7,7 @@ mod aks;
 mod cloud;
 mod id;
 mod inventory;
+mod links;
 mod lower;
 mod read;
 mod registry;
@@ -20,7 +21,7 @@ use willjoin_model::Model;
 /// The model of an inventory. With `upgrade_to`, every cluster is checked as if it moved to that version.
 pub fn lower(inventory: &Inventory, upgrade_to: Option<Version>) -> Model {
     let clusters = aks::Aks::all(inventory, upgrade_to);
-    let links = lower::Links::new(inventory);
+    let links = links::Links::new(inventory);
     let mut model = lower::lower(inventory, &links, &clusters);
     model.findings.extend(rules::check(inventory, &links, &clusters));
     model

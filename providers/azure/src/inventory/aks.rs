@@ -8,7 +8,7 @@ use willjoin_inventory::{Known, Written};
 use willjoin_kubernetes::Version;
 use willjoin_model::Os;
 
-use super::Addresses;
+use super::{Address, Addresses};
 use crate::cloud::Feature;
 use crate::id::Id;
 
@@ -17,6 +17,8 @@ pub(crate) struct Cluster {
     pub(crate) region: Known<String>,
     pub(crate) version: Option<Version>,
     pub(crate) version_at: Written,
+    /// The name of the pool that it is created with.
+    pub(crate) first_pool: Option<String>,
     pub(crate) api: ApiServer,
     pub(crate) network: NetworkProfile,
     pub(crate) identity: Known<ClusterIdentity>,
@@ -107,8 +109,21 @@ pub(crate) struct Proxy {
 pub(crate) struct ProxyUrl {
     pub(crate) is_https: bool,
     pub(crate) has_credentials: bool,
-    pub(crate) host: String,
+    pub(crate) host: ProxyHost,
     pub(crate) port: u16,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum ProxyHost {
+    Name(String),
+    Address(Address),
+}
+
+impl Proxy {
+    /// The URLs that are given and known.
+    pub(crate) fn urls(&self) -> impl Iterator<Item = &ProxyUrl> {
+        [&self.http, &self.https].into_iter().flatten().flatten()
+    }
 }
 
 /// Where nodes get their images and binaries.
@@ -121,14 +136,11 @@ pub(crate) enum Bootstrap {
 
 #[derive(Debug, PartialEq)]
 pub(crate) struct Pool {
-    /// Whether the cluster is created with it.
-    pub(crate) is_first: bool,
     pub(crate) os: Os,
     pub(crate) is_ubuntu: bool,
     pub(crate) vm_size: String,
     pub(crate) version: Option<Version>,
-    /// As written, since a new patch version replaces the nodes too.
-    pub(crate) version_text: Option<String>,
+
     pub(crate) subnet: Known<Option<Id>>,
     pub(crate) pod_subnet: Known<Option<Id>>,
     pub(crate) has_static_pod_blocks: bool,

@@ -61,6 +61,18 @@ pub(crate) struct RuleGroup {
     pub(crate) application: Known<Vec<RuleCollection>>,
 }
 
+impl RuleGroup {
+    /// The collections of both types that are known.
+    pub(crate) fn collections(&self) -> impl Iterator<Item = &RuleCollection> {
+        self.network.iter().chain(&self.application).flatten()
+    }
+
+    pub(crate) fn allowing_rules(&self) -> impl Iterator<Item = &FirewallRule> {
+        let allowing = self.collections().filter(|collection| collection.allows == Ok(true));
+        allowing.flat_map(|collection| collection.rules.iter().flatten())
+    }
+}
+
 #[derive(Debug, PartialEq)]
 pub(crate) struct RuleCollection {
     pub(crate) name: String,

@@ -4,6 +4,7 @@
 mod aks;
 mod dns;
 mod firewall;
+mod index;
 mod network;
 mod security;
 
@@ -13,6 +14,7 @@ use willjoin_model::{IpSet, Origin};
 pub(crate) use self::aks::*;
 pub(crate) use self::dns::*;
 pub(crate) use self::firewall::*;
+pub(crate) use self::index::Referrers;
 pub(crate) use self::network::*;
 pub(crate) use self::security::*;
 use crate::id::{self, Id};
@@ -37,7 +39,8 @@ pub struct Inventory {
     pub(crate) hubs: Table<Hub>,
     pub(crate) hub_connections: Table<HubConnection>,
     pub(crate) routing_intents: Table<RoutingIntent>,
-    pub(crate) hub_routes: Table<HubRoutes>,
+    /// A hub's route tables and their routes. What they say is not modelled.
+    pub(crate) hub_routes: Table<Bare>,
 
     pub(crate) security_groups: Table<Bare>,
     pub(crate) security_rules: Table<SecurityRule>,
@@ -90,6 +93,16 @@ pub(crate) enum Address {
     Tag(String),
 }
 
+impl Address {
+    pub(crate) fn literal(&self) -> Option<&IpSet> {
+        if let Self::Literal(set) = self { Some(set) } else { None }
+    }
+
+    pub(crate) fn owner(&self) -> Option<&Id> {
+        if let Self::Of(owner) = self { Some(owner) } else { None }
+    }
+}
+
 /// A list of which any element, or all the rest, may be unknown.
 pub(crate) type Addresses = Vec<Known<Address>>;
 
@@ -132,6 +145,20 @@ impl Inventory {
 
     pub(crate) fn vnet_of(&self, subnet: &str) -> Option<&Object<Vnet>> {
         self.vnets.get(id::parent(subnet))
+    }
+
+    /// An error when a network manager may deploy one of these to the VNet, since neither is modelled.
+    pub(crate) fn unmanaged(&self, vnet: &Object<Vnet>, kinds: &[Deploys]) -> Known<()> {
+        let applies = |deployment: &&Object<Deployment>| {
+            deployment.data.may_apply_to(vnet)
+                && deployment.data.kind.as_ref().map_or(true, |kind| kinds.contains(kind))
+        };
+        self.deployments.iter().find(applies).map_or(Ok(()), |deployment| {
+            Err(Unread::part(
+                &deployment.origin,
+                "the connectivity and routes that it deploys are not modelled",
+            ))
+        })
     }
 
     /// The setting that gives a VNet servers other than Azure's own.

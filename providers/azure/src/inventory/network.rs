@@ -124,8 +124,6 @@ pub(crate) enum Role {
 #[derive(Debug, PartialEq)]
 pub(crate) struct Gateway {
     pub(crate) subnet: Known<Option<Id>>,
-    /// Whether it learns routes by BGP or has a default site.
-    pub(crate) may_give_default_route: bool,
 }
 
 /// A Virtual WAN hub.
@@ -149,23 +147,35 @@ pub(crate) struct RoutingIntent {
     pub(crate) private: Known<Option<Id>>,
 }
 
-/// A hub's route table or one of its routes. What they say is not modelled.
-#[derive(Debug, PartialEq)]
-pub(crate) struct HubRoutes;
-
 impl Vnet {
     pub(crate) fn addresses(&self) -> Known<IpSet> {
         self.ranges.as_deref().map(union).map_err(Clone::clone)
     }
 }
 
+impl IpConfig {
+    pub(crate) fn known_subnet(&self) -> Option<&Id> {
+        self.subnet.as_ref().ok()?.as_ref()
+    }
+}
+
 impl Subnet {
+    /// Whether it is known to lack the delegation.
+    pub(crate) fn lacks_delegation(&self, service: &str) -> bool {
+        self.delegations.as_ref().is_some_and(|services| !services.iter().any(|own| own == service))
+    }
+
     pub(crate) fn addresses(&self) -> Known<IpSet> {
         self.prefixes.as_deref().map(union).map_err(Clone::clone)
     }
 }
 
 impl Device {
+    /// The subnet of each of its addresses, where that is known.
+    pub(crate) fn subnets(&self) -> impl Iterator<Item = &Id> {
+        self.ip_configs.iter().flatten().filter_map(IpConfig::known_subnet)
+    }
+
     /// Whether other networks may route through it or ask it for names.
     pub(crate) fn serves_others(&self) -> bool {
         !matches!(self.role, Role::Interface { forwards: Ok(false) } | Role::Other)

@@ -44,8 +44,14 @@ pub(crate) struct AdminCollection {
 pub(crate) struct Deployment {
     pub(crate) region: Known<String>,
     pub(crate) configurations: Known<Vec<Id>>,
-    /// Whether it adds connectivity or routes, rather than admin rules.
-    pub(crate) is_routing: Known<bool>,
+    pub(crate) kind: Known<Deploys>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Deploys {
+    AdminRules,
+    Connectivity,
+    Routes,
 }
 
 impl Deployment {

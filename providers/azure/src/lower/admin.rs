@@ -1,7 +1,7 @@
 //! The security admin rules of Virtual Network Manager, which run before security groups.
 
 use willjoin_inventory::{Known, Object, Unread};
-use willjoin_model::{Addresses, Exit, HopId, HopKind};
+use willjoin_model::{Addresses, Exit, HopId};
 
 use super::Lowering;
 use super::security::RuleList;
@@ -28,7 +28,7 @@ impl<'i> Lowering<'i> {
             Ok(Some(list)) => (self.filter_rules(&list, tag, [next, past]), Exit::to(next)),
             Err(unread) => (Vec::new(), Exit::unknown(unread.gap()).then(past)),
         };
-        self.network.add(&subnet.origin, HopKind::Filter { rules, otherwise, replies: Some(next) })
+        self.stateful_filter(&subnet.origin, rules, otherwise, next)
     }
 
     pub(super) fn admin_rules(

@@ -5,12 +5,11 @@ use std::sync::Arc;
 use willjoin_inventory::Known;
 use willjoin_inventory::rules::NOT_AUTHORIZED;
 use willjoin_model::{
-    Addr, Addresses, Blame, Exit, HopKind, Impact, IpSet, Match, Need, NeedKind, Protocol, PublicAnswer,
-    Target,
+    Addr, Addresses, Blame, Exit, IpSet, Match, Name, Need, NeedKind, Protocol, PublicAnswer, Target,
 };
 
 use super::addresses::{PLATFORM, tagged};
-use super::needs::Nodes;
+use super::needs::{Nodes, degrading};
 use super::outbound::load_balancer_group;
 use super::private_names::{api_endpoint, api_name};
 use super::{Lowering, sender_at};
@@ -24,72 +23,68 @@ const PURPOSE: &str = "their API server";
 
 impl<'i> Lowering<'i> {
     pub(super) fn api_needs(&mut self, nodes: &Nodes<'_, 'i>) -> Known<Vec<Need>> {
-        let aks = nodes.aks;
-        let need = |to, port| Need {
-            unresolved_symptom: Some(nodes.bootstrap_failure("52 or 53").into()),
-            ..Need::fatal(NeedKind::ApiServer, PURPOSE, &nodes.from, to, port)
-                .symptom(nodes.bootstrap_failure("51 or 124, after about 15 minutes"))
-        };
-        let home = aks.home.clone()?;
-        if aks.settings().api.is_vnet_integrated.clone()? {
-            // Nodes dial an internal load balancer, with no name and no private endpoint.
-            let Some(subnet) = aks.api_subnet()? else {
-                let from = Arc::new(sender_at(&nodes.from.origin, nodes.from.addr.clone(), self.outside));
-                let to = Target::Address(Addr::one("the API server", IpSet::private()));
-                return Ok(vec![Need { from, ..need(to, 443) }]);
-            };
-            let balancer = Target::Address(self.map.addr_in(
-                subnet,
-                &format!("the API server in {}", subnet.name),
-                None,
-            ));
-            let prober = Arc::new(sender_at(
-                &subnet.origin,
-                Addr::each("Azure's load balancer", PLATFORM.into()),
-                self.map.hops(subnet).inbound,
-            ));
-            let probe = Need { from: prober, kind: NeedKind::Cluster, ..need(balancer.clone(), 9988) };
-            return Ok(vec![need(balancer.clone(), 443), need(balancer, 4443), probe]);
+        let api = &nodes.aks.settings().api;
+        if api.is_vnet_integrated.clone()? {
+            self.integrated_needs(nodes)
+        } else if api.is_private.clone()? {
+            self.private_needs(nodes)
+        } else {
+            self.public_needs(nodes)
         }
-        let name = api_name(aks)?;
-        if aks.settings().api.is_private.clone()? {
-            let endpoint = home.map_or_else(
-                || Addr::one("the API server's private endpoint", IpSet::private()),
-                |home| api_endpoint(self.map, home),
-            );
-            let public = match aks.settings().api.zone.clone()? {
-                zone if zone == ZoneMode::None || home.is_none() => {
-                    PublicAnswer::Addresses(vec![endpoint.clone()])
-                }
-                zone => PublicAnswer::Missing(self.unlinked_zone(aks, &zone).into()),
-            };
-            return Ok(vec![need(Target::Name { name, public, places: vec![endpoint] }, 443)]);
-        }
+    }
 
+    /// Nodes dial an internal load balancer, with no name and no private endpoint.
+    fn integrated_needs(&self, nodes: &Nodes<'_, 'i>) -> Known<Vec<Need>> {
+        let Some(subnet) = nodes.aks.api_subnet()? else {
+            let from = Arc::new(sender_at(&nodes.from.origin, nodes.from.addr.clone(), self.outside));
+            let to = Target::Address(Addr::one("the API server", IpSet::private()));
+            return Ok(vec![Need { from, ..need(nodes, to, 443) }]);
+        };
+        let balancer = self.map.addr_in(subnet, &format!("the API server in {}", subnet.name), None);
+        let on = |port| need(nodes, Target::Address(balancer.clone()), port);
+        let prober = Addr::each("Azure's load balancer", PLATFORM.into());
+        let prober = Arc::new(sender_at(&subnet.origin, prober, self.map.hops(subnet).inbound));
+        Ok(vec![on(443), on(4443), Need { from: prober, kind: NeedKind::Cluster, ..on(9988) }])
+    }
+
+    fn private_needs(&mut self, nodes: &Nodes<'_, 'i>) -> Known<Vec<Need>> {
+        let (aks, home) = (nodes.aks, nodes.aks.home.clone()?);
+        let endpoint = match home {
+            Some(home) => api_endpoint(self.map, home),
+            None => Addr::one("the API server's private endpoint", IpSet::private()),
+        };
+        let name = match api_name(aks) {
+            Ok(name) => name,
+            // The way to the endpoint can be at fault whatever its name is.
+            Err(unread) => {
+                let lookup = self.unknown_need(nodes, NeedKind::ApiServer, PURPOSE, unread.gap());
+                return Ok(vec![lookup, need(nodes, Target::Address(endpoint), 443)]);
+            }
+        };
+        let public = match aks.settings().api.zone.clone()? {
+            zone if zone == ZoneMode::None || home.is_none() => {
+                PublicAnswer::Addresses(vec![endpoint.clone()])
+            }
+            zone => PublicAnswer::Missing(self.unlinked_zone(aks, &zone).into()),
+        };
+        Ok(vec![need(nodes, Target::Name { name, public, places: vec![endpoint] }, 443)])
+    }
+
+    fn public_needs(&mut self, nodes: &Nodes<'_, 'i>) -> Known<Vec<Need>> {
+        let aks = nodes.aks;
         let addr = self.public_api_server(aks)?;
-        let by_name = Target::public(name, addr.clone());
-        let degrading = |purpose: &str, to, protocol, port| Need {
-            protocol,
-            impact: Impact::Degrading,
-            ..Need::fatal(NeedKind::Cluster, purpose, &nodes.from, to, port)
-        };
-        let mut needs = vec![need(by_name, 443)];
-        let by_address = degrading(
-            "the API server by its address, as most pods do",
-            Target::Address(addr.clone()),
-            Protocol::Tcp,
-            443,
+        let mut needs = vec![need(nodes, Target::public(api_name(aks)?, addr.clone()), 443)];
+        if aks.cloud() == Cloud::China {
+            let domain = format!("tun.{}.{}", aks.region()?, aks.cloud().api_domain());
+            needs.push(need(nodes, Target::public(Name::new_under(&domain, aks.name()), addr.clone()), 443));
+        }
+        let by_address =
+            |purpose, service| degrading(purpose, &nodes.from, Target::Address(addr.clone()), service);
+        let as_pods = by_address("the API server by its address, as most pods do", (Protocol::Tcp, 443));
+        needs.push(as_pods.symptom("pods outside kube-system time out on the kubernetes service"));
+        needs.extend(
+            aks.cloud().tunnel().iter().map(|service| by_address("the control plane's tunnel", *service)),
         );
-        needs.push(by_address.symptom("pods outside kube-system time out on the kubernetes service"));
-        // The sovereign clouds' tables still list the ports of the older tunnel.
-        let tunnel: &[_] = match aks.cloud() {
-            Cloud::Global => &[],
-            Cloud::UsGovernment => &[(Protocol::Udp, 1194), (Protocol::Tcp, 9000)],
-            Cloud::China => &[(Protocol::Udp, 1194), (Protocol::Tcp, 9000), (Protocol::Tcp, 22)],
-        };
-        needs.extend(tunnel.iter().map(|&(protocol, port)| {
-            degrading("the control plane's tunnel", Target::Address(addr.clone()), protocol, port)
-        }));
         Ok(needs)
     }
 
@@ -115,27 +110,32 @@ impl<'i> Lowering<'i> {
             Match::from([own, listed].into_iter().collect::<Addresses>())
                 .then(Exit::to(self.outside).noted("authorized ranges admit it")),
         ];
-        let otherwise = Exit::drop(Blame::new(&NOT_AUTHORIZED, written, "these ranges leave out the address that nodes come from").fix("add every egress address to authorized_ip_ranges, by reference to its public IP or prefix"));
-        Ok(addr.behind(self.network.add(written, HopKind::Filter { rules, otherwise, replies: None })))
+        let label = "these ranges leave out the address that nodes come from";
+        let fix = "add every egress address to authorized_ip_ranges, by reference to its public IP or prefix";
+        let otherwise = Exit::drop(Blame::new(&NOT_AUTHORIZED, written, label).fix(fix));
+        Ok(addr.behind(self.filter(written, rules, otherwise)))
     }
 
     fn unlinked_zone(&self, aks: &Aks<'i>, zone: &ZoneMode) -> Blame {
         let setting = &*aks.settings().api.zone_at;
-        let vnet = aks.home.clone().ok().flatten().and_then(|home| self.inventory.vnet_of(&home.id));
-        let servers = vnet
-            .and_then(|vnet| self.inventory.dns_servers_of(vnet).ok().flatten())
-            .map(|servers| &servers.origin);
-        let blame = match zone {
-            ZoneMode::Supplied(zone) => {
-                let deleted = self.inventory.zone_links.deleted_below(zone).map(|link| &link.origin).next();
-                let origin = self.inventory.zones.get(zone).map_or(setting, |zone| &zone.origin);
-                let label = format!("{} is not linked to the VNet whose DNS answers the nodes", id::name(zone));
-                Blame::new(&ZONE_NOT_LINKED, deleted.unwrap_or(origin), label).cause(origin)
-            }
-            _ => Blame::new(&ZONE_NOT_LINKED, setting, "AKS links the zone that it makes only to the nodes' VNet, whose DNS is elsewhere")
-                .fix("supply a zone that is linked to the DNS server's VNet, or set private_dns_zone_id = \"None\"")
-                .note("automation that links the zone during creation would rescue this, and is in no plan"),
+        let servers = aks.vnet().and_then(|vnet| self.inventory.dns_servers_of(vnet).ok().flatten());
+        let blame = if let ZoneMode::Supplied(zone) = zone {
+            let deleted = self.inventory.zone_links.deleted_below(zone).map(|link| &link.origin).next();
+            let origin = self.inventory.zones.get(zone).map_or(setting, |zone| &zone.origin);
+            let label = format!("{} is not linked to the VNet whose DNS answers the nodes", id::name(zone));
+            Blame::new(&ZONE_NOT_LINKED, deleted.unwrap_or(origin), label).cause(origin)
+        } else {
+            let label = "AKS links the zone that it makes only to the nodes' VNet, whose DNS is elsewhere";
+            let fix = "supply a zone that is linked to the DNS server's VNet, or set private_dns_zone_id = \"None\"";
+            let note = "automation that links the zone during creation would rescue this, and is in no plan";
+            Blame::new(&ZONE_NOT_LINKED, setting, label).fix(fix).note(note)
         };
-        blame.causes(servers)
+        blame.causes(servers.map(|servers| &servers.origin))
     }
+}
+
+fn need(nodes: &Nodes<'_, '_>, to: Target, port: u16) -> Need {
+    let need = Need::fatal(NeedKind::ApiServer, PURPOSE, &nodes.from, to, port);
+    let unresolved_symptom = Some(nodes.bootstrap_failure("52 or 53").into());
+    Need { unresolved_symptom, ..need.symptom(nodes.bootstrap_failure("51 or 124, after about 15 minutes")) }
 }

@@ -10,10 +10,11 @@ use willjoin_model::{
     ServerChoice, Source,
 };
 
-use super::Lowering;
 use super::addresses::PLATFORM;
-use super::next_hop::{Found, blame_gap, naming};
+use super::locate::Found;
+use super::next_hop::{blame_gap, naming};
 use super::residents::{Resident, Tenant};
+use super::{Lowering, blame_all};
 use crate::id;
 use crate::inventory::{Address, Firewall, Role, Vnet};
 
@@ -102,22 +103,16 @@ impl<'i> Lowering<'i> {
             Found::Resident(resident, assumption) => self.resident_server(list, resident, assumption),
             Found::HubFirewall(firewall) => self.firewall_server(list, firewall, Effect::None),
             Found::Vacant(vnet, former) => {
-                let label = format!(
-                    "nothing in {} has the address {}",
-                    vnet.name,
-                    literal.as_ref().map_or("", |addr| &addr.label)
-                );
-                let blame =
-                    Blame::new(&DNS_SERVER_SILENT, former.unwrap_or(list.written), label).cause(list.written);
-                self.silent_server(
-                    list.written,
-                    blame.fix("point the setting at the firewall or resolver by reference"),
-                )
+                let ip = literal.as_ref().map_or("", |addr| &addr.label);
+                self.missing_server(list, former, format!("nothing in {} has the address {ip}", vnet.name))
             }
             Found::Elsewhere(ip) if !IpSet::private().covers(&ip.into()) => {
                 let answer = Answer::from(Lookup::Public)
                     .noted(format!("{ip} is a public resolver, and sees no private zone"));
                 DnsServer { addr: literal, resolver: self.answering(list.written, answer) }
+            }
+            Found::Elsewhere(ip) if list.vnet.is_some_and(|vnet| self.is_nowhere(vnet, ip)) => {
+                self.missing_server(list, None, format!("no connected network holds the address {ip}"))
             }
             Found::Elsewhere(ip) => {
                 let label = format!("what the DNS server at {ip} answers is not in the inputs");
@@ -136,16 +131,17 @@ impl<'i> Lowering<'i> {
 
     /// A server need not be in a peered VNet: it can be behind a firewall or a hub.
     fn locate_server(&self, list: &ServerList<'_, 'i>, server: &Known<Address>) -> Found<'i> {
-        let Some(start) = list.vnet.or(self.inventory.vnets.iter().next()) else {
-            return Found::Unknown(Unread::part(list.written, "its DNS servers are not in the inputs"));
+        let near = match (list.vnet, server.clone().map(|server| server.literal().and_then(IpSet::single))) {
+            (Some(vnet), _) => self.locate(vnet, server, list.written),
+            (None, Ok(Some(ip))) => Found::Elsewhere(ip),
+            (None, _) => Found::Unknown(Unread::part(list.written, "its DNS servers are not in the inputs")),
         };
-        let found = self.locate(start, server, list.written);
-        let Found::Elsewhere(ip) = found else { return found };
-        let mut candidates =
-            self.inventory.vnets.iter().filter_map(|vnet| self.locate_in(vnet, ip, list.written));
-        match (candidates.next(), candidates.next()) {
-            (Some(only @ Found::Resident(..)), None) => only,
-            _ => found,
+        match (&near, list.vnet) {
+            (Found::Elsewhere(ip), _) if !IpSet::private().covers(&(*ip).into()) => near,
+            (Found::Elsewhere(_), _) | (_, None) => {
+                self.locate_anywhere(server, list.written).unwrap_or(near)
+            }
+            _ => near,
         }
     }
 
@@ -245,6 +241,21 @@ impl<'i> Lowering<'i> {
             Effect::None => proxy,
             assumption => self.answering(&firewall.origin, Answer::from(Lookup::Ask(proxy)).with(assumption)),
         }
+    }
+
+    /// An address that nothing has, or that `former` had until this plan.
+    fn missing_server(
+        &mut self,
+        list: &ServerList<'_, 'i>,
+        former: Option<&Origin>,
+        label: String,
+    ) -> DnsServer {
+        let causes = former.into_iter().chain([list.written]).chain(list.vnet.map(|vnet| &vnet.origin));
+        let blame = blame_all(&DNS_SERVER_SILENT, causes, label);
+        self.silent_server(
+            list.written,
+            blame.fix("point the setting at the firewall or resolver by reference"),
+        )
     }
 
     /// A server that never answers, so that a client moves on to the next.

@@ -36,26 +36,21 @@ impl<'i> Lowering<'i> {
             Err(unread) => self.unread_group(IpSet::any(), &unread),
         };
         let rules = vec![Match::to(untouched).then(Exit::to(onward))];
-        let routed = self
-            .network
-            .add(origin, HopKind::Filter { rules, otherwise: Exit::to(translate), replies: None });
+        let routed = self.filter(origin, rules, Exit::to(translate));
         let dns = self.upstream_client(firewall, &own);
         let proxied = self.network.add(origin, HopKind::Proxy { dns, next: translate });
 
         let (rules, otherwise) = self.firewall_rules(firewall, routed, proxied);
-        let next = self.network.add(origin, HopKind::Filter { rules, otherwise, replies: Some(onward) });
+        let next = self.stateful_filter(origin, rules, otherwise, onward);
         self.network.define(tracker, origin, HopKind::Tracker { next });
-        let to_itself = own.addr.home.map(|home| {
-            Match::to(Addresses::declared(firewall.id.clone(), IpSet::any())).then(Exit::to(home))
-        });
+        let itself = Addresses::declared(firewall.id.clone(), IpSet::any());
+        let to_itself = own.addr.home.map(|home| Match::to(itself.clone()).then(Exit::to(home)));
+        // Its own packets come back only by a loop, which is not its rules' fault.
+        let rules = to_itself.into_iter().chain([Match::from(itself).then(Exit::to(translate))]).collect();
         self.network.define(
             entry,
             origin,
-            HopKind::Filter {
-                rules: to_itself.into_iter().collect(),
-                otherwise: Exit::to(tracker),
-                replies: None,
-            },
+            HopKind::Filter { rules, otherwise: Exit::to(tracker), replies: None },
         );
     }
 

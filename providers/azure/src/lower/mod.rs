@@ -6,16 +6,22 @@
 mod addresses;
 mod admin;
 mod api_server;
+mod crossing;
 mod dns;
 mod egress;
 mod endpoints;
 mod firewall;
+mod firewall_matches;
 mod firewall_rules;
+mod forwarding;
+mod learned;
+mod locate;
 mod needs;
 mod next_hop;
 mod outbound;
-mod peering;
+mod platform;
 mod private_names;
+mod registry;
 mod residents;
 mod routes;
 mod security;
@@ -27,17 +33,18 @@ mod zones;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use willjoin_inventory::Object;
+use willjoin_inventory::{Known, Object, Rank, Unread};
 use willjoin_model::{
-    Addr, DnsClient, Exit, HopId, HopKind, Model, Network, Origin, PortSet, PublicHosts, ResolverId, Source,
+    Addr, Blame, DnsClient, Exit, FilterRule, HopId, HopKind, Model, Network, Origin, PortSet, PublicHosts,
+    ResolverId, Rule, Source,
 };
 
-pub(crate) use self::peering::Links;
 use self::private_names::PrivateNames;
 use self::topology::Topology;
 use crate::aks::Aks;
 use crate::id::{self, Id};
 use crate::inventory::{Inventory, Subnet};
+use crate::links::Links;
 
 /// What the builders of hops share.
 struct Lowering<'i> {
@@ -81,29 +88,37 @@ pub(crate) fn lower<'i>(inventory: &'i Inventory, links: &'i Links<'i>, clusters
     inventory.firewalls.iter().for_each(|firewall| lowering.define_firewall(firewall));
     map.hubs.keys().for_each(|hub| lowering.define_hub(hub));
 
-    let mut model = Model {
+    let unseen = "Azure quota, organisation policy, key access and the node image's contents";
+    Model {
         clusters: clusters.iter().map(|aks| lowering.cluster(aks)).collect(),
         segments: inventory.subnets.iter().map(|subnet| lowering.segment(subnet)).collect(),
         public_hosts: PublicHosts::new(segments::public_host),
         endpoints: map.residents.all().map(|resident| lowering.addr_of(resident)).collect(),
+        assumptions: assumptions(clusters),
+        not_checked: clusters.first().map(|_| unseen.to_owned()).into_iter().collect(),
+        network: lowering.network,
         ..Model::default()
-    };
-    if clusters.iter().any(|aks| !aks.subnets().is_empty()) {
-        model
-            .assumptions
-            .push("no Azure Policy or network manager outside the inputs adds routes or rules".to_owned());
     }
-    if clusters.iter().flat_map(Aks::subnets).any(|subnet| !subnet.is_new()) {
-        model.assumptions.push(
-            "existing Azure networks have no peering, zone link, NAT gateway or other tenant beyond those in the inputs".to_owned(),
-        );
-    }
-    if !clusters.is_empty() {
-        model
-            .not_checked
-            .push("Azure quota, organisation policy, key access and the node image's contents".to_owned());
-    }
-    Model { network: lowering.network, ..model }
+}
+
+/// What no plan shows, and nothing in the inputs points to.
+fn assumptions(clusters: &[Aks<'_>]) -> Vec<String> {
+    let subnets = || clusters.iter().flat_map(Aks::subnets);
+    let assumptions = [
+        (
+            subnets().next().is_some(),
+            "no Azure Policy or network manager outside the inputs adds routes or rules",
+        ),
+        (
+            subnets().any(|subnet| !subnet.is_new()),
+            "existing Azure networks have no peering, zone link, NAT gateway or other tenant beyond those in the inputs",
+        ),
+        (
+            clusters.iter().any(|aks| aks.cluster.rank == Rank::Lookup),
+            "a cluster that a data source shows has no proxy, bootstrap registry or VNet Integration",
+        ),
+    ];
+    assumptions.into_iter().filter(|(applies, _)| *applies).map(|(_, sentence)| sentence.to_owned()).collect()
 }
 
 impl<'i> Lowering<'i> {
@@ -124,25 +139,40 @@ impl<'i> Lowering<'i> {
         self.network.add(origin, HopKind::Pass(exit))
     }
 
+    /// A stateless filter.
+    fn filter(&mut self, origin: &Origin, rules: Vec<FilterRule>, otherwise: Exit) -> HopId {
+        self.network.add(origin, HopKind::Filter { rules, otherwise, replies: None })
+    }
+
+    /// A filter that lets every reply go on to `replies`.
+    fn stateful_filter(
+        &mut self,
+        origin: &Origin,
+        rules: Vec<FilterRule>,
+        otherwise: Exit,
+        replies: HopId,
+    ) -> HopId {
+        self.network.add(origin, HopKind::Filter { rules, otherwise, replies: Some(replies) })
+    }
+
     /// An exit to one of two, when a gap hides which. The second is the likelier.
-    fn either(&mut self, origin: &Origin, unread: &willjoin_inventory::Unread, exits: [Exit; 2]) -> Exit {
+    fn either(&mut self, origin: &Origin, unread: &Unread, exits: [Exit; 2]) -> Exit {
         Exit::to(self.network.add(origin, HopKind::Either { gap: unread.gap(), exits: exits.into() }))
     }
 
     /// The exit for a setting that is on, off or not known.
-    fn depending_on(
-        &mut self,
-        origin: &Origin,
-        setting: &willjoin_inventory::Known<bool>,
-        on: Exit,
-        off: Exit,
-    ) -> Exit {
+    fn depending_on(&mut self, origin: &Origin, setting: &Known<bool>, on: Exit, off: Exit) -> Exit {
         match setting {
             Ok(true) => on,
             Ok(false) => off,
             Err(unread) => self.either(origin, unread, [on, off]),
         }
     }
+}
+
+/// Blames each of the causes once, likeliest first.
+fn blame_all<'a>(rule: &'static Rule, causes: impl IntoIterator<Item = &'a Origin>, label: String) -> Blame {
+    Blame { rule, causes: Vec::new(), label, fix: None, notes: Vec::new() }.causes(causes)
 }
 
 fn sender_at(origin: &Origin, addr: Addr, first: HopId) -> Source {

@@ -3,18 +3,18 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use willjoin_inventory::{Known, Object, Unread};
+use willjoin_inventory::Object;
 use willjoin_model::{
-    self as model, Addr, Addresses, Exit, HopKind, Impact, IpSet, Need, NeedKind, Os, Protocol, Source,
-    Target,
+    self as model, Addr, Addresses, Blame, Exit, Holds, HopId, Impact, IpSet, Need, NeedKind, Os, Protocol,
+    Source, Target,
 };
 
 use super::addresses::METADATA;
-use super::outbound::with_outbound_groups;
+use super::outbound::{load_balancer_group, with_outbound_groups};
 use super::{Lowering, sender_at};
-use crate::aks::Aks;
+use crate::aks::{Aks, MANAGED_SUBNET};
 use crate::cloud::Feature;
-use crate::inventory::{Direction, Plugin, Pool, Subnet};
+use crate::inventory::{Address, Direction, Plugin, Pool, Subnet};
 
 const KUBELET_PORT: u16 = 10250;
 
@@ -83,134 +83,116 @@ impl<'i> Lowering<'i> {
 
     /// In the order that the bootstrap script tries them.
     fn needs(&mut self, aks: &'i Aks<'i>, pool: &'i Object<Pool>) -> Vec<Need> {
-        let subnet = aks.subnet_of(pool);
-        let from = match &subnet {
-            Ok(Some(subnet)) => {
-                let addr = self.nodes_addr(aks, pool, subnet);
-                self.source(subnet, addr)
-            }
-            Ok(None) => {
-                let addr = Addr::each("AKS's own VNet", IpSet::of(&["10.224.0.0/16"]));
-                Arc::new(sender_at(
-                    &pool.origin,
-                    addr.in_group(super::outbound::load_balancer_group(aks)),
-                    self.outside,
-                ))
-            }
-            Err(unread) => self.lost_source(pool, unread),
-        };
+        let from = self.source_of(aks, pool);
         let nodes = Nodes { aks, from, os: pool.data.os, features: self.features(aks, pool) };
         let metadata = Target::Address(Addr::each(METADATA.to_string(), METADATA.into()));
         let metadata =
             Need::fatal(NeedKind::Imds, "the instance metadata service", &nodes.from, metadata, 80);
-        let mut needs = vec![metadata.symptom(nodes.bootstrap_failure("234"))];
-        let egress = self.egress_needs(&nodes);
-        needs.extend(self.or_unknown(egress, &nodes, NeedKind::Egress, "the hosts that they need"));
+        let mut egress = self.egress_needs(&nodes).unwrap_or_else(|unread| {
+            vec![self.unknown_need(&nodes, NeedKind::Egress, "the hosts that they need", unread.gap())]
+        });
+        let api = self.api_needs(&nodes).unwrap_or_else(|unread| {
+            vec![self.unknown_need(&nodes, NeedKind::ApiServer, "their API server", unread.gap())]
+        });
         // The script probes the registry, then the API server. It leaves the other hosts untried.
-        let untried = needs.split_off(
-            needs
-                .iter()
-                .position(|need| need.kind == NeedKind::Egress)
-                .map_or(needs.len(), |first| first + 1),
-        );
-        let api = self.api_needs(&nodes);
-        needs.extend(self.or_unknown(api, &nodes, NeedKind::ApiServer, "their API server"));
-        needs.extend(untried);
-        if let Ok(Some(subnet)) = subnet {
-            needs.extend(self.cluster_needs(&nodes, subnet));
-        }
-        needs
+        let registry = egress.iter().position(|need| need.kind == NeedKind::Egress);
+        let untried = egress.split_off(registry.map_or(0, |position| position + 1));
+        let internal = self.cluster_needs(&nodes, pool);
+        [vec![metadata.symptom(nodes.bootstrap_failure("234"))], egress, api, untried, internal].concat()
+    }
+
+    fn source_of(&mut self, aks: &Aks<'i>, pool: &Object<Pool>) -> Arc<Source> {
+        let (addr, first) = match aks.subnet_of(pool) {
+            Ok(Some(subnet)) => return self.source(subnet, self.nodes_addr(aks, pool, subnet)),
+            // In a VNet of its own, AKS sees to routes and DNS. Only the public address is of interest.
+            Ok(None) if pool.data.has_public_ips == Ok(true) => (self.node_public_addr(pool), self.outside),
+            Ok(None) => {
+                let addr = Addr::each("AKS's own VNet", IpSet::of(&[MANAGED_SUBNET]));
+                (addr.in_group(load_balancer_group(aks)), self.outside)
+            }
+            Err(unread) => (
+                Addr::one("its subnet", IpSet::private()),
+                self.pass(&pool.origin, Exit::unknown(unread.gap())),
+            ),
+        };
+        Arc::new(sender_at(&pool.origin, addr, first))
     }
 
     fn nodes_addr(&self, aks: &Aks<'_>, pool: &Object<Pool>, subnet: &Object<Subnet>) -> Addr {
         let addr = with_outbound_groups(self.map.addr_of_subnet(subnet), aks, pool);
-        match &pool.data.application_groups {
-            Ok(groups) => groups.iter().cloned().fold(addr, Addr::in_group),
-            Err(_) => {
-                let named = self
-                    .inventory
-                    .security_rules
-                    .iter()
-                    .flat_map(|rule| rule.data.source.iter().chain(&rule.data.destination));
-                named.flatten().fold(addr, |addr, named| match named {
-                    crate::inventory::Address::Of(group) => {
-                        addr.with_membership(group.clone(), model::Holds::Maybe)
-                    }
-                    _ => addr,
-                })
-            }
+        if let Ok(groups) = &pool.data.application_groups {
+            return groups.iter().cloned().fold(addr, Addr::in_group);
         }
+        let rules = self.inventory.security_rules.iter();
+        let ends = rules.flat_map(|rule| rule.data.source.iter().chain(&rule.data.destination));
+        let groups = ends.flatten().filter_map(Address::owner);
+        groups.fold(addr, |addr, group| addr.with_membership(group.clone(), Holds::Maybe))
     }
 
-    /// A source from which every flow is unknown.
-    fn lost_source(&mut self, pool: &Object<Pool>, unread: &Unread) -> Arc<Source> {
-        let first = self.pass(&pool.origin, Exit::unknown(unread.gap()));
-        Arc::new(sender_at(&pool.origin, Addr::one("its subnet", IpSet::private()), first))
-    }
-
-    /// The needs, or one that is unknown because they cannot be listed.
-    fn or_unknown(
+    /// A need that `gap` keeps from an answer.
+    pub(super) fn unknown_need(
         &mut self,
-        needs: Known<Vec<Need>>,
         nodes: &Nodes<'_, 'i>,
         kind: NeedKind,
         purpose: &str,
-    ) -> Vec<Need> {
-        needs.unwrap_or_else(|unread| {
-            let first = self.pass(&nodes.from.origin, Exit::unknown(unread.gap()));
-            let from = Arc::new(Source { first, ..Source::clone(&nodes.from) });
-            vec![Need::fatal(kind, purpose, &from, Target::Address(Addr::one(purpose, IpSet::any())), 443)]
-        })
+        gap: Arc<Blame>,
+    ) -> Need {
+        let first = self.pass(&nodes.from.origin, Exit::unknown(gap));
+        let from = Arc::new(Source { first, ..Source::clone(&nodes.from) });
+        Need::fatal(kind, purpose, &from, Target::Address(Addr::one(purpose, IpSet::any())), 443)
     }
 
     /// Traffic within the cluster. Nodes join without it, but logs and cluster DNS fail.
-    fn cluster_needs(&mut self, nodes: &Nodes<'_, 'i>, subnet: &'i Object<Subnet>) -> Vec<Need> {
+    fn cluster_needs(&mut self, nodes: &Nodes<'_, 'i>, pool: &Object<Pool>) -> Vec<Need> {
         let aks = nodes.aks;
-        let degrading = |purpose: &str, from: &Arc<Source>, to: Addr, protocol, port| Need {
-            protocol,
-            impact: Impact::Degrading,
-            ..Need::fatal(NeedKind::Cluster, purpose, from, Target::Address(to), port)
-        };
+        let Ok(Some(subnet)) = aks.subnet_of(pool) else { return Vec::new() };
         let mut needs = Vec::new();
-        if let (Ok(Some(home)), Some(first)) = (&aks.home, aks.pools.first()) {
-            let need = degrading(
-                "the other nodes",
-                &nodes.from,
-                self.nodes_addr(aks, first, home),
-                Protocol::Tcp,
-                KUBELET_PORT,
-            );
+        if let (Some(home), Some(first)) = (aks.known_home(), aks.pools.first()) {
+            let others = Target::Address(self.nodes_addr(aks, first, home));
+            let need = degrading("the other nodes", &nodes.from, others, (Protocol::Tcp, KUBELET_PORT));
             needs.push(need.symptom("kubectl logs and exec time out"));
         }
         let pods: IpSet = aks.pod_ranges().unwrap_or_default().into_iter().map(IpSet::from).collect();
-        let (Ok(Some(group)), false) = (self.inventory.security_group_of(subnet), pods.is_empty()) else {
-            return needs;
-        };
+        if let Some(first) = self.pod_filter(aks, subnet, &pods) {
+            let pods = Addr::each("pods", pods);
+            for addr in [nodes.from.addr.clone(), pods.clone()] {
+                let from = Arc::new(sender_at(&subnet.origin, addr, first));
+                let need = degrading(
+                    "pods on other nodes",
+                    &from,
+                    Target::Address(pods.clone()),
+                    (Protocol::Udp, 53),
+                );
+                needs.push(need.symptom("cluster DNS fails"));
+            }
+        }
+        needs
+    }
 
-        // Pod traffic is not encapsulated. Azure's default rules pass it, but the user's may not.
+    /// Pod traffic is not encapsulated. Azure's default rules pass it, but the user's may not.
+    fn pod_filter(&mut self, aks: &Aks<'i>, subnet: &'i Object<Subnet>, pods: &IpSet) -> Option<HopId> {
+        let group = self.inventory.security_group_of(subnet).ok()?.filter(|_| !pods.is_empty())?;
         let mut tag = self.virtual_network_tag(subnet);
+        // Kubenet writes the pods' ranges into the route table, which puts them in the tag.
         if aks.settings().network.plugin != Ok(Plugin::Overlay) {
             tag = [tag, Addresses::from(pods.clone())].into_iter().collect();
         }
         let mut first = self.outside;
-        for list in [Direction::Inbound, Direction::Outbound]
-            .into_iter()
-            .filter_map(|direction| self.rules_of(&group, direction).ok())
-            .collect::<Vec<_>>()
-        {
+        for direction in [Direction::Inbound, Direction::Outbound] {
+            let list = self.rules_of(&group, direction).ok()?;
             let rules = self.filter_rules(&list, &tag, [first, first]);
-            first = self
-                .network
-                .add(list.owner, HopKind::Filter { rules, otherwise: Exit::to(first), replies: None });
+            first = self.filter(list.owner, rules, Exit::to(first));
         }
-        let pods = Addr::each("pods", pods);
-        for addr in [nodes.from.addr.clone(), pods.clone()] {
-            let from = Arc::new(sender_at(&subnet.origin, addr, first));
-            needs.push(
-                degrading("pods on other nodes", &from, pods.clone(), Protocol::Udp, 53)
-                    .symptom("cluster DNS fails"),
-            );
-        }
-        needs
+        Some(first)
     }
+}
+
+/// A flow that nodes join without.
+pub(super) fn degrading(
+    purpose: &str,
+    from: &Arc<Source>,
+    to: Target,
+    (protocol, port): (Protocol, u16),
+) -> Need {
+    Need { protocol, impact: Impact::Degrading, ..Need::fatal(NeedKind::Cluster, purpose, from, to, port) }
 }

@@ -1,104 +1,23 @@
-//! Where a user's route leads, and who has an address that a VNet's settings name.
+//! Where a user's route leads.
 
-use std::net::IpAddr;
 use std::sync::Arc;
 
 use willjoin_inventory::rules::{NEXT_HOP_UNREACHABLE, OPAQUE_HOP, ROUTE_DROPS};
 use willjoin_inventory::{Known, Object, Unread};
-use willjoin_model::{Blame, Effect, Exit, HopKind, IpSet, Match, Origin};
+use willjoin_model::{Blame, Exit, Match, Origin, Rule};
 
 use super::Lowering;
-use super::residents::{Owner, Resident, Tenant};
+use super::locate::Found;
+use super::residents::{Resident, Tenant};
 use super::routes::UserRoutes;
 use super::topology::living_in;
 use crate::id;
-use crate::inventory::{Address, Destination, Firewall, NextHop, Role, Route, Subnet, Vnet};
+use crate::inventory::{Address, Destination, NextHop, Role, Route, Subnet, Vnet};
 
-/// What an address turns out to be.
-pub(super) enum Found<'i> {
-    /// With the assumption that it rests on, if any.
-    Resident(Resident<'i>, Effect),
-    HubFirewall(&'i Object<Firewall>),
-    /// It lies in this VNet, and is nobody's. With the object that had it until this plan.
-    Vacant(&'i Object<Vnet>, Option<&'i Origin>),
-    /// It lies in no VNet that this one is connected to.
-    Elsewhere(IpAddr),
-    Unknown(Unread),
-}
+/// Blames a route, its table and the table's association.
+type BlameRoute<'a> = &'a dyn Fn(&'static Rule, String) -> Blame;
 
 impl<'i> Lowering<'i> {
-    /// Looks for an address in a VNet, its peers and its hub.
-    pub(super) fn locate(
-        &self,
-        vnet: &'i Object<Vnet>,
-        address: &Known<Address>,
-        referrer: &Origin,
-    ) -> Found<'i> {
-        let in_hub = |firewall: &&Object<Firewall>| firewall.data.hub.as_ref().is_ok_and(Option::is_some);
-        let ip = match address {
-            Err(unread) => return Found::Unknown(unread.clone()),
-            Ok(Address::Of(owner)) => {
-                let resident =
-                    self.map.residents.find(owner).map(|resident| Found::Resident(resident, Effect::None));
-                let unplaced =
-                    || Unread::part(referrer, format!("where {} lives is not known", id::name(owner)));
-                let hub = || self.inventory.firewalls.get(owner).filter(in_hub).map(Found::HubFirewall);
-                return resident.or_else(hub).unwrap_or_else(|| Found::Unknown(unplaced()));
-            }
-            Ok(Address::Literal(set)) => set.single(),
-            Ok(Address::Tag(_)) => None,
-        };
-        let Some(ip) = ip else {
-            return Found::Unknown(Unread::value(referrer, "it does not give one address"));
-        };
-        let has_it = |firewall: &&Object<Firewall>| {
-            firewall.data.hub.iter().flatten().any(|hub| hub.private == Some(ip))
-        };
-        if let Some(firewall) = self.inventory.firewalls.iter().find(has_it) {
-            return Found::HubFirewall(firewall);
-        }
-        let links = self.map.links;
-        let near = links.working(&vnet.id).chain(links.of(&vnet.id)).map(|link| link.remote);
-        std::iter::once(vnet)
-            .chain(near)
-            .find_map(|vnet| self.locate_in(vnet, ip, referrer))
-            .unwrap_or(Found::Elsewhere(ip))
-    }
-
-    /// `None` when the address does not lie in the VNet, as far as is known.
-    pub(super) fn locate_in(
-        &self,
-        vnet: &'i Object<Vnet>,
-        ip: IpAddr,
-        referrer: &Origin,
-    ) -> Option<Found<'i>> {
-        let set = IpSet::from(ip);
-        let is_inside = vnet.data.addresses().is_ok_and(|ranges| ranges.covers(&set))
-            || self.map.residents.subnet_holding(vnet, &set).is_some();
-        match self.map.residents.owner(vnet, ip, referrer) {
-            Owner::Resident(resident) => Some(Found::Resident(resident, Effect::None)),
-            _ if !is_inside => None,
-            Owner::FirstComer(resident) => {
-                Some(Found::Resident(resident, Effect::Assume(resident.first_comer_assumption().into())))
-            }
-            Owner::Nobody(former) => Some(Found::Vacant(vnet, former)),
-            Owner::Unknown(unread) => Some(Found::Unknown(unread)),
-        }
-    }
-
-    /// An error when the VNet may reach networks that the inputs do not show.
-    pub(super) fn all_neighbours_known(&self, vnet: &Object<Vnet>) -> Known<()> {
-        self.map.links.all_peers_known(vnet)?;
-        self.unmanaged_routing(vnet)?;
-        self.all_hub_connections_known()?;
-        match self.map.links.hub_connection(&vnet.id) {
-            Some(connection) => {
-                Err(Unread::part(&connection.origin, "what has this address behind the hub is not known"))
-            }
-            None => Ok(()),
-        }
-    }
-
     pub(super) fn next_hop(
         &mut self,
         subnet: &Object<Subnet>,
@@ -125,8 +44,25 @@ impl<'i> Lowering<'i> {
                 )
             }
             Ok(NextHop::Gateway) => {
-                let label = "what lies beyond the gateway cannot be read".to_owned();
-                ("VirtualNetworkGateway".to_owned(), Exit::unknown(blame(&OPAQUE_HOP, label)))
+                let has_none = vnet.is_new()
+                    && self.map.links.gateway_of(vnet).is_none()
+                    && self.all_neighbours_known(vnet).is_ok();
+                let exit =
+                    if has_none {
+                        let blame = blame(
+                            &NEXT_HOP_UNREACHABLE,
+                            format!("{} has no gateway, and uses no peer's", vnet.name),
+                        );
+                        Exit::drop(blame.fix(
+                            "give the VNet a gateway, or set use_remote_gateways on its peering to the hub",
+                        ))
+                    } else {
+                        Exit::unknown(blame(
+                            &OPAQUE_HOP,
+                            "what lies beyond the gateway cannot be read".to_owned(),
+                        ))
+                    };
+                ("VirtualNetworkGateway".to_owned(), exit)
             }
             Ok(NextHop::VnetLocal) => {
                 let label = format!(
@@ -138,8 +74,7 @@ impl<'i> Lowering<'i> {
                 let otherwise = Exit::unknown(
                     blame(&OPAQUE_HOP, label).fix("narrow the route to the VNet, or delete it"),
                 );
-                let hop =
-                    self.network.add(&route.origin, HopKind::Filter { rules, otherwise, replies: None });
+                let hop = self.filter(&route.origin, rules, otherwise);
                 ("VnetLocal".to_owned(), Exit::to(hop))
             }
             Ok(NextHop::Appliance(address)) => self.appliance(vnet, address, &route.origin, &blame),
@@ -154,7 +89,7 @@ impl<'i> Lowering<'i> {
         vnet: &'i Object<Vnet>,
         address: &Known<Address>,
         route: &Origin,
-        blame: &dyn Fn(&'static willjoin_model::Rule, String) -> Blame,
+        blame: BlameRoute<'_>,
     ) -> (String, Exit) {
         let written = match address {
             Ok(Address::Literal(ip)) => ip.to_string(),
@@ -212,11 +147,7 @@ impl<'i> Lowering<'i> {
         (written, exit)
     }
 
-    fn enter_appliance(
-        &self,
-        resident: Resident<'i>,
-        blame: &dyn Fn(&'static willjoin_model::Rule, String) -> Blame,
-    ) -> Exit {
+    fn enter_appliance(&self, resident: Resident<'i>, blame: BlameRoute<'_>) -> Exit {
         let (id, name, origin) = resident.tenant.identity();
         let role = match resident.tenant {
             Tenant::Firewall(_) => return Exit::to(self.map.firewall(id)),

@@ -6,8 +6,8 @@ use willjoin_model::{
     Addr, Addresses, Blame, Effect, Exit, FilterRule, Holds, HopId, HopKind, IpSet, Match, Origin, Segment,
 };
 
-use super::Lowering;
 use super::residents::Tenant;
+use super::{Lowering, blame_all};
 use crate::aks::Aks;
 use crate::inventory::{Bare, Firewall, Outbound, Pool, Subnet};
 
@@ -60,7 +60,7 @@ impl<'i> Lowering<'i> {
                 self.through_nat_gateway(subnet, own)
             }
         };
-        self.network.add(&subnet.origin, HopKind::Filter { rules, otherwise: own, replies: None })
+        self.filter(&subnet.origin, rules, own)
     }
 
     /// Translates to the addresses, and leaves for the Internet.
@@ -111,10 +111,7 @@ impl<'i> Lowering<'i> {
         let pools = self.map.pools_in(subnet);
         let mut rules = Vec::new();
         for (_, pool) in pools.iter().filter(|(_, pool)| pool.data.has_public_ips != Ok(false)) {
-            let addr = match pool.data.public_ip_prefix.clone().transpose() {
-                Some(prefix) => self.public_addr(&prefix),
-                None => Addr::new_public("the node's own public address"),
-            };
+            let addr = self.node_public_addr(pool);
             rules.push(from(&pool.id).then(self.leave_from(&pool.origin, vec![addr])));
         }
         let balancer = Addr::new_public("the cluster's load balancer");
@@ -129,16 +126,37 @@ impl<'i> Lowering<'i> {
         rules
     }
 
+    pub(super) fn node_public_addr(&self, pool: &Object<Pool>) -> Addr {
+        match pool.data.public_ip_prefix.clone().transpose() {
+            Some(prefix) => self.public_addr(&prefix),
+            None => Addr::new_public("the node's own public address"),
+        }
+    }
+
     fn default_outbound(&mut self, subnet: &Object<Subnet>) -> Exit {
         let on = self.leave_from(&subnet.origin, vec![Addr::new_public("Azure's default outbound address")]);
         let label = format!(
             "{} has no default outbound access, and nothing else gives it a public address",
             subnet.name
         );
-        let deleted = self.inventory.nat_gateway_links.deleted_below(&subnet.id).map(|link| &link.origin);
-        let blame = Blame::new(&NO_OUTBOUND, &subnet.origin, label).causes(deleted);
+        let blame = blame_all(&NO_OUTBOUND, self.ways_out(subnet), label);
         let off = Exit::default().with(Effect::Stray(blame.into()));
         self.depending_on(&subnet.origin, &subnet.data.has_default_outbound, on, off)
+    }
+
+    /// What could have given the subnet a way out, starting with whatever the plan deletes.
+    fn ways_out<'a>(&'a self, subnet: &'a Object<Subnet>) -> Vec<&'a Origin> {
+        let inventory = self.inventory;
+        let table = inventory.route_table_of(subnet).ok().flatten().map(|table| table.object);
+        let links = [&inventory.nat_gateway_links, &inventory.route_table_links];
+        let links = links.into_iter().flat_map(|links| links.deleted_below(&subnet.id));
+        let routes = table.into_iter().flat_map(|table| inventory.routes.deleted_below(&table.id));
+        let mut causes: Vec<_> = links.map(|link| &link.origin).collect();
+        causes.extend(routes.filter(|route| route.data.is_default()).map(|route| &route.origin));
+        causes.push(&subnet.origin);
+        causes.extend(table.map(|table| &table.origin));
+        causes.extend(self.map.pools_in(subnet).first().map(|(aks, _)| &*aks.settings().network.outbound_at));
+        causes
     }
 
     fn firewall_addresses(&mut self, firewall: &Object<Firewall>) -> Exit {

@@ -9,7 +9,9 @@ use super::residents::Tenant;
 use super::topology::Topology;
 use crate::aks::Aks;
 use crate::id::{self, Id};
-use crate::inventory::{Attachment, Bootstrap, Inventory, Subnet, ZoneMode};
+use crate::inventory::{
+    Attachment, Bootstrap, Inventory, PrivateEndpoint, Referrers, Subnet, ZoneGroup, ZoneMode,
+};
 
 /// A name, and the private endpoint that AKS makes for it.
 pub(super) struct PrivateName<'i> {
@@ -26,18 +28,28 @@ pub(super) struct PrivateNames<'i> {
     /// Positions in `all`, by supplied zone and by VNet.
     index: HashMap<Id, Vec<usize>>,
     endpoint_subnets: HashSet<&'i str>,
-    zone_links: HashMap<&'i str, Vec<&'i Object<Attachment>>>,
+    /// By VNet.
+    pub(super) zone_links: Referrers<'i, Attachment>,
+    pub(super) ruleset_links: Referrers<'i, Attachment>,
+    /// By zone.
+    pub(super) zone_groups: Referrers<'i, ZoneGroup>,
+    /// By the service behind each.
+    pub(super) endpoints: Referrers<'i, PrivateEndpoint>,
 }
 
 impl<'i> PrivateNames<'i> {
     pub(super) fn new(inventory: &'i Inventory, map: &Topology<'i>, clusters: &'i [Aks<'i>]) -> Self {
         let endpoints = map.residents.all().filter(|resident| matches!(resident.tenant, Tenant::Endpoint(_)));
         let endpoint_subnets = endpoints.map(|resident| &*resident.subnet.id).collect();
-        let mut names =
-            Self { all: Vec::new(), index: HashMap::new(), endpoint_subnets, zone_links: HashMap::new() };
-        for link in inventory.zone_links.iter() {
-            names.zone_links.entry(link.data.target.as_deref().unwrap_or_default()).or_default().push(link);
-        }
+        let mut names = Self {
+            all: Vec::new(),
+            index: HashMap::new(),
+            endpoint_subnets,
+            zone_links: Referrers::by_target(&inventory.zone_links),
+            ruleset_links: Referrers::by_target(&inventory.ruleset_links),
+            zone_groups: Referrers::new(&inventory.zone_groups, |group| group.zones.clone()),
+            endpoints: Referrers::new(&inventory.private_endpoints, |endpoint| endpoint.service.clone()),
+        };
         for aks in clusters {
             let Ok(Some(subnet)) = aks.home else { continue };
             let vnet = id::parent(&subnet.id);
@@ -76,26 +88,24 @@ impl<'i> PrivateNames<'i> {
     pub(super) fn has_endpoints(&self, subnet: &Object<Subnet>) -> bool {
         self.endpoint_subnets.contains(&*subnet.id)
     }
-
-    /// The zone links to a VNet, and those whose VNet is not known.
-    pub(super) fn links_to(&self, vnet: &str) -> impl Iterator<Item = &'i Object<Attachment>> {
-        [vnet, ""].into_iter().filter_map(|vnet| self.zone_links.get(vnet)).flatten().copied()
-    }
 }
 
 /// The name that nodes of a cluster without VNet integration look up.
 pub(super) fn api_name(aks: &Aks<'_>) -> Known<Name> {
     let api = &aks.settings().api;
-    let regional = |label: &str| Ok(format!("{label}.{}.{}", aks.region()?, aks.cloud().api_domain()));
-    let (existing, domain): (_, Known<String>) =
-        match if api.is_private.clone()? { api.zone.clone()? } else { ZoneMode::None } {
-            ZoneMode::None => (&api.public_name, regional("hcp")),
-            ZoneMode::System => (&api.private_name, regional("privatelink")),
-            ZoneMode::Supplied(zone) => (&api.private_name, Ok(id::name(&zone).to_owned())),
-        };
-    existing
-        .as_deref()
-        .map_or_else(|| Ok(Name::new_under(&domain?, aks.cluster.id.clone())), |name| Ok(Name::parse(name)))
+    let zone = if api.is_private.clone()? { api.zone.clone()? } else { ZoneMode::None };
+    let existing = if zone == ZoneMode::None { &api.public_name } else { &api.private_name };
+    if let Some(name) = existing {
+        return Ok(Name::parse(name));
+    }
+    let regional =
+        |label: &str| aks.region().map(|region| format!("{label}.{region}.{}", aks.cloud().api_domain()));
+    let domain = match zone {
+        ZoneMode::None => regional("hcp")?,
+        ZoneMode::System => regional("privatelink")?,
+        ZoneMode::Supplied(zone) => id::name(&zone).to_owned(),
+    };
+    Ok(Name::new_under(&domain, aks.cluster.id.clone()))
 }
 
 pub(super) fn api_endpoint(map: &Topology<'_>, subnet: &Object<Subnet>) -> Addr {

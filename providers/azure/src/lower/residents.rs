@@ -6,7 +6,7 @@ use std::net::IpAddr;
 use willjoin_inventory::{Known, Object, Unread};
 use willjoin_model::{IpSet, Origin};
 
-use crate::inventory::{Device, Firewall, Inventory, IpConfig, PrivateEndpoint, Subnet, Vnet};
+use crate::inventory::{Device, Firewall, Inventory, IpConfig, PrivateEndpoint, Role, Subnet, Vnet};
 
 /// Azure keeps a subnet's first four addresses.
 const FIRST_FREE: usize = 4;
@@ -120,6 +120,18 @@ impl<'i> Residents<'i> {
     pub(super) fn may_serve_dns(&self, vnet: &Object<Vnet>) -> bool {
         let mut residents = self.inventory.subnets.below(&vnet.id).flat_map(|subnet| self.of(subnet));
         self.unplaced.is_some() || residents.any(|resident| !matches!(resident.tenant, Tenant::Endpoint(_)))
+    }
+
+    /// Whether something in the VNet could carry traffic to a network that the inputs do not show.
+    pub(super) fn may_hold_appliance(&self, vnet: &Object<Vnet>) -> bool {
+        let forwards = |resident: &Resident<'_>| match resident.tenant {
+            Tenant::Device(device) => {
+                matches!(device.data.role, Role::Other | Role::Interface { forwards: Ok(true) | Err(_) })
+            }
+            Tenant::Firewall(_) | Tenant::Endpoint(_) => false,
+        };
+        let mut residents = self.inventory.subnets.below(&vnet.id).flat_map(|subnet| self.of(subnet));
+        !vnet.is_new() || self.unplaced.is_some() || residents.any(forwards)
     }
 
     pub(super) fn subnet_holding(&self, vnet: &Object<Vnet>, ip: &IpSet) -> Option<&'i Object<Subnet>> {

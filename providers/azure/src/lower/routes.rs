@@ -3,20 +3,19 @@
 use std::sync::Arc;
 
 use ipnet::IpNet;
-use willjoin_inventory::rules::{OPAQUE_HOP, ROUTE_DROPS};
-use willjoin_inventory::{Known, Object, Unread};
-use willjoin_model::{Addresses, Blame, Effect, Exit, HopKind, IpSet, Origin, Route};
+use willjoin_inventory::rules::ROUTE_DROPS;
+use willjoin_inventory::{Known, Object};
+use willjoin_model::{Addresses, Blame, Effect, Exit, HopKind, IpSet, Route};
 
 use super::Lowering;
 use super::addresses::service_tag;
 use super::topology::living_in;
-use crate::id;
-use crate::inventory::{self as azure, Address, Attached, Destination, Gateway, RouteTable, Subnet, Vnet};
+
+use crate::inventory::{self as azure, Address, Attached, Deploys, Destination, RouteTable, Subnet, Vnet};
 
 pub(super) const HOST_LENGTH: u8 = 32;
 /// Beats every prefix, even a user's /32.
 pub(super) const ABOVE_ALL: u8 = u8::MAX;
-const FIREWALL_SUBNET: &str = "azurefirewallsubnet";
 
 /// Azure drops these unless a route claims them, or a user's default route replaces the drop.
 const RESERVED: [&str; 4] = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10"];
@@ -40,7 +39,7 @@ impl UserRoutes<'_> {
         self.routes.iter().any(|route| route.data.is_default())
     }
 
-    fn setting(&self, read: impl Fn(&RouteTable) -> &Known<bool>, default: bool) -> Known<bool> {
+    pub(super) fn setting(&self, read: impl Fn(&RouteTable) -> &Known<bool>, default: bool) -> Known<bool> {
         self.table.as_ref().map_or(Ok(default), |table| read(&table.object.data).clone())
     }
 
@@ -138,9 +137,12 @@ impl<'i> Lowering<'i> {
         };
         // A tag's prefixes are not at hand. These lengths give the order in which Azure breaks ties.
         let length = match &named {
-            Ok(Address::Tag(tag)) => {
-                21 + u8::from(tag.contains('.')) + if tag.starts_with("azurecloud") { 0 } else { 2 }
-            }
+            Ok(Address::Tag(tag)) => match (tag.starts_with("azurecloud"), tag.contains('.')) {
+                (true, false) => 21,
+                (true, true) => 22,
+                (false, false) => 23,
+                (false, true) => 24,
+            },
             _ => HOST_LENGTH,
         };
         (self.condition(&[named], &route.origin, &Addresses::default()), length)
@@ -176,7 +178,9 @@ impl<'i> Lowering<'i> {
                 user,
             ));
         }
-        if let Err(unread) = self.map.links.all_peers_known(vnet).and(self.unmanaged_routing(vnet)) {
+        if let Err(unread) =
+            self.map.links.all_peers_known(vnet).and(self.inventory.unmanaged(vnet, &[Deploys::Connectivity]))
+        {
             let to = self.unread_group(IpSet::private().minus(&claimed(&routes)), &unread);
             routes.push(Route { to, length: HOST_LENGTH, exit: Exit::unknown(unread.gap()) });
         }
@@ -216,77 +220,6 @@ impl<'i> Lowering<'i> {
         routes
     }
 
-    /// What a gateway, a Virtual WAN hub or a network manager may add.
-    fn learned_routes(
-        &mut self,
-        subnet: &'i Object<Subnet>,
-        vnet: &'i Object<Vnet>,
-        user: &UserRoutes<'i>,
-    ) -> Vec<Route> {
-        let propagates = user.setting(|table| &table.propagates_gateway_routes, true);
-        let mut routes = Vec::new();
-        if propagates != Ok(false) {
-            routes.extend(self.hub_routes(vnet));
-        }
-        if let Some((gap, may_give_default)) = self.gateway_of(vnet).filter(|_| propagates != Ok(false)) {
-            // System routes to the VNet and its peers beat a gateway's, even a longer one.
-            let peers = self.map.links.working(&vnet.id).map(|link| link.remote);
-            let connected: IpSet =
-                peers.chain([vnet]).filter_map(|vnet| vnet.data.addresses().ok()).collect();
-            let to = Addresses::unread(
-                format!("{}/learned", vnet.id),
-                IpSet::private().minus(&connected),
-                gap.clone(),
-            );
-            routes.push(Route { to, length: HOST_LENGTH - 1, exit: Exit::unknown(gap.clone()) });
-            // A firewall that is not built to tunnel cannot run with a learned default route.
-            let needs_internet = id::name(&subnet.id) == FIREWALL_SUBNET && !self.tunnels(subnet);
-            if may_give_default && !needs_internet {
-                routes.push(Route { to: Addresses::any(), length: 0, exit: Exit::unknown(gap) });
-            }
-        }
-        if let Err(unread) = propagates {
-            routes.iter_mut().for_each(|route| route.exit = Exit::unknown(unread.gap()));
-        }
-        routes
-    }
-
-    /// The gap of a gateway that gives the VNet routes, and whether a default route may be among them.
-    pub(super) fn gateway_of(&self, vnet: &'i Object<Vnet>) -> Option<(Arc<Blame>, bool)> {
-        let gap = |origin: &Origin, label: &str| {
-            let fix = "add a route for these destinations, or set bgp_route_propagation_enabled = false on the table";
-            Arc::new(Blame::new(&OPAQUE_HOP, origin, label).fix(fix))
-        };
-        let own = |vnet: &Object<Vnet>| {
-            let is_here = |gateway: &&Object<Gateway>| {
-                gateway.data.subnet.as_ref().map_or(true, |subnet| {
-                    subnet.as_deref().is_some_and(|subnet| id::parent(subnet) == &*vnet.id)
-                })
-            };
-            let gateway = self
-                .inventory
-                .gateways
-                .iter()
-                .filter(is_here)
-                .max_by_key(|gateway| gateway.data.may_give_default_route);
-            let unseen = self.inventory.subnets.below(&vnet.id).find(|subnet| {
-                matches!(id::name(&subnet.id), "gatewaysubnet" | "routeserversubnet") && !vnet.is_managed()
-            });
-            let label = "the routes that a gateway here learns are in no plan";
-            let known =
-                gateway.map(|gateway| (gap(&gateway.origin, label), gateway.data.may_give_default_route));
-            known.or_else(|| unseen.map(|_| (gap(&vnet.origin, label), true)))
-        };
-        let remote = self.map.links.working(&vnet.id).find_map(|link| {
-            let near = link.near.filter(|near| near.data.uses_remote_gateways != Ok(false))?;
-            let has_transit = link.far.is_none_or(|far| far.data.allows_gateway_transit != Ok(false));
-            let unseen =
-                || (gap(&near.origin, "the routes that the remote gateway learns are in no plan"), true);
-            own(link.remote).or_else(|| (!link.remote.is_new()).then(unseen)).filter(|_| has_transit)
-        });
-        own(vnet).or(remote)
-    }
-
     /// The drops of private ranges. Where a peering should have made a route, it takes the blame.
     fn reserved_routes(
         &self,
@@ -294,15 +227,18 @@ impl<'i> Lowering<'i> {
         vnet: &Object<Vnet>,
         user: &UserRoutes<'i>,
     ) -> Vec<Route> {
+        let table = user.table.as_ref().map(|table| table.object);
+        let deleted = table.and_then(|table| self.inventory.routes.deleted_below(&table.id).next());
+        // The private address that nodes most often need outside their VNet is their DNS server's.
+        let servers = self.inventory.dns_servers_of(vnet).ok().flatten();
+        let suspects = [
+            deleted.map(|route| &route.origin),
+            table.map(|table| &table.origin),
+            servers.map(|setting| &setting.origin),
+        ];
         let label = format!("no route of {} leads to this private address", subnet.name);
-        let deleted =
-            user.table.iter().flat_map(|table| self.inventory.routes.deleted_below(&table.object.id)).next();
-        let first =
-            deleted.map(|route| &route.origin).or(user.table.as_ref().map(|table| &table.object.origin));
-        let blame = Arc::new(
-            Blame::new(&ROUTE_DROPS, first.unwrap_or(&subnet.origin), label)
-                .causes([&subnet.origin, &vnet.origin]),
-        );
+        let causes = suspects.into_iter().flatten().chain([&vnet.origin, &subnet.origin]);
+        let blame = Arc::new(super::blame_all(&ROUTE_DROPS, causes, label));
         let mut routes = Vec::new();
         for reserved in RESERVED.iter().filter_map(|prefix| prefix.parse::<IpNet>().ok()) {
             for link in self.map.links.of(&vnet.id) {
@@ -317,19 +253,6 @@ impl<'i> Lowering<'i> {
             }
         }
         routes
-    }
-
-    /// An error when a network manager may give the VNet connectivity or routes.
-    pub(super) fn unmanaged_routing(&self, vnet: &Object<Vnet>) -> Known<()> {
-        let mut deployments =
-            self.inventory.deployments.iter().filter(|deployment| deployment.data.is_routing != Ok(false));
-        match deployments.find(|deployment| deployment.data.may_apply_to(vnet)) {
-            Some(deployment) => Err(Unread::part(
-                &deployment.origin,
-                "the connectivity and routes that it deploys are not modelled",
-            )),
-            None => Ok(()),
-        }
     }
 }
 

@@ -1,19 +1,28 @@
-//! Network security groups, and the platform addresses that they mostly cannot block.
+//! Network security groups.
 
 use std::sync::Arc;
 
 use willjoin_inventory::{Known, Object};
-use willjoin_model::{
-    Addresses, Blame, Effect, Exit, FilterRule, HopId, HopKind, IpSet, Match, Origin, PortSet,
-};
+use willjoin_model::{Addresses, Blame, Exit, FilterRule, HopId, HopKind, IpSet, Match, Origin, PortSet};
 
 use super::Lowering;
 use super::addresses::{METADATA, PLATFORM, not_private};
+use super::learned::learned;
 use super::topology::{endpoints_of, living_in};
-use crate::inventory::{Access, Address, Attached, Bare, Device, Direction, SecurityRule, Subnet};
+use crate::inventory::{Access, Attached, Bare, Device, Direction, SecurityRule, Subnet};
 use crate::registry::NSG_DENIES;
 
-const DNS_PORT: u16 = 53;
+/// The security group of a subnet or an interface, if it has one.
+pub(super) type Group<'i> = Known<Option<Attached<'i, Bare>>>;
+
+/// The traffic that a filter judges.
+#[derive(Clone, Copy, PartialEq)]
+enum Traffic {
+    Outbound,
+    Inbound,
+    /// Inbound to a private endpoint, where rules ignore their source ports.
+    ToEndpoint,
+}
 
 /// The rules that judge one direction, in order, and what they belong to.
 pub(super) struct RuleList<'i> {
@@ -33,7 +42,9 @@ impl<'i> RuleList<'i> {
         self
     }
 
-    fn blame(&self, rule: &Object<SecurityRule>, label: String) -> Arc<Blame> {
+    /// Blames a rule for denying `what`.
+    pub(super) fn denial(&self, rule: &Object<SecurityRule>, what: &str) -> Arc<Blame> {
+        let label = format!("{} denies {what}", self.title(rule));
         Blame::new(&NSG_DENIES, &rule.origin, label).cause(self.owner).causes(self.link).into()
     }
 
@@ -51,21 +62,21 @@ impl<'i> Lowering<'i> {
         let is_filtered = !matches!(group, Ok(None)) || self.inventory.admin_rules.iter().next().is_some();
         let tag = if is_filtered { self.virtual_network_tag(subnet) } else { Addresses::default() };
 
-        let outbound = self.group_filter(&group, Direction::Outbound, &tag, hops.router);
+        let outbound = self.group_filter(&group, Traffic::Outbound, &tag, hops.router);
         let outbound = self.admin_filter(subnet, Direction::Outbound, &tag, [outbound, hops.router]);
         let platform = self.platform_filter(subnet, &group, &tag);
-        let rules = vec![Match::to(IpSet::from(PLATFORM).union(&METADATA.into())).then(platform)];
+        let rules = vec![Match::to(IpSet::from(PLATFORM).union(&METADATA.into())).then(Exit::to(platform))];
         self.network.define(
             hops.outbound,
             &subnet.origin,
             HopKind::Filter { rules, otherwise: Exit::to(outbound), replies: None },
         );
 
-        let machines = self.group_filter(&group, Direction::Inbound, &tag, hops.host);
+        let machines = self.group_filter(&group, Traffic::Inbound, &tag, hops.host);
         let machines = self.admin_filter(subnet, Direction::Inbound, &tag, [machines, hops.host]);
         let mut rules = Vec::new();
         if self.names.has_endpoints(subnet) {
-            let filtered = Exit::to(self.group_filter(&group, Direction::Inbound, &tag, hops.endpoints));
+            let filtered = Exit::to(self.group_filter(&group, Traffic::ToEndpoint, &tag, hops.endpoints));
             let applies = subnet.data.endpoint_policies.clone().map(|policies| policies.security_groups);
             rules.push(Match::to(endpoints_of(subnet)).then(self.depending_on(
                 &subnet.origin,
@@ -90,7 +101,7 @@ impl<'i> Lowering<'i> {
         let group =
             Some(self.inventory.security_group_of(device)).filter(|group| !matches!(group, Ok(None)))?;
         let tag = self.virtual_network_tag(subnet);
-        Some(self.group_filter(&group, Direction::Inbound, &tag, self.outside))
+        Some(self.group_filter(&group, Traffic::Inbound, &tag, self.outside))
     }
 
     /// What `VirtualNetwork` means in a subnet: the VNet, all that it is connected to, and the prefixes
@@ -114,9 +125,7 @@ impl<'i> Lowering<'i> {
         if let Err(unread) = self.map.links.all_peers_known(vnet) {
             parts.push(self.unread_group(IpSet::private(), &unread));
         }
-        if let Some((gap, _)) = self.gateway_of(vnet) {
-            parts.push(Addresses::unread(format!("{}/learned", vnet.id), IpSet::private(), gap));
-        }
+        parts.extend(self.gateway_gap(vnet).map(|gap| learned(vnet, IpSet::private(), &gap)));
         parts.into_iter().collect()
     }
 
@@ -132,31 +141,26 @@ impl<'i> Lowering<'i> {
         .sorted(direction))
     }
 
+    pub(super) fn group_rules(&self, group: &Group<'i>, direction: Direction) -> Known<Option<RuleList<'i>>> {
+        let group = group.as_ref().map_err(Clone::clone)?;
+        group.as_ref().map(|group| self.rules_of(group, direction)).transpose()
+    }
+
     /// A group's own rules and then Azure's default ones, on the way to `next`.
-    fn group_filter(
-        &mut self,
-        group: &Known<Option<Attached<'i, Bare>>>,
-        direction: Direction,
-        tag: &Addresses,
-        next: HopId,
-    ) -> HopId {
-        let list = match group
-            .as_ref()
-            .map_err(Clone::clone)
-            .and_then(|group| group.as_ref().map(|group| self.rules_of(group, direction)).transpose())
-        {
+    fn group_filter(&mut self, group: &Group<'i>, traffic: Traffic, tag: &Addresses, next: HopId) -> HopId {
+        let direction = if traffic == Traffic::Outbound { Direction::Outbound } else { Direction::Inbound };
+        let list = match self.group_rules(group, direction) {
             Ok(None) => return next,
             Ok(Some(list)) => list,
             Err(unread) => {
-                let unknown = HopKind::Filter {
-                    rules: Vec::new(),
-                    otherwise: Exit::unknown(unread.gap()).then(next),
-                    replies: Some(next),
-                };
-                return self.network.add(&Origin::new("security group"), unknown);
+                let unknown = Exit::unknown(unread.gap()).then(next);
+                return self.stateful_filter(&Origin::new("security group"), Vec::new(), unknown, next);
             }
         };
         let mut rules = self.filter_rules(&list, tag, [next, next]);
+        if traffic == Traffic::ToEndpoint {
+            rules.iter_mut().for_each(|rule| rule.when.source_ports = PortSet::any());
+        }
         let allow = |name: &str| Exit::to(next).noted(format!("{}/{name} allows", list.name));
         rules.push(
             Match { source: tag.clone(), ..Match::to(tag.clone()) }
@@ -170,7 +174,7 @@ impl<'i> Lowering<'i> {
         });
         let label = format!("no rule of {} allows it, so the default rule denies it", list.name);
         let otherwise = Exit::drop(Blame::new(&NSG_DENIES, list.owner, label).causes(list.link)).then(next);
-        self.network.add(list.owner, HopKind::Filter { rules, otherwise, replies: Some(next) })
+        self.stateful_filter(list.owner, rules, otherwise, next)
     }
 
     /// The rules as a filter's. What they allow goes to `next`, and what they always allow to `past`.
@@ -185,7 +189,7 @@ impl<'i> Lowering<'i> {
             let exit = match &rule.data.access {
                 Ok(Access::Allow) => Exit::to(next).noted(format!("{title} allows")),
                 Ok(Access::AlwaysAllow) => Exit::to(past).noted(format!("{title} always allows")),
-                Ok(Access::Deny) => Exit::drop(list.blame(rule, format!("{title} denies it"))).then(next),
+                Ok(Access::Deny) => Exit::drop(list.denial(rule, "it")).then(next),
                 Err(unread) => Exit::unknown(unread.gap()).then(next),
             };
             self.rule_match(rule, doubt.clone(), tag).then(exit.written_at(&rule.origin))
@@ -193,7 +197,7 @@ impl<'i> Lowering<'i> {
         list.rules.iter().map(lower).collect()
     }
 
-    fn rule_match(
+    pub(super) fn rule_match(
         &mut self,
         rule: &Object<SecurityRule>,
         doubt: Option<Arc<Blame>>,
@@ -217,102 +221,5 @@ impl<'i> Lowering<'i> {
             doubt: gaps.into_iter().flatten().next().map(|unread| unread.gap()).or(doubt),
             ..Match::default()
         }
-    }
-
-    /// The metadata service and Azure DNS ignore routes and ordinary rules. Only a deny to their own
-    /// tag blocks them, and the corners that nobody has documented are warnings.
-    fn platform_filter(
-        &mut self,
-        subnet: &'i Object<Subnet>,
-        group: &Known<Option<Attached<'i, Bare>>>,
-        tag: &Addresses,
-    ) -> Exit {
-        let open = Exit::to(self.outside);
-        let list = group.as_ref().map_err(Clone::clone).and_then(|group| {
-            group.as_ref().map(|group| self.rules_of(group, Direction::Outbound)).transpose()
-        });
-        let past_admin = match list {
-            Ok(None) => open,
-            Ok(Some(list)) => {
-                let shielded = self.platform_rules(&list, tag, None, self.outside);
-                Exit::to(self.platform_rules(&list, tag, Some(shielded), self.outside))
-            }
-            Err(unread) => {
-                let unknown = HopKind::Filter {
-                    rules: Vec::new(),
-                    otherwise: Exit::unknown(unread.gap()),
-                    replies: Some(self.outside),
-                };
-                Exit::to(self.network.add(&subnet.origin, unknown))
-            }
-        };
-        match (self.admin_rules(subnet, Direction::Outbound), past_admin.next) {
-            (Ok(Some(list)), Some(next)) => Exit::to(self.platform_rules(&list, tag, None, next)),
-            _ => past_admin,
-        }
-    }
-
-    /// With `shielded`, a deny to a tag drops, unless an earlier allow to any address leads there.
-    /// Without it, every deny is only a risk.
-    fn platform_rules(
-        &mut self,
-        list: &RuleList<'i>,
-        tag: &Addresses,
-        shielded: Option<HopId>,
-        next: HopId,
-    ) -> HopId {
-        let mut rules = Vec::new();
-        for (rule, doubt) in &list.rules {
-            let when = self.rule_match(rule, doubt.clone(), tag);
-            let title = list.title(rule);
-            let risk =
-                |what: &str| {
-                    Exit::to(next).with(Effect::Risk(list.blame(
-                        rule,
-                        format!("{title} denies {what}; whether that blocks it is not documented"),
-                    )))
-                };
-            for destination in &rule.data.destination {
-                let mut when = when.clone();
-                let exit = match (destination, &rule.data.access, shielded) {
-                    (Ok(Address::Tag(name)), access, _)
-                        if matches!(&**name, "azureplatformimds" | "azureplatformdns") =>
-                    {
-                        let is_dns = name == "azureplatformdns";
-                        when.destination = IpSet::from(if is_dns { PLATFORM } else { METADATA }).into();
-                        when.ports =
-                            when.ports.intersection(&if is_dns { DNS_PORT.into() } else { PortSet::any() });
-                        match (access, shielded) {
-                            (Ok(Access::Deny), Some(_)) => {
-                                Exit::drop(list.blame(rule, format!("{title} denies the platform's own tag")))
-                            }
-                            (Ok(Access::Deny), None) => risk("the platform's own tag"),
-                            (Ok(_), _) => Exit::to(next),
-                            (Err(unread), _) => Exit::unknown(unread.gap()),
-                        }
-                    }
-                    (Ok(Address::Literal(all)), Ok(Access::Allow), Some(shielded))
-                        if all.covers(&IpSet::ipv4()) =>
-                    {
-                        when.destination = Addresses::any();
-                        Exit::to(shielded)
-                    }
-                    (Ok(Address::Literal(named)), Ok(Access::Deny), _)
-                        if !named.overlaps(&IpSet::private()) =>
-                    {
-                        when.destination = named.clone().into();
-                        risk("the platform's address")
-                    }
-                    (Err(unread), Ok(Access::Deny) | Err(_), Some(_)) => {
-                        when.destination = Addresses::any();
-                        Exit::unknown(unread.gap())
-                    }
-                    _ => continue,
-                };
-                rules.push(when.then(exit.written_at(&rule.origin)));
-            }
-        }
-        self.network
-            .add(list.owner, HopKind::Filter { rules, otherwise: Exit::to(next), replies: Some(next) })
     }
 }

@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, HashMap};
 use willjoin_inventory::Object;
 use willjoin_model::{Addr, Addresses, HopId, IpSet, Network, ResolverId};
 
-use super::peering::Links;
 use super::residents::Residents;
 use crate::aks::Aks;
 use crate::id;
 use crate::inventory::{Inventory, Pool, Subnet};
+use crate::links::Links;
 
 #[derive(Clone, Copy)]
 pub(super) struct SubnetHops {

@@ -13,15 +13,6 @@ use crate::inventory::{HubConnection, RoutingIntent, Vnet, find};
 const PRIVATE_POLICY: [&str; 3] = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"];
 
 impl<'i> Lowering<'i> {
-    /// An error when some connection could be any VNet's.
-    pub(super) fn all_hub_connections_known(&self) -> Known<()> {
-        self.inventory.hub_connections.complete()?;
-        self.inventory
-            .hub_connections
-            .iter()
-            .try_for_each(|connection| connection.data.vnet.clone().map(drop))
-    }
-
     /// The routes that a VNet learns from its hub.
     pub(super) fn hub_routes(&mut self, vnet: &Object<Vnet>) -> Vec<Route> {
         let own = vnet.data.addresses().unwrap_or_default();
@@ -31,12 +22,8 @@ impl<'i> Lowering<'i> {
             exit: Exit::unknown(unread.gap()),
         };
         let Some(connection) = self.map.links.hub_connection(&vnet.id) else {
-            return self
-                .all_hub_connections_known()
-                .err()
-                .map(|unread| unknown(IpSet::any(), 0, &unread))
-                .into_iter()
-                .collect();
+            let gap = self.map.links.all_hub_connections_known.as_ref().err();
+            return gap.map(|unread| unknown(IpSet::any(), 0, unread)).into_iter().collect();
         };
         let hub = id::parent(&connection.id);
         let across = Exit::to(self.map.hub(hub).router).noted(format!("route from hub {}", id::name(hub)));
@@ -82,21 +69,7 @@ impl<'i> Lowering<'i> {
         let inventory = self.inventory;
         let hub = id::parent(&connection.id);
         let Some(intent) = inventory.routing_intents.below(hub).next() else {
-            let object = find(&inventory.hubs, hub, "Virtual WAN hub", &connection.origin)?;
-            inventory.routing_intents.complete()?;
-            let static_connection =
-                inventory.hub_connections.below(hub).find(|other| other.data.has_static_routes);
-            let custom = inventory
-                .hub_routes
-                .iter()
-                .map(|routes| &routes.origin)
-                .next()
-                .or(static_connection.map(|other| &other.origin));
-            return match custom.or(object.data.has_static_routes.then_some(&object.origin)) {
-                Some(origin) => Err(Unread::part(origin, "a hub's static routes are not modelled")),
-                None if object.is_managed() => Ok(None),
-                None => Err(Unread::part(&object.origin, "a data source does not give a hub's routing")),
-            };
+            return self.without_static_routes(connection).map(|()| None);
         };
         Ok(policy(&intent.data).clone()?.map(|next| {
             let exit = match (id::kind(&next), find(&inventory.firewalls, &next, "firewall", &intent.origin))
@@ -112,6 +85,21 @@ impl<'i> Lowering<'i> {
             exit.noted(format!("routing intent of {} -> {}", id::name(hub), id::name(&next)))
                 .written_at(&intent.origin)
         }))
+    }
+
+    /// An error unless a hub that has no routing intent is known to have no routes of a user's either.
+    fn without_static_routes(&self, connection: &Object<HubConnection>) -> Known<()> {
+        let inventory = self.inventory;
+        let hub = find(&inventory.hubs, id::parent(&connection.id), "Virtual WAN hub", &connection.origin)?;
+        inventory.routing_intents.complete()?;
+        let table = inventory.hub_routes.iter().next().map(|table| &table.origin);
+        let other = inventory.hub_connections.below(&hub.id).find(|other| other.data.has_static_routes);
+        let own = hub.data.has_static_routes.then_some(&hub.origin);
+        match table.or(other.map(|other| &other.origin)).or(own) {
+            Some(origin) => Err(Unread::part(origin, "a hub's static routes are not modelled")),
+            None if hub.is_managed() => Ok(()),
+            None => Err(Unread::part(&hub.origin, "a data source does not give a hub's routing")),
+        }
     }
 
     fn spokes(&self, hub: &str) -> impl Iterator<Item = &'i Object<Vnet>> + use<'i> {
@@ -157,7 +145,7 @@ impl<'i> Lowering<'i> {
                 otherwise = self.untranslated(firewall);
             }
         }
-        let internet = self.network.add(&origin, HopKind::Filter { rules, otherwise, replies: None });
+        let internet = self.filter(&origin, rules, otherwise);
         self.network.define(hops.router, &origin, HopKind::Router { routes, otherwise: Exit::to(internet) });
         self.network.define(hops.host, &origin, HopKind::Host { reply: Some(hops.router) });
     }

@@ -2,25 +2,20 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use willjoin_inventory::rules::ZONE_HIDES_NAME;
 use willjoin_inventory::{Known, Object, Unread};
-use willjoin_model::{
-    Addr, Answer, Blame, Effect, Lookup, Name, NamePattern, Origin, Resolver, ResolverId, ServerChoice,
-};
+use willjoin_model::{Addr, Answer, Blame, Effect, Lookup, Name, NamePattern, Origin, Resolver, ResolverId};
 
 use super::Lowering;
-use super::dns::{ServerList, unknown_answer};
-use super::next_hop::Found;
+use super::dns::unknown_answer;
+use super::locate::Found;
 use super::private_names::PrivateName;
 use crate::id::{self, Id};
-use crate::inventory::{Address, Attachment, ForwardingRule, Vnet, find};
+use crate::inventory::{Address, Vnet, find};
 
-/// A wildcard forwarding rule leaves Azure's own domains alone.
-const RESERVED_DOMAINS: [&str; 3] = ["azure.com", "windows.net", "azure.net"];
-
-type Rules = Vec<(NamePattern, Answer)>;
+/// A zone, what links it to the VNet, and why that link is in doubt.
+type LinkedZone<'i> = (Id, &'i Origin, Option<Unread>);
 
 impl<'i> Lowering<'i> {
     pub(super) fn define_resolver(&mut self, vnet: &'i Object<Vnet>) {
@@ -29,15 +24,15 @@ impl<'i> Lowering<'i> {
             &vnet.origin,
             Answer::from(Lookup::Public).noted(format!("{here} -> public DNS")),
         );
-        let mut zones: Vec<(Id, &Origin, Option<Unread>)> = Vec::new();
-        for link in self.names.links_to(&vnet.id) {
-            zones.push((id::parent(&link.id).into(), &link.origin, link.data.target.clone().err()));
-        }
+        let mut zones: Vec<LinkedZone<'i>> = Vec::new();
         for private in self.names.of(&vnet.id) {
             match &private.zone {
                 Some(zone) => zones.push((zone.clone(), &private.aks.cluster.origin, None)),
                 None => drop(resolver.records.insert(private.name.clone(), own_zone(private, &here))),
             }
+        }
+        for link in self.names.zone_links.possibly_of(&vnet.id) {
+            zones.push((id::parent(&link.id).into(), &link.origin, link.data.target.clone().err()));
         }
         if !vnet.is_new() && self.map.residents.may_serve_dns(vnet) {
             self.add_unseen_links(vnet, &here, &mut resolver, &mut zones);
@@ -73,7 +68,7 @@ impl<'i> Lowering<'i> {
         vnet: &Object<Vnet>,
         here: &str,
         resolver: &mut Resolver,
-        zones: &mut Vec<(Id, &'i Origin, Option<Unread>)>,
+        zones: &mut Vec<LinkedZone<'i>>,
     ) {
         for private in self.names.all.iter().filter(|private| private.vnet != &*vnet.id) {
             let cluster = private.aks.cluster;
@@ -152,17 +147,11 @@ impl<'i> Lowering<'i> {
     }
 
     fn record_answer(&mut self, addresses: &[Known<Address>], record: &Origin) -> Answer {
-        let addr = |address: &Known<Address>| {
-            let resident =
-                self.inventory.vnets.iter().find_map(|vnet| match self.locate(vnet, address, record) {
-                    Found::Resident(resident, _) => Some(resident),
-                    _ => None,
-                });
-            match (resident, address.clone()?) {
-                (Some(resident), _) => Ok(self.addr_of(resident)),
-                (None, Address::Literal(ip)) => Ok(Addr::each(ip.to_string(), ip)),
-                (None, _) => Err(Unread::value(record, "its address is known only after apply")),
-            }
+        let addr = |address: &Known<Address>| match (self.locate_anywhere(address, record), address.clone()?)
+        {
+            (Some(Found::Resident(resident, _)), _) => Ok(self.addr_of(resident)),
+            (_, Address::Literal(ip)) => Ok(Addr::each(ip.to_string(), ip)),
+            _ => Err(Unread::value(record, "its address is known only after apply")),
         };
         match addresses.iter().map(addr).collect::<Known<Vec<_>>>() {
             Ok(addresses) if addresses.is_empty() => {
@@ -177,11 +166,7 @@ impl<'i> Lowering<'i> {
     fn registered_records(&mut self, zone: &Id, domain: &str) -> BTreeMap<Name, Answer> {
         let inventory = self.inventory;
         let mut records = BTreeMap::new();
-        for group in inventory
-            .zone_groups
-            .iter()
-            .filter(|group| group.data.zones.as_ref().map_or(true, |zones| zones.contains(zone)))
-        {
+        for group in self.names.zone_groups.possibly_of(zone) {
             let endpoint = id::parent(&group.id);
             let service = inventory
                 .private_endpoints
@@ -202,69 +187,6 @@ impl<'i> Lowering<'i> {
             records.extend(registry_names(&registry, region, domain).map(|name| (name, answer.clone())));
         }
         records
-    }
-
-    fn forwarding_rules(&mut self, vnet: &'i Object<Vnet>, public: &Answer) -> Known<Rules> {
-        let inventory = self.inventory;
-        inventory.ruleset_links.complete()?;
-        let mut found: Vec<(String, &Object<ForwardingRule>, &Object<Attachment>)> = Vec::new();
-        for link in inventory.ruleset_links.iter() {
-            if link.data.target.clone()? != vnet.id {
-                continue;
-            }
-            let ruleset =
-                find(&inventory.rulesets, id::parent(&link.id), "forwarding ruleset", &link.origin)?;
-            if !ruleset.is_managed() {
-                return Err(Unread::part(&ruleset.origin, "a data source does not give a ruleset's rules"));
-            }
-            inventory.forwarding_rules.complete()?;
-            for rule in
-                inventory.forwarding_rules.below(&ruleset.id).filter(|rule| rule.data.is_enabled != Ok(false))
-            {
-                found.push((rule.data.domain.clone()?, rule, link));
-            }
-        }
-        found.sort_by_key(|(domain, ..)| Reverse(domain.len()));
-        let mut rules = Rules::new();
-        for (domain, rule, link) in found {
-            if domain == "." {
-                rules
-                    .extend(RESERVED_DOMAINS.map(|reserved| (NamePattern::domain(reserved), public.clone())));
-            }
-            let answer = self.forward(rule).unwrap_or_else(|unread| unknown_answer(&unread));
-            // Resolvers of their own put the rule and the link among the causes of a loop.
-            let answer = Lookup::Ask(
-                self.answering(&rule.origin, answer.noted(format!("forwarding rule {}", rule.name))),
-            );
-            rules.push((
-                NamePattern::domain(&domain),
-                Lookup::Ask(self.answering(&link.origin, answer.into())).into(),
-            ));
-        }
-        Ok(rules)
-    }
-
-    /// Sends a query on from the ruleset's outbound endpoint.
-    fn forward(&mut self, rule: &'i Object<ForwardingRule>) -> Known<Answer> {
-        rule.data.is_enabled.clone()?;
-        let ruleset =
-            find(&self.inventory.rulesets, id::parent(&rule.id), "forwarding ruleset", &rule.origin)?;
-        let endpoint = ruleset
-            .data
-            .outbound_endpoints
-            .clone()?
-            .iter()
-            .find_map(|endpoint| self.map.residents.find(endpoint));
-        let endpoint = endpoint
-            .ok_or_else(|| Unread::part(&ruleset.origin, "its outbound endpoint is not in the inputs"))?;
-        let addr = self.addr_of(endpoint);
-        let from = Arc::new(self.sender(endpoint.subnet, addr));
-        let list = ServerList {
-            servers: &rule.data.servers,
-            written: &rule.origin,
-            vnet: self.inventory.vnet_of(&endpoint.subnet.id),
-        };
-        Ok(Lookup::Forward(self.dns_client(&list, &from, ServerChoice::InOrder)).into())
     }
 }
 

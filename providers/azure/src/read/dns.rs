@@ -9,10 +9,6 @@ use crate::inventory::{ForwardingRule, PrivateEndpoint, Record, Ruleset, ZoneGro
 
 const LINKED_VNET: &str = "virtual_network_id|virtual_network";
 
-pub(super) fn zone<'a>(loader: &mut Loader<'_, 'a>, id: Known<Id>, node: &Node<'a>) {
-    loader.put(|inventory| &mut inventory.zones, &id, node);
-}
-
 pub(super) fn zone_link<'a>(loader: &mut Loader<'_, 'a>, id: Known<Id>, node: &Node<'a>) {
     if id.is_err() && waits_for_a_new_cluster(loader) {
         return;
@@ -30,10 +26,6 @@ fn waits_for_a_new_cluster(loader: &Loader<'_, '_>) -> bool {
     })
 }
 
-pub(super) fn record<'a>(loader: &mut Loader<'_, 'a>, id: Known<Id>, node: &Node<'a>) {
-    loader.put(|inventory| &mut inventory.records, &id, node);
-}
-
 impl Read for Record {
     fn read<'a>(node: &Node<'a>, ids: &Ids<'a>) -> Self {
         let mut addresses = gather(node, "records", |record| address(record, ids));
@@ -46,7 +38,11 @@ pub(super) fn private_endpoint<'a>(loader: &mut Loader<'_, 'a>, id: Known<Id>, n
     let node = loader.put(|inventory| &mut inventory.private_endpoints, &id, node);
     let group = node.at("private_dns_zone_group");
     if !group.is_absent() {
-        zone_group(loader, id.map(|id| id::child(&id, "privatednszonegroups", "inline")), &group);
+        loader.put(
+            |inventory| &mut inventory.zone_groups,
+            &id.map(|id| id::child(&id, "privatednszonegroups", "inline")),
+            &group,
+        );
     }
 }
 
@@ -65,10 +61,6 @@ impl Read for PrivateEndpoint {
     }
 }
 
-pub(super) fn zone_group<'a>(loader: &mut Loader<'_, 'a>, id: Known<Id>, node: &Node<'a>) {
-    loader.put(|inventory| &mut inventory.zone_groups, &id, node);
-}
-
 impl Read for ZoneGroup {
     fn read<'a>(node: &Node<'a>, ids: &Ids<'a>) -> Self {
         let zone = |zone: &Node<'a>| ids.required(zone, "privatednszones");
@@ -80,10 +72,6 @@ impl Read for ZoneGroup {
     }
 }
 
-pub(super) fn ruleset<'a>(loader: &mut Loader<'_, 'a>, id: Known<Id>, node: &Node<'a>) {
-    loader.put(|inventory| &mut inventory.rulesets, &id, node);
-}
-
 impl Read for Ruleset {
     fn read<'a>(node: &Node<'a>, ids: &Ids<'a>) -> Self {
         let endpoints = node.at("private_dns_resolver_outbound_endpoint_ids|dns_resolver_outbound_endpoints");
@@ -93,10 +81,6 @@ impl Read for Ruleset {
 
 pub(super) fn ruleset_link<'a>(loader: &mut Loader<'_, 'a>, id: Known<Id>, node: &Node<'a>) {
     loader.put(|inventory| &mut inventory.ruleset_links, &id, &node.at(LINKED_VNET));
-}
-
-pub(super) fn forwarding_rule<'a>(loader: &mut Loader<'_, 'a>, id: Known<Id>, node: &Node<'a>) {
-    loader.put(|inventory| &mut inventory.forwarding_rules, &id, node);
 }
 
 impl Read for ForwardingRule {

@@ -4,15 +4,21 @@ use willjoin_inventory::{Known, Node, Unread};
 use willjoin_model::{IpSet, PortSet, Protocol};
 
 use super::values::{self, address, addresses, choice, gather, groups, words};
-use super::{Ids, Loader, Read, kinds, network};
+use super::{Ids, Loader, Read, devices, kinds};
 use crate::id::{self, Id};
 use crate::inventory::*;
 
 pub(super) fn firewall<'a>(loader: &mut Loader<'_, 'a>, id: Known<Id>, node: &Node<'a>) {
     let node = loader.put(|inventory| &mut inventory.firewalls, &id, node);
     if loader.is_arm() {
-        loader.children(&id, &node, "network_rule_collections", "networkrulecollections", rule_group);
-        loader.children(&id, &node, "application_rule_collections", "applicationrulecollections", rule_group);
+        loader.children(&id, &node, "network_rule_collections", "networkrulecollections", into!(rule_groups));
+        loader.children(
+            &id,
+            &node,
+            "application_rule_collections",
+            "applicationrulecollections",
+            into!(rule_groups),
+        );
     }
 }
 
@@ -31,12 +37,19 @@ impl Read for Firewall {
                 .each(|ip| ip.required(IpSet::parse))
                 .unwrap_or_default(),
         };
+        // azapi keeps the address that Azure gave out apart from the body.
+        let exported = node.at("output.ip_configurations").items().unwrap_or_default();
+        let ip_config = |(position, item): (usize, &Node<'a>)| {
+            let allocated =
+                exported.get(position).and_then(|item| values::ip(&item.at("private_ip_address")).ok()?);
+            let config = devices::ip_config(item, ids);
+            IpConfig { private: config.private.map(|given| given.or(allocated)), ..config }
+        };
         let ip_configs = node.at("ip_configuration|ip_configurations").items();
         Self {
             is_basic: node.at("sku_tier|sku.tier").word_or("standard").map(|tier| tier == "basic"),
             policy: ids.reference(&node.at("firewall_policy_id|firewall_policy"), "firewallpolicies"),
-            ip_configs: ip_configs
-                .map(|items| items.iter().map(|item| network::ip_config(item, ids)).collect()),
+            ip_configs: ip_configs.map(|items| items.iter().enumerate().map(ip_config).collect()),
             can_tunnel: !node.at("management_ip_configuration").is_absent(),
             hub: hub.map(|hub| hub.map(place)),
             settings: classic_settings(node, ids),
@@ -123,10 +136,6 @@ impl Read for Policy {
                 .collect(),
         }
     }
-}
-
-pub(super) fn rule_group<'a>(loader: &mut Loader<'_, 'a>, id: Known<Id>, node: &Node<'a>) {
-    loader.put(|inventory| &mut inventory.rule_groups, &id, node);
 }
 
 #[derive(Clone, Copy, PartialEq)]

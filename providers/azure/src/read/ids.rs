@@ -25,6 +25,8 @@ pub(super) struct Ids<'a> {
     subscriptions: HashMap<Key<'a>, String>,
     /// For each top-level object, by its id without the subscription: the subscriptions that have one.
     defined: HashMap<String, BTreeSet<String>>,
+    /// The resources that manage a top-level object.
+    managers: HashMap<Id, Entry<'a>>,
     of_resource: RefCell<HashMap<Key<'a>, Known<Id>>>,
     /// The subnets and VNets that something refers to, and the first referrer.
     mentions: RefCell<BTreeMap<Id, Origin>>,
@@ -35,6 +37,7 @@ impl<'a> Ids<'a> {
         let mut ids = Self {
             subscriptions: HashMap::new(),
             defined: HashMap::new(),
+            managers: HashMap::new(),
             of_resource: RefCell::default(),
             mentions: RefCell::default(),
         };
@@ -52,9 +55,13 @@ impl<'a> Ids<'a> {
             }
         }
         let mut defined: HashMap<String, BTreeSet<String>> = HashMap::new();
-        for id in top_level.iter().filter_map(|entry| ids.of_entry(**entry).ok()) {
+        for &&entry in &top_level {
+            let Ok(id) = ids.of_entry(entry) else { continue };
             if let Some((subscription, path)) = id::split_subscription(&id) {
                 defined.entry(path.to_owned()).or_default().insert(subscription.to_owned());
+            }
+            if !entry.resource.is_data() {
+                ids.managers.insert(id, entry);
             }
         }
         ids.defined = defined;
@@ -97,7 +104,11 @@ impl<'a> Ids<'a> {
             return Err(node.because("is not an id of the expected type"));
         }
         let words = || id.split(['/', '-', '_']).chain(id.split('/'));
-        if !self.is_defined(&id) && words().any(|word| PLACEHOLDERS.contains(&word)) {
+        // A resource group is only where new objects go, so nothing is lost if it is made up.
+        if id::kind(&id) != "resourcegroups"
+            && !self.is_defined(&id)
+            && words().any(|word| PLACEHOLDERS.contains(&word))
+        {
             return Err(node.because("is a placeholder, as from a mock output"));
         }
         if matches!(id::kind(&id), "subnets" | "virtualnetworks") && !self.mentions.borrow().contains_key(&id)
@@ -122,6 +133,13 @@ impl<'a> Ids<'a> {
         self.of_entry(owner).map_err(|_| node.not_known())
     }
 
+    /// What a data source that is read during apply will return, when the inputs manage its object.
+    pub(super) fn read_through(&self, node: &Node<'a>) -> Option<Node<'a>> {
+        let Ok(Value::Symbol(symbol)) = node.value() else { return None };
+        let manager = self.managers.get(&self.owner(node, symbol).ok()?)?;
+        Some(kinds::settings(*manager, Side::After).at(&symbol.attribute))
+    }
+
     /// A name, with any symbols spelled out.
     pub(super) fn name(&self, node: &Node<'a>) -> Known<String> {
         self.spell(node, false).map(|name| name.replace('/', "|"))
@@ -133,44 +151,46 @@ impl<'a> Ids<'a> {
 
     fn work_out(&self, entry: Entry<'a>, side: Side) -> Known<Id> {
         let node = Entry { is_unread: false, ..entry }.node(side);
-        let kind = kinds::of(entry);
-        let own = || format!("{{{}#{}}}", entry.resource.address(), entry.document_number).replace('/', "|");
-        match kind.map(|kind| kind.parent) {
-            Some(Parent::Setting(owner)) => return self.required(&entry.node(side).at(owner), ""),
-            Some(Parent::Nothing) => return Ok(id::child("", "resources", &own())),
-            _ => {}
+        match kinds::of(entry).map(|kind| kind.parent) {
+            Some(Parent::Setting(owner)) => self.required(&entry.node(side).at(owner), ""),
+            Some(Parent::Nothing) => Ok(id::child("", "resources", &unique_name(entry))),
+            _ if entry.resource.kind() == kinds::PATCH && !node.at("resource_id").is_absent() => {
+                self.required(&node.at("resource_id"), "")
+            }
+            _ => existing_id(entry, side)
+                .map_or_else(|| self.new_id(entry, &node), |id| Ok(self.canonical(&id))),
         }
-        if entry.resource.kind() == kinds::PATCH && !node.at("resource_id").is_absent() {
-            return self.required(&node.at("resource_id"), "");
-        }
-        if let Some(id) = existing_id(entry, side) {
-            return Ok(self.canonical(&id));
-        }
-        let arm =
-            kinds::arm_type(entry).filter(|_| kinds::is_arm(entry)).or(kind.map(|kind| kind.arm.to_owned()));
-        let name = self.name(&node.at("name")).unwrap_or_else(|_| own());
-        // Its type does not matter to us, but it may be the scope of a role or the service behind an endpoint.
+    }
+
+    /// The id that a new object will get.
+    fn new_id(&self, entry: Entry<'a>, node: &Node<'a>) -> Known<Id> {
+        let (kind, is_arm) = (kinds::of(entry), kinds::is_arm(entry));
+        let arm = if is_arm { kinds::arm_type(entry) } else { kind.map(|kind| kind.arm.to_owned()) };
+        // A type that is not read may still be the scope of a role, or the service behind an endpoint.
         let arm = arm.unwrap_or_else(|| format!("other/{}", entry.resource.kind()));
         let (parent_type, own_type) = arm.rsplit_once('/').unwrap_or_default();
-        let is_child = parent_type.contains('/');
+        // References to a name that cannot be worked out hold this very symbol.
+        let own_name = Symbol { resource: entry.resource.address().into(), attribute: "name".into() };
+        let name = self.name(&node.at("name")).unwrap_or_else(|_| spell_symbol(&own_name));
+
         let subscription = format!("/subscriptions/{}", self.subscription(entry));
-        let group = || -> Known<String> {
-            Ok(format!("{subscription}/resourcegroups/{}", self.name(&node.at("resource_group_name"))?))
+        let group = || match is_arm {
+            true => self.required(&node.at("parent_id"), ""),
+            false => {
+                Ok(id::child(&subscription, "resourcegroups", &self.name(&node.at("resource_group_name"))?))
+            }
         };
         let parent = match kind.map(|kind| kind.parent) {
             _ if own_type == "resourcegroups" => return Ok(id::child(&subscription, own_type, &name)),
-            _ if kinds::is_arm(entry) && is_child => self.required(&node.at("parent_id"), "")?.to_string(),
+            _ if is_arm && parent_type.contains('/') => self.required(&node.at("parent_id"), "")?.to_string(),
             Some(Parent::Named(by_id, by_name)) => match self.reference(&node.at(by_id), "")? {
                 Some(parent) => parent.to_string(),
                 None => format!("{}/providers/{parent_type}/{}", group()?, self.name(&node.at(by_name))?),
             },
             _ => {
-                let group = match kinds::is_arm(entry) {
-                    true => self.required(&node.at("parent_id"), "").map(|group| group.to_string()),
-                    false => group(),
-                };
                 // What refers to it by id still finds it. What goes by the same unknown name is an orphan.
-                let group = group.unwrap_or_else(|_| format!("{subscription}/resourcegroups/{}", own()));
+                let group = group()
+                    .unwrap_or_else(|_| id::child(&subscription, "resourcegroups", &unique_name(entry)));
                 format!("{group}/providers/{parent_type}")
             }
         };
@@ -210,7 +230,7 @@ impl<'a> Ids<'a> {
     fn spell(&self, node: &Node<'a>, is_id: bool) -> Known<String> {
         let symbol = |symbol: &Symbol| match is_id.then(|| self.id_in(node, symbol)).flatten() {
             Some(id) => id.map(|id| id.to_string()),
-            None => Ok(format!("{{{symbol}}}").replace('/', "|")),
+            None => Ok(spell_symbol(symbol)),
         };
         match node.value()? {
             Value::Symbol(only) => symbol(only),
@@ -240,6 +260,15 @@ impl<'a> Ids<'a> {
         let name = self.name(&subnets.get(index)?.at("name")).ok()?;
         Some(self.owner(node, symbol).map(|vnet| id::child(&vnet, "subnets", &name)))
     }
+}
+
+fn spell_symbol(symbol: &Symbol) -> String {
+    format!("{{{symbol}}}").replace('/', "|")
+}
+
+/// A name that no other resource of the inputs has.
+fn unique_name(entry: Entry<'_>) -> String {
+    format!("{{{}#{}}}", entry.resource.address(), entry.document_number).replace('/', "|")
 }
 
 fn existing_id(entry: Entry<'_>, side: Side) -> Option<String> {

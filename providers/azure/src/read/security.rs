@@ -6,19 +6,13 @@ use willjoin_model::IpSet;
 use super::values::{self, address, addresses, choice, gather, groups, ports};
 use super::{Ids, Loader, Read};
 use crate::id::Id;
-use crate::inventory::{Access, Address, Addresses, AdminCollection, Deployment, Direction, SecurityRule};
+use crate::inventory::{
+    Access, Address, Addresses, AdminCollection, Deployment, Deploys, Direction, SecurityRule,
+};
 
 pub(super) fn group<'a>(loader: &mut Loader<'_, 'a>, id: Known<Id>, node: &Node<'a>) {
     let node = loader.put(|inventory| &mut inventory.security_groups, &id, node);
-    loader.children(&id, &node, "security_rule|security_rules", "securityrules", rule);
-}
-
-pub(super) fn rule<'a>(loader: &mut Loader<'_, 'a>, id: Known<Id>, node: &Node<'a>) {
-    loader.put(|inventory| &mut inventory.security_rules, &id, node);
-}
-
-pub(super) fn admin_rule<'a>(loader: &mut Loader<'_, 'a>, id: Known<Id>, node: &Node<'a>) {
-    loader.put(|inventory| &mut inventory.admin_rules, &id, node);
+    loader.children(&id, &node, "security_rule|security_rules", "securityrules", into!(security_rules));
 }
 
 impl Read for SecurityRule {
@@ -54,10 +48,6 @@ fn end<'a>(node: &Node<'a>, end: &str, ids: &Ids<'a>) -> Addresses {
     all
 }
 
-pub(super) fn admin_collection<'a>(loader: &mut Loader<'_, 'a>, id: Known<Id>, node: &Node<'a>) {
-    loader.put(|inventory| &mut inventory.admin_collections, &id, node);
-}
-
 impl Read for AdminCollection {
     fn read<'a>(node: &Node<'a>, ids: &Ids<'a>) -> Self {
         let mut groups = gather(node, "network_group_ids", |group| ids.required(group, "networkgroups"));
@@ -76,16 +66,17 @@ pub(super) fn group_member<'a>(loader: &mut Loader<'_, 'a>, id: Known<Id>, node:
     );
 }
 
-pub(super) fn deployment<'a>(loader: &mut Loader<'_, 'a>, id: Known<Id>, node: &Node<'a>) {
-    loader.put(|inventory| &mut inventory.deployments, &id, node);
-}
-
 impl Read for Deployment {
     fn read<'a>(node: &Node<'a>, ids: &Ids<'a>) -> Self {
+        let kinds = [
+            ("securityadmin", Deploys::AdminRules),
+            ("connectivity", Deploys::Connectivity),
+            ("routing", Deploys::Routes),
+        ];
         Self {
-            region: values::region(node),
+            region: values::region(node, ids),
             configurations: ids.references(&node.at("configuration_ids"), ""),
-            is_routing: node.at("scope_access").word_or("").map(|access| access != "securityadmin"),
+            kind: choice(&node.at("scope_access"), &kinds),
         }
     }
 }

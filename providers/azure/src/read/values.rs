@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 
 use ipnet::IpNet;
-use willjoin_inventory::{Known, Node};
+use willjoin_inventory::{Known, Node, Side};
 use willjoin_model::{IpSet, PortSet, Protocol};
 use willjoin_terraform::{Part, Symbol, Value};
 
@@ -12,25 +12,13 @@ use crate::inventory::{Address, Addresses, HUB_PUBLIC_ADDRESSES};
 
 /// The last step of a computed attribute that holds an object's address, without case or underscores.
 const ADDRESS_ATTRIBUTES: &[&str] =
-    &["privateipaddress", "privateipaddresses", "ipaddress", "ipaddresses", "ipprefix", "publicipaddresses"];
+    &["privateipaddress", "privateipaddresses", "ipaddress", "ipaddresses", "ipprefix"];
 
 pub(super) fn address<'a>(node: &Node<'a>, ids: &Ids<'a>) -> Known<Address> {
-    let of = |symbol: &Symbol| {
-        let last =
-            symbol.attribute.rsplit('.').next().and_then(|last| last.split('[').next()).unwrap_or_default();
-        let last = last.replace('_', "").to_ascii_lowercase();
-        match ids.owner(node, symbol)? {
-            owner if last == "publicipaddresses" => {
-                Ok(Address::Of(format!("{owner}{HUB_PUBLIC_ADDRESSES}").into()))
-            }
-            owner if ADDRESS_ATTRIBUTES.contains(&&*last) => Ok(Address::Of(owner)),
-            _ => Err(node.not_known()),
-        }
-    };
     match node.value()? {
-        Value::Symbol(symbol) | Value::Derived(symbol) => of(symbol),
+        Value::Symbol(symbol) | Value::Derived(symbol) => allocated(node, symbol, ids),
         Value::Template(parts) => match parts.as_slice() {
-            [Part::Symbol(symbol), Part::Text(length)] if &**length == "/32" => of(symbol),
+            [Part::Symbol(symbol), Part::Text(length)] if &**length == "/32" => allocated(node, symbol, ids),
             _ => Err(node.not_known()),
         },
         _ => node.required(|text| match text.to_ascii_lowercase() {
@@ -41,6 +29,27 @@ pub(super) fn address<'a>(node: &Node<'a>, ids: &Ids<'a>) -> Known<Address> {
             literal => IpSet::parse(&literal).map(Address::Literal),
         }),
     }
+}
+
+/// The address that a symbol in `node` stands for, which Azure is yet to allocate.
+pub(super) fn allocated<'a>(node: &Node<'a>, symbol: &Symbol, ids: &Ids<'a>) -> Known<Address> {
+    let last_step = symbol.attribute.rsplit('.').next().and_then(|step| step.split('[').next());
+    let attribute = last_step.unwrap_or_default().replace('_', "").to_ascii_lowercase();
+    let source = node.entry().and_then(|entry| entry.sibling(&symbol.resource));
+    let machine = source.filter(|entry| entry.resource.kind().ends_with("_virtual_machine"));
+    let owner = match (machine, &*attribute) {
+        // A machine's address is that of its first interface.
+        (Some(machine), "privateipaddress") => {
+            let interfaces = machine.node(Side::After).at("network_interface_ids");
+            ids.references(&interfaces, "networkinterfaces")?.into_iter().next()
+        }
+        (None, "publicipaddresses") => {
+            Some(format!("{}{HUB_PUBLIC_ADDRESSES}", ids.owner(node, symbol)?).into())
+        }
+        (None, attribute) if ADDRESS_ATTRIBUTES.contains(&attribute) => Some(ids.owner(node, symbol)?),
+        _ => None,
+    };
+    owner.map(Address::Of).ok_or_else(|| node.not_known())
 }
 
 /// The elements of every one of the `|`-separated lists.
@@ -104,8 +113,10 @@ pub(super) fn ip(node: &Node<'_>) -> Known<Option<IpAddr>> {
 }
 
 /// A location as Azure spells it in names and tags.
-pub(super) fn region(node: &Node<'_>) -> Known<String> {
-    node.at("location").required(|text| Some(text.replace(' ', "").to_ascii_lowercase()))
+pub(super) fn region<'a>(node: &Node<'a>, ids: &Ids<'a>) -> Known<String> {
+    let location = node.at("location");
+    let location = ids.read_through(&location).unwrap_or(location);
+    location.required(|text| Some(text.replace(' ', "").to_ascii_lowercase()))
 }
 
 /// The value whose word, in lower case, the node holds.

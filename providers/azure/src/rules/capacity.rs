@@ -7,7 +7,6 @@ use willjoin_inventory::{Change, Known, Object};
 use willjoin_model::{Finding, Origin, Severity};
 
 use crate::aks::Aks;
-use crate::id::Id;
 use crate::inventory::{Inventory, Plugin, Pool, Subnet, Surge};
 use crate::registry::ADDRESSES_EXHAUSTED;
 
@@ -20,11 +19,11 @@ const PERCENT_SURGE_FROM: u16 = 32;
 const NODE_PREFIX: u8 = 24;
 
 /// What one pool takes from one range.
+#[derive(Clone, Copy)]
 struct Demand<'a> {
     aks: &'a Aks<'a>,
     pool: &'a Object<Pool>,
     per_node: u64,
-    /// The nodes that Azure counts when it is asked for the pool.
     nodes: u64,
     most_nodes: u64,
 }
@@ -32,7 +31,7 @@ struct Demand<'a> {
 /// Something that nodes take addresses, or prefixes, from.
 struct Space<'a> {
     name: String,
-    unit: &'static str,
+    unit: Unit,
     origin: &'a Origin,
     size: u64,
     /// What others have taken.
@@ -41,55 +40,43 @@ struct Space<'a> {
     demands: Vec<Demand<'a>>,
 }
 
+#[derive(Clone, Copy)]
+enum Unit {
+    Addresses,
+    NodePrefixes,
+}
+
+/// The subnets that nodes or pods take addresses from.
+struct Subnets<'a> {
+    spaces: BTreeMap<&'a str, Space<'a>>,
+    tenants: HashMap<&'a str, u64>,
+}
+
 pub(super) fn check<'a>(inventory: &'a Inventory, clusters: &'a [Aks<'a>]) -> Vec<Finding> {
     let mut findings = Vec::new();
-    let mut subnets: BTreeMap<&str, Space<'_>> = BTreeMap::new();
+    let mut subnets = Subnets { spaces: BTreeMap::new(), tenants: tenants(inventory, clusters) };
     let mut pod_ranges = Vec::new();
-    let tenants = tenants(inventory, clusters);
     for aks in clusters {
-        let mut overlay = Vec::new();
-        for pool in &aks.pools {
-            let mut take = |subnet: &'a Object<Subnet>, per_node| -> Known<()> {
-                let size = subnet
-                    .data
-                    .prefixes
-                    .clone()?
-                    .iter()
-                    .map(|prefix| size(prefix, 32).saturating_sub(RESERVED))
-                    .sum();
-                let (name, taken) =
-                    (format!("subnet {}", subnet.name), tenants.get(&subnet.id).copied().unwrap_or(0));
-                let is_changed = subnet.change != Change::None;
-                let space = Space {
-                    name,
-                    unit: "addresses",
-                    origin: &subnet.origin,
-                    size,
-                    taken,
-                    is_changed,
-                    demands: Vec::new(),
-                };
-                subnets.entry(&subnet.id).or_insert(space).demands.push(demand(aks, pool, per_node)?);
-                Ok(())
-            };
-            let counted = per_node(aks, pool).and_then(|(on_nodes, on_pods)| {
-                overlay.push(demand(aks, pool, 1)?);
-                aks.subnet_of(pool)?.map(|subnet| take(subnet, on_nodes)).transpose()?;
-                aks.pod_subnet_of(pool)?.map(|subnet| take(subnet, on_pods)).transpose()
+        let mut demands = Vec::new();
+        for pool in aks.pools.iter().chain(&aks.other_pools) {
+            let counted = Demand::of(aks, pool).and_then(|demand| {
+                demands.push(demand);
+                subnets.add_pool(demand)
             });
-            if let (Err(unread), true) =
-                (counted, pool.change != Change::None || aks.upgrade_of(pool).is_some())
-            {
-                findings.push(aks.undecided(
-                    &unread,
-                    &format!("there are enough addresses for pool {} of {}", pool.name, aks.name()),
-                ));
-            }
+            let is_growing = pool.change != Change::None || aks.upgrade_of(pool).is_some();
+            let question = format!("there are enough addresses for pool {} of {}", pool.name, aks.name());
+            findings
+                .extend(counted.err().filter(|_| is_growing).map(|unread| aks.undecided(&unread, &question)));
         }
-        pod_ranges.extend(pod_range(aks, overlay));
+        pod_ranges.extend(pod_range(aks, demands));
     }
-    findings.extend(subnets.values().chain(&pod_ranges).filter_map(Space::judge));
+    findings.extend(subnets.spaces.values().chain(&pod_ranges).filter_map(Space::judge));
     findings
+}
+
+/// The addresses that Azure hands out of a subnet.
+pub(super) fn usable(subnet: &Subnet) -> Known<u64> {
+    Ok(subnet.prefixes.clone()?.iter().map(|prefix| size(prefix, 32).saturating_sub(RESERVED)).sum())
 }
 
 /// How many ranges of `length` an IPv4 prefix holds.
@@ -98,40 +85,16 @@ fn size(prefix: &IpNet, length: u8) -> u64 {
 }
 
 /// The addresses in each subnet that something other than nodes has.
-fn tenants(inventory: &Inventory, clusters: &[Aks<'_>]) -> HashMap<Id, u64> {
-    let configs = inventory.devices.iter().flat_map(|device| device.data.ip_configs.iter().flatten());
-    let devices = configs.filter_map(|config| config.subnet.clone().ok().flatten());
-    let endpoints =
-        inventory.private_endpoints.iter().filter_map(|endpoint| endpoint.data.subnet.clone().ok());
+fn tenants<'a>(inventory: &'a Inventory, clusters: &[Aks<'a>]) -> HashMap<&'a str, u64> {
+    let devices = inventory.devices.iter().flat_map(|device| device.data.subnets());
+    let endpoints = inventory.private_endpoints.iter().flat_map(|endpoint| &endpoint.data.subnet);
     let private = clusters.iter().filter(|aks| aks.has_private_endpoint() == Ok(true));
+    let api_servers = private.filter_map(Aks::known_home).map(|subnet| &subnet.id);
     let mut tenants = HashMap::new();
-    for subnet in
-        devices.chain(endpoints).chain(private.filter_map(|aks| Some(aks.home.clone().ok()??.id.clone())))
-    {
-        *tenants.entry(subnet).or_default() += 1;
+    for subnet in devices.chain(endpoints).chain(api_servers) {
+        *tenants.entry(&**subnet).or_default() += 1;
     }
     tenants
-}
-
-/// The addresses that one node takes from its subnet, and from its pod subnet.
-fn per_node(aks: &Aks<'_>, pool: &Object<Pool>) -> Known<(u64, u64)> {
-    let max_pods = |default| pool.data.max_pods.clone().map(|pods| pods.map_or(default, u64::from));
-    Ok(match (aks.settings().network.plugin.clone()?, pool.data.pod_subnet.clone()?) {
-        (_, Some(_)) if pool.data.has_static_pod_blocks => {
-            (1, (max_pods(110)? + 1).next_multiple_of(POD_BLOCK))
-        }
-        (_, Some(_)) => (1, POD_BLOCK),
-        (Plugin::Azure, None) => (1 + max_pods(30)?, 0),
-        (_, None) => (1, 0),
-    })
-}
-
-fn demand<'a>(aks: &'a Aks<'a>, pool: &'a Object<Pool>, per_node: u64) -> Known<Demand<'a>> {
-    let count = u64::from(pool.data.count.clone()?);
-    let most_nodes = pool.data.max_count.clone()?.map_or(count, u64::from).max(count);
-    // For an overlay pool Azure checks the autoscaler's maximum at once.
-    let nodes = if aks.settings().network.plugin == Ok(Plugin::Overlay) { most_nodes } else { count };
-    Ok(Demand { aks, pool, per_node, nodes, most_nodes })
 }
 
 fn pod_range<'a>(aks: &'a Aks<'a>, demands: Vec<Demand<'a>>) -> Option<Space<'a>> {
@@ -141,7 +104,7 @@ fn pod_range<'a>(aks: &'a Aks<'a>, demands: Vec<Demand<'a>>) -> Option<Space<'a>
     let limit = if network.plugin == Ok(Plugin::Kubenet) { 400 } else { 5000 };
     Some(Space {
         name: format!("pod range {range}"),
-        unit: "node prefixes",
+        unit: Unit::NodePrefixes,
         origin: &network.pod_ranges_at,
         size: size(&range, NODE_PREFIX).min(limit),
         taken: 0,
@@ -150,13 +113,62 @@ fn pod_range<'a>(aks: &'a Aks<'a>, demands: Vec<Demand<'a>>) -> Option<Space<'a>
     })
 }
 
-impl Demand<'_> {
+impl<'a> Subnets<'a> {
+    fn add_pool(&mut self, demand: Demand<'a>) -> Known<()> {
+        let Demand { aks, pool, .. } = demand;
+        let max_pods = |default| pool.data.max_pods.clone().map(|pods| pods.map_or(default, u64::from));
+        let pod_subnet = aks.pod_subnet_of(pool)?;
+        if let Some(subnet) = aks.subnet_of(pool)? {
+            let holds_pods = pod_subnet.is_none() && aks.settings().network.plugin.clone()? == Plugin::Azure;
+            self.add(subnet, Demand { per_node: if holds_pods { 1 + max_pods(30)? } else { 1 }, ..demand })?;
+        }
+        if let Some(subnet) = pod_subnet {
+            let wanted = if pool.data.has_static_pod_blocks { max_pods(110)? + 1 } else { 1 };
+            self.add(subnet, Demand { per_node: wanted.next_multiple_of(POD_BLOCK), ..demand })?;
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, subnet: &'a Object<Subnet>, demand: Demand<'a>) -> Known<()> {
+        let space = Space {
+            name: format!("subnet {}", subnet.name),
+            unit: Unit::Addresses,
+            origin: &subnet.origin,
+            size: usable(&subnet.data)?,
+            taken: self.tenants.get(&*subnet.id).copied().unwrap_or(0),
+            is_changed: subnet.change != Change::None,
+            demands: Vec::new(),
+        };
+        self.spaces.entry(&subnet.id).or_insert(space).demands.push(demand);
+        Ok(())
+    }
+}
+
+impl<'a> Demand<'a> {
+    fn of(aks: &'a Aks<'a>, pool: &'a Object<Pool>) -> Known<Self> {
+        let nodes = u64::from(pool.data.count.clone()?);
+        let most_nodes = pool.data.max_count.clone()?.map_or(nodes, u64::from).max(nodes);
+        Ok(Self { aks, pool, per_node: 1, nodes, most_nodes })
+    }
+
+    fn is_sent(&self) -> bool {
+        self.pool.change != Change::None
+    }
+
+    /// What Azure counts when it is asked for the pool. For an overlay that is the autoscaler's maximum.
+    fn at_first(&self) -> u64 {
+        let is_overlay = self.aks.settings().network.plugin == Ok(Plugin::Overlay);
+        if is_overlay { self.at_most() } else { self.nodes.saturating_mul(self.per_node) }
+    }
+
+    fn at_most(&self) -> u64 {
+        self.most_nodes.saturating_mul(self.per_node)
+    }
+
+    /// What the upgrade of that many nodes takes besides.
     fn surge(&self, nodes: u64) -> u64 {
-        let is_old = self
-            .aks
-            .version_of(self.pool)
-            .or(self.aks.version())
-            .is_some_and(|version| version.minor() < PERCENT_SURGE_FROM);
+        let version = self.aks.version_of(self.pool).or(self.aks.version());
+        let is_old = version.is_some_and(|version| version.minor() < PERCENT_SURGE_FROM);
         let default = if is_old { Surge::Nodes(1) } else { Surge::Percent(10) };
         let surge = match self.pool.data.surge.clone().ok().flatten().unwrap_or(default) {
             Surge::Nodes(count) => u64::from(count).min(nodes),
@@ -168,64 +180,64 @@ impl Demand<'_> {
 
 impl Space<'_> {
     fn judge(&self) -> Option<Finding> {
-        let total = |nodes: fn(&Demand<'_>) -> u64| {
-            self.demands.iter().fold(self.taken, |sum, demand| {
-                sum.saturating_add(nodes(demand).saturating_mul(demand.per_node))
-            })
-        };
-        let (now, most) = (total(|demand| demand.nodes), total(|demand| demand.most_nodes));
-        let is_sent = |demand: &&Demand<'_>| demand.pool.change != Change::None;
-        let largest = self
-            .demands
-            .iter()
-            .max_by_key(|demand| (is_sent(demand), demand.nodes.saturating_mul(demand.per_node)))?;
-        if now > self.size {
-            let severity =
-                if self.is_changed || is_sent(&largest) { Severity::Error } else { Severity::Warning };
-            return Some(self.finding(largest, severity, "its nodes", now));
-        }
-        // Pools are upgraded one at a time.
+        self.too_small_at_first().or_else(|| self.too_small_for_upgrade()).or_else(|| self.too_small_later())
+    }
+
+    fn total(&self, amount: impl Fn(&Demand<'_>) -> u64) -> u64 {
+        self.demands.iter().map(amount).fold(self.taken, u64::saturating_add)
+    }
+
+    fn too_small_at_first(&self) -> Option<Finding> {
+        let largest = self.demands.iter().max_by_key(|demand| (demand.is_sent(), demand.at_first()))?;
+        let severity = if self.is_changed || largest.is_sent() { Severity::Error } else { Severity::Warning };
+        self.shortfall(largest, severity, "its nodes", self.total(|demand| demand.at_first()))
+    }
+
+    fn too_small_for_upgrade(&self) -> Option<Finding> {
         let upgraded = self.demands.iter().filter(|demand| demand.aks.upgrade_of(demand.pool).is_some());
-        let during = |demand: &Demand<'_>| {
-            now.saturating_add(demand.surge(demand.pool.data.count.clone().map_or(demand.nodes, u64::from)))
-        };
-        if let Some(demand) =
-            upgraded.max_by_key(|demand| during(demand)).filter(|demand| during(demand) > self.size)
-        {
-            let finding =
-                self.finding(demand, Severity::Error, "the surge nodes of its upgrade", during(demand));
-            return Some(finding.fix(
+        // Pools are upgraded one at a time.
+        let largest = upgraded.max_by_key(|demand| demand.surge(demand.nodes))?;
+        let in_use = self.total(|demand| demand.nodes.saturating_mul(demand.per_node));
+        let needed = in_use.saturating_add(largest.surge(largest.nodes));
+        let finding = self.shortfall(largest, Severity::Error, "the surge nodes of its upgrade", needed)?;
+        Some(
+            finding.fix(
                 "lower max_surge or the node count for the upgrade, or move the pool to a larger subnet",
-            ));
-        }
-        let demand = self.demands.iter().max_by_key(|demand| demand.surge(demand.most_nodes))?;
-        let peak = most.saturating_add(demand.surge(demand.most_nodes));
-        let what =
-            if most > self.size { "its autoscaler's maximum" } else { "the surge nodes of a later upgrade" };
-        (peak > self.size).then(|| {
-            self.finding(demand, Severity::Warning, what, if most > self.size { most } else { peak })
+            ),
+        )
+    }
+
+    fn too_small_later(&self) -> Option<Finding> {
+        let largest = self.demands.iter().max_by_key(|demand| demand.surge(demand.most_nodes))?;
+        let most = self.total(|demand| demand.at_most());
+        let peak = most.saturating_add(largest.surge(largest.most_nodes));
+        self.shortfall(largest, Severity::Warning, "its autoscaler's maximum", most).or_else(|| {
+            self.shortfall(largest, Severity::Warning, "the surge nodes of a later upgrade", peak)
         })
     }
 
-    fn finding(&self, demand: &Demand<'_>, severity: Severity, what: &str, needed: u64) -> Finding {
-        let (aks, pool) = (demand.aks, demand.pool);
-        let message = format!(
-            "{} is too small for pool {} of {}: no room for {what}",
-            self.name,
-            pool.name,
-            aks.name()
-        );
-        let finding = aks
-            .finding(&ADDRESSES_EXHAUSTED, severity, message)
-            .cause(self.origin)
-            .cause(&pool.origin)
-            .cause(&aks.cluster.origin);
-        let finding = finding.label(format!("it has {} {}, and {needed} are needed", self.size, self.unit));
-        let finding = if demand.per_node > 1 {
-            finding.note(format!("each node of {} takes {}", pool.name, demand.per_node))
-        } else {
-            finding
+    /// A finding, if `needed` is more than there is.
+    fn shortfall(&self, demand: &Demand<'_>, severity: Severity, what: &str, needed: u64) -> Option<Finding> {
+        let Self { name, size, .. } = self;
+        let Demand { aks, pool, per_node, .. } = demand;
+        if needed <= *size {
+            return None;
+        }
+        let message =
+            format!("{name} is too small for pool {} of {}: no room for {what}", pool.name, aks.name());
+        let mut finding =
+            aks.finding(&ADDRESSES_EXHAUSTED, severity, message).cause(self.origin).cause(&pool.origin);
+        if *per_node > 1 {
+            finding = finding.note(format!("each node of {} takes {per_node}", pool.name));
+        }
+        let (finding, unit) = match self.unit {
+            Unit::Addresses => (finding.symptom("InsufficientSubnetSize"), "addresses"),
+            Unit::NodePrefixes => (finding, "node prefixes"),
         };
-        if self.unit == "addresses" { finding.symptom("InsufficientSubnetSize") } else { finding }
+        Some(
+            finding
+                .cause(&aks.cluster.origin)
+                .label(format!("it has {size} {unit}, and {needed} are needed")),
+        )
     }
 }

@@ -1,7 +1,7 @@
 //! The rights that a new cluster's identity needs. They may be granted where no plan shows it, so
 //! their absence is a warning.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use willjoin_inventory::Object;
 use willjoin_model::{Finding, Origin, Severity};
@@ -65,74 +65,89 @@ impl<'i> Grants<'i> {
     }
 }
 
-pub(super) fn check(inventory: &Inventory, grants: &Grants<'_>, aks: &Aks<'_>) -> Vec<Finding> {
-    let settings = aks.settings();
-    let principals: Option<Vec<&str>> = match &settings.identity {
-        Ok(ClusterIdentity::SystemAssigned(guid)) => {
-            Some(guid.as_deref().into_iter().chain([&*aks.cluster.id]).collect())
-        }
-        Ok(ClusterIdentity::UserAssigned(ids)) => {
-            let both = |id| {
-                inventory
-                    .identities
-                    .get(id)
-                    .map(|identity| identity.data.principal.as_deref().into_iter().chain([&*identity.id]))
-            };
-            ids.iter()
-                .map(|id| both(id))
-                .collect::<Option<Vec<_>>>()
-                .map(|all| all.into_iter().flatten().collect())
-        }
-        Ok(ClusterIdentity::ServicePrincipal) => None,
-        Err(_) => return Vec::new(),
+/// A role that the identity needs on an object.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Right<'a> {
+    role: &'static str,
+    target: &'a str,
+    origin: Option<&'a Origin>,
+}
+
+impl<'a> Right<'a> {
+    fn on_network<T>(object: &'a Object<T>) -> Self {
+        Self { role: NETWORK, target: &object.id, origin: Some(&object.origin) }
+    }
+}
+
+pub(super) fn check<'a>(inventory: &'a Inventory, grants: &Grants<'_>, aks: &Aks<'a>) -> Vec<Finding> {
+    let Ok(identity) = &aks.settings().identity else { return Vec::new() };
+    let principals = principals(inventory, aks, identity);
+    let finding = |right: Right<'_>| {
+        let (name, target) = (aks.name(), id::name(right.target));
+        let message =
+            format!("nothing in the inputs gives the identity of {name} {} on {target}", right.role);
+        let finding = aks.finding(&ROLE_MISSING, Severity::Warning, message).cause(&aks.cluster.origin);
+        let symptom = "LinkedAuthorizationFailed, unless the role is granted elsewhere";
+        right.origin.into_iter().fold(finding, Finding::cause).symptom(symptom)
     };
-    let mut needed: Vec<(&str, &str, Option<&Origin>)> = Vec::new();
+    let needed = needed(inventory, aks).into_iter();
+    needed
+        .filter(|right| !grants.may_give(principals.as_deref(), right.role, right.target))
+        .map(finding)
+        .collect()
+}
+
+/// Every name that a grant may know the identity by, or `None` when that is not known.
+fn principals<'a>(
+    inventory: &'a Inventory,
+    aks: &Aks<'a>,
+    identity: &'a ClusterIdentity,
+) -> Option<Vec<&'a str>> {
+    let mut names = Vec::new();
+    match identity {
+        ClusterIdentity::SystemAssigned(guid) => {
+            names.extend(guid.as_deref().into_iter().chain([&*aks.cluster.id]))
+        }
+        ClusterIdentity::UserAssigned(ids) => {
+            for id in ids {
+                names.extend(
+                    inventory.identities.get(id)?.data.principal.as_deref().into_iter().chain([&**id]),
+                );
+            }
+        }
+        ClusterIdentity::ServicePrincipal => return None,
+    }
+    Some(names)
+}
+
+fn needed<'a>(inventory: &'a Inventory, aks: &Aks<'a>) -> BTreeSet<Right<'a>> {
+    let settings = aks.settings();
+    let mut rights = BTreeSet::new();
     for pool in aks.pools.iter().filter(|pool| pool.is_new()) {
         for subnet in [aks.subnet_of(pool), aks.pod_subnet_of(pool)].into_iter().flatten().flatten() {
-            needed.push((NETWORK, &subnet.id, Some(&subnet.origin)));
-            let table = inventory
-                .route_table_of(subnet)
-                .ok()
-                .flatten()
-                .filter(|_| settings.network.plugin == Ok(Plugin::Kubenet));
-            needed.extend(table.map(|table| (NETWORK, &*table.object.id, Some(&table.object.origin))));
+            rights.insert(Right::on_network(subnet));
+            if let (Ok(Plugin::Kubenet), Ok(Some(table))) =
+                (&settings.network.plugin, inventory.route_table_of(subnet))
+            {
+                rights.insert(Right::on_network(table.object));
+            }
         }
     }
-    if aks.cluster.is_new() {
-        needed.extend(
-            aks.api_subnet().ok().flatten().map(|subnet| (NETWORK, &*subnet.id, Some(&subnet.origin))),
-        );
+    if !aks.cluster.is_new() {
+        return rights;
     }
-    if let (true, Ok(true), Ok(ZoneMode::Supplied(zone))) =
-        (aks.cluster.is_new(), &settings.api.is_private, &settings.api.zone)
-    {
-        needed.push((ZONE, zone, inventory.zones.get(zone).map(|zone| &zone.origin)));
+    rights.extend(aks.api_subnet().ok().flatten().map(Right::on_network));
+    if let (Ok(true), Ok(ZoneMode::Supplied(zone))) = (&settings.api.is_private, &settings.api.zone) {
+        rights.insert(Right {
+            role: ZONE,
+            target: zone,
+            origin: inventory.zones.get(zone).map(|zone| &zone.origin),
+        });
         // AKS links the zone to the nodes' VNet unless that is done already.
-        let vnet = aks.home.clone().ok().flatten().and_then(|home| inventory.vnet_of(&home.id));
-        let is_linked = |vnet: &str| {
-            inventory
-                .zone_links
-                .below(zone)
-                .any(|link| link.data.target.as_deref().map_or(true, |target| target == vnet))
-        };
-        needed.extend(
-            vnet.filter(|vnet| !is_linked(&vnet.id)).map(|vnet| (NETWORK, &*vnet.id, Some(&vnet.origin))),
-        );
+        let mut linked = inventory.zone_links.below(zone).map(|link| &link.data.target);
+        let unlinked =
+            aks.vnet().filter(|vnet| linked.all(|target| target.as_ref().is_ok_and(|id| *id != vnet.id)));
+        rights.extend(unlinked.map(Right::on_network));
     }
-    needed.sort_by_key(|(role, target, _)| (*role, *target));
-    needed.dedup_by_key(|(role, target, _)| (*role, *target));
-    needed.retain(|(role, target, _)| !grants.may_give(principals.as_deref(), role, target));
-    let finding = |(role, target, origin): (&str, &str, Option<&Origin>)| {
-        let message = format!(
-            "nothing in the inputs gives the identity of {} {role} on {}",
-            aks.name(),
-            id::name(target)
-        );
-        let finding = aks.finding(&ROLE_MISSING, Severity::Warning, message).cause(&aks.cluster.origin);
-        origin
-            .into_iter()
-            .fold(finding, Finding::cause)
-            .symptom("LinkedAuthorizationFailed, unless the role is granted elsewhere")
-    };
-    needed.into_iter().map(finding).collect()
+    rights
 }

@@ -14,29 +14,28 @@ use willjoin_model::Finding;
 
 use crate::aks::Aks;
 use crate::inventory::Inventory;
-use crate::lower::Links;
+use crate::links::Links;
 
-pub(crate) fn check(inventory: &Inventory, links: &Links<'_>, clusters: &[Aks<'_>]) -> Vec<Finding> {
+pub(crate) fn check<'i>(
+    inventory: &'i Inventory,
+    links: &'i Links<'i>,
+    clusters: &'i [Aks<'i>],
+) -> Vec<Finding> {
     let mut findings = Vec::new();
     let grants = identity::Grants::new(inventory);
     for aks in clusters {
         findings.extend(outbound_type::check(inventory, links, aks));
         findings.extend(ranges::check(inventory, links, aks));
-        findings.extend(subnets::check(inventory, aks));
+
         findings.extend(settings::check(inventory, aks));
         findings.extend(identity::check(inventory, &grants, aks));
         findings.extend(nodes::check(aks));
     }
     findings.extend(capacity::check(inventory, clusters));
-    findings.extend(subnets::check_sharing(inventory, clusters));
+    findings.extend(subnets::check(inventory, clusters));
     findings.extend(private_dns::check(inventory, clusters));
     findings.extend(dependants::check(inventory, links));
-    findings.extend(
-        inventory
-            .pools
-            .complete()
-            .err()
-            .map(|unread| unread.finding("cannot tell which cluster a node pool belongs to")),
-    );
+    let orphan = inventory.pools.complete().err();
+    findings.extend(orphan.map(|unread| unread.finding("cannot tell which cluster a node pool belongs to")));
     findings
 }

@@ -4,14 +4,18 @@ use willjoin_inventory::{Known, Object, Unread};
 use willjoin_model::{Finding, Origin, Severity};
 
 use crate::aks::Aks;
-use crate::id;
-use crate::inventory::{Bootstrap, Inventory, NextHop, Outbound, Subnet};
-use crate::lower::Links;
+
+use crate::inventory::{Bootstrap, Deploys, Inventory, NextHop, Outbound, Subnet};
+use crate::links::Links;
 use crate::registry::OUTBOUND_TYPE;
 
-pub(super) fn check(inventory: &Inventory, links: &Links<'_>, aks: &Aks<'_>) -> Vec<Finding> {
+pub(super) fn check<'i>(inventory: &'i Inventory, links: &Links<'i>, aks: &Aks<'_>) -> Vec<Finding> {
     let network = &aks.settings().network;
-    let (Ok(outbound), Ok(home)) = (&network.outbound, &aks.home) else { return Vec::new() };
+    let (outbound, home) = match (&network.outbound, &aks.home) {
+        (Ok(outbound), Ok(home)) => (outbound, home),
+        (Err(unread), _) => return of_unknown_type(inventory, links, aks, unread).into_iter().collect(),
+        (Ok(_), Err(_)) => return Vec::new(),
+    };
     let refuse = |label: &str| {
         let message = format!("the outbound type of {} does not fit its other settings", aks.name());
         vec![aks.finding(&OUTBOUND_TYPE, aks.refusal(), message).cause(&network.outbound_at).label(label)]
@@ -47,6 +51,32 @@ pub(super) fn check(inventory: &Inventory, links: &Links<'_>, aks: &Aks<'_>) -> 
     }
 }
 
+/// A new pool is safe under any outbound type if its subnet meets each precondition that the first pool's does.
+fn of_unknown_type<'i>(
+    inventory: &'i Inventory,
+    links: &Links<'i>,
+    aks: &Aks<'_>,
+    unread: &Unread,
+) -> Option<Finding> {
+    let meets = |subnet: &Object<Subnet>| {
+        let has_route = default_route(inventory, links, aks, subnet).map(|refusal| refusal.is_none());
+        [has_route.ok(), Some(inventory.nat_gateway_links.below(&subnet.id).next().is_some())]
+    };
+    let first = aks.known_home().map_or([None, None], meets);
+    let is_safe = |subnet: &Object<Subnet>| {
+        aks.known_home().is_some_and(|home| home.id == subnet.id && !aks.cluster.is_new())
+            || first
+                .into_iter()
+                .zip(meets(subnet))
+                .all(|(first, own)| own == Some(true) || first == Some(false))
+    };
+    let mut new_subnets =
+        aks.pools.iter().filter(|pool| pool.is_new()).filter_map(|pool| aks.subnet_of(pool).ok()?);
+    let subnet = new_subnets.find(|subnet| !is_safe(subnet))?;
+    let question = format!("{} meets the outbound type of {}", subnet.name, aks.name());
+    Some(aks.undecided(unread, &question).cause(&subnet.origin))
+}
+
 fn nat_gateway(inventory: &Inventory, aks: &Aks<'_>, subnet: &Object<Subnet>) -> Known<Option<Finding>> {
     if inventory.nat_gateway_links.below(&subnet.id).next().is_some() {
         return Ok(None);
@@ -72,9 +102,9 @@ fn nat_gateway(inventory: &Inventory, aks: &Aks<'_>, subnet: &Object<Subnet>) ->
     ))
 }
 
-fn default_route(
-    inventory: &Inventory,
-    links: &Links<'_>,
+fn default_route<'i>(
+    inventory: &'i Inventory,
+    links: &Links<'i>,
     aks: &Aks<'_>,
     subnet: &Object<Subnet>,
 ) -> Known<Option<Finding>> {
@@ -91,9 +121,10 @@ fn default_route(
     let setting = &aks.settings().network.outbound_at;
     let Some(table) = inventory.route_table_of(subnet)? else {
         let deleted = inventory.route_table_links.deleted_below(&subnet.id).next();
-        let vnet = id::parent(&subnet.id);
-        let has_gateway = links.working(vnet).any(|link| link.uses_remote_gateways())
-            || links.hub_connection(vnet).is_some();
+        let vnet = inventory.vnet_of(&subnet.id);
+        vnet.map_or(Ok(()), |vnet| inventory.unmanaged(vnet, &[Deploys::Routes]))?;
+        let has_gateway = vnet
+            .is_some_and(|vnet| links.gateway_of(vnet).is_some() || links.hub_connection(&vnet.id).is_some());
         if has_gateway && deleted.is_none() {
             return Err(Unread::part(
                 &subnet.origin,
@@ -101,14 +132,8 @@ fn default_route(
             ));
         }
         let cause = deleted.map_or(&subnet.origin, |link| &link.origin);
-        return Ok(Some(
-            refuse(
-                cause,
-                "the subnet is left without a route table",
-                "ExistingRouteTableNotAssociatedWithSubnet",
-            )
-            .cause(setting),
-        ));
+        let symptom = "ExistingRouteTableNotAssociatedWithSubnet";
+        return Ok(Some(refuse(cause, "the subnet is left without a route table", symptom).cause(setting)));
     };
     let routes = inventory.routes_of(table.object)?;
     let finding = match routes.iter().find(|route| route.data.is_default()) {

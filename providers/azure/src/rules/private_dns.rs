@@ -1,12 +1,13 @@
 //! Zone links and resolver endpoints that Azure refuses to create.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
+use willjoin_inventory::Object;
 use willjoin_model::{Finding, Origin, Severity};
 
 use crate::aks::Aks;
 use crate::id;
-use crate::inventory::{Inventory, Role, ZoneMode};
+use crate::inventory::{Device, Inventory, Role, ZoneMode};
 use crate::registry::DNS_SETUP_REFUSED;
 
 const DELEGATION: &str = "microsoft.network/dnsresolvers";
@@ -15,53 +16,37 @@ pub(super) fn check(inventory: &Inventory, clusters: &[Aks<'_>]) -> Vec<Finding>
     if clusters.is_empty() {
         return Vec::new();
     }
-    let mut findings = twin_zones(inventory, clusters);
-    let is_endpoint = |role: &Role| matches!(role, Role::InboundEndpoint | Role::OutboundEndpoint);
-    for endpoint in
-        inventory.devices.iter().filter(|device| device.is_new() && is_endpoint(&device.data.role))
-    {
-        let subnet = endpoint
-            .data
-            .ip_configs
-            .iter()
-            .flatten()
-            .find_map(|config| inventory.subnets.get(config.subnet.as_ref().ok()?.as_ref()?));
-        let Some(subnet) = subnet else { continue };
-        let is_delegated = subnet
-            .data
-            .delegations
-            .as_ref()
-            .is_none_or(|services| services.iter().any(|service| service == DELEGATION));
-        if !is_delegated
-            || subnet.data.prefixes.iter().flatten().any(|prefix| !(24..=28).contains(&prefix.prefix_len()))
-        {
-            let finding = Finding::new(
-                &DNS_SETUP_REFUSED,
-                Severity::Error,
-                format!("Azure refuses the resolver endpoint {}", endpoint.name),
-            );
-            findings.push(
-                finding
-                    .cause(&subnet.origin)
-                    .cause(&endpoint.origin)
-                    .label("it must be a /28 to /24, delegated to Microsoft.Network/dnsResolvers"),
-            );
-        }
-    }
-    findings
+    [twin_zones(inventory, clusters), resolver_endpoints(inventory)].concat()
+}
+
+fn resolver_endpoints(inventory: &Inventory) -> Vec<Finding> {
+    let is_endpoint =
+        |device: &&Object<Device>| matches!(device.data.role, Role::InboundEndpoint | Role::OutboundEndpoint);
+    let mut endpoints: Vec<_> = inventory.devices.iter().filter(is_endpoint).collect();
+    endpoints.sort_by_key(|endpoint| endpoint.is_new());
+    let mut taken = HashSet::new();
+    let refusal = |endpoint: &Object<Device>| {
+        let subnet = inventory.subnets.get(endpoint.data.subnets().next()?)?;
+        let is_shared = !taken.insert(&subnet.id);
+        let fits =
+            subnet.data.prefixes.iter().flatten().all(|prefix| (24..=28).contains(&prefix.prefix_len()));
+        let is_refused = is_shared || !fits || subnet.data.lacks_delegation(DELEGATION);
+        let message = format!("Azure refuses the resolver endpoint {}", endpoint.name);
+        let label =
+            "it must be the endpoint's alone, a /28 to /24, delegated to Microsoft.Network/dnsResolvers";
+        let finding = Finding::new(&DNS_SETUP_REFUSED, Severity::Error, message).label(label);
+        (is_refused && endpoint.is_new()).then(|| finding.cause(&subnet.origin).cause(&endpoint.origin))
+    };
+    endpoints.into_iter().filter_map(refusal).collect()
 }
 
 /// A VNet that would be linked to two zones of one name, by the plan or by AKS.
 fn twin_zones(inventory: &Inventory, clusters: &[Aks<'_>]) -> Vec<Finding> {
     let mut links: Vec<(bool, &str, &str, &Origin)> = Vec::new();
     for link in inventory.zone_links.iter() {
-        links.extend(
-            link.data
-                .target
-                .as_deref()
-                .ok()
-                .map(|vnet| (link.is_new(), vnet, id::parent(&link.id), &link.origin)),
-        );
+        if let Ok(vnet) = &link.data.target {
+            links.push((link.is_new(), vnet, id::parent(&link.id), &link.origin));
+        }
     }
     links.sort_by_key(|(is_new, ..)| *is_new);
     for aks in clusters.iter().filter(|aks| aks.settings().api.is_private == Ok(true)) {

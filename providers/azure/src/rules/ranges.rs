@@ -4,19 +4,33 @@ use ipnet::IpNet;
 use willjoin_inventory::Object;
 use willjoin_model::{Finding, IpSet, Origin, Severity};
 
-use crate::aks::Aks;
-use crate::inventory::{Address, Inventory, Vnet};
-use crate::lower::Links;
+use crate::aks::{Aks, MANAGED_SUBNET};
+use crate::inventory::{Address, Inventory, IpConfig, Proxy, ProxyHost, Subnet};
+use crate::links::Links;
 use crate::registry::RANGE_CONFLICT;
 
 const RESERVED: [&str; 4] = ["169.254.0.0/16", "192.0.2.0/24", "172.30.0.0/16", "172.31.0.0/16"];
-/// The node subnet of a VNet that AKS makes.
-const MANAGED_SUBNET: &str = "10.224.0.0/16";
-const LARGEST_SERVICE_RANGE: u8 = 12;
+const MULTICAST: &str = "224.0.0.0/4";
+const LARGEST_SERVICE_RANGE: u8 = 13;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Service,
+    Pod,
+}
+
+impl Kind {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Service => "service",
+            Self::Pod => "pod",
+        }
+    }
+}
 
 /// A service or pod range.
 struct Range<'a> {
-    kind: &'static str,
+    kind: Kind,
     prefix: IpNet,
     written: &'a Origin,
     is_default: bool,
@@ -29,10 +43,12 @@ impl Range<'_> {
 
     fn finding(&self, aks: &Aks<'_>, severity: Severity, complaint: &str) -> Finding {
         let which = if self.is_default { "default " } else { "" };
-        let message = format!("the {} range of {} {complaint}", self.kind, aks.name());
-        aks.finding(&RANGE_CONFLICT, severity, message)
-            .cause(self.written)
-            .label(format!("the {which}{} range is {}", self.kind, self.prefix))
+        let message = format!("the {} range of {} {complaint}", self.kind.name(), aks.name());
+        aks.finding(&RANGE_CONFLICT, severity, message).cause(self.written).label(format!(
+            "the {which}{} range is {}",
+            self.kind.name(),
+            self.prefix
+        ))
     }
 }
 
@@ -40,8 +56,8 @@ pub(super) fn check(inventory: &Inventory, links: &Links<'_>, aks: &Aks<'_>) -> 
     let network = &aks.settings().network;
     let mut findings = Vec::new();
     let kinds = [
-        ("service", aks.service_ranges(), &network.service_ranges, &network.service_ranges_at),
-        ("pod", aks.pod_ranges(), &network.pod_ranges, &network.pod_ranges_at),
+        (Kind::Service, aks.service_ranges(), &network.service_ranges, &network.service_ranges_at),
+        (Kind::Pod, aks.pod_ranges(), &network.pod_ranges, &network.pod_ranges_at),
     ];
     let mut ranges = Vec::new();
     for (kind, prefixes, given, written) in kinds {
@@ -51,132 +67,95 @@ pub(super) fn check(inventory: &Inventory, links: &Links<'_>, aks: &Aks<'_>) -> 
                 ranges.extend(prefixes.into_iter().map(|prefix| Range { kind, prefix, written, is_default }))
             }
             Err(unread) if aks.cluster.is_new() => {
-                findings.push(aks.undecided(&unread, &format!("the {kind} range of {} is free", aks.name())));
+                findings.push(
+                    aks.undecided(&unread, &format!("the {} range of {} is free", kind.name(), aks.name())),
+                );
             }
             Err(_) => {}
         }
     }
-    let vnet = aks.subnets().first().and_then(|subnet| inventory.vnet_of(&subnet.id));
     for range in &ranges {
-        let own = own_fault(aks, range, &ranges);
-        findings.extend(
-            own.or_else(|| in_vnet(inventory, aks, range, vnet))
-                .or_else(|| in_peers(inventory, links, aks, range, vnet?)),
-        );
+        let fault = refused(aks, range, &ranges)
+            .or_else(|| in_subnet(inventory, aks, range))
+            .or_else(|| hides_server(inventory, aks, range))
+            .or_else(|| in_network(inventory, links, aks, range));
+        findings.extend(fault);
     }
     findings.extend(dns_service(aks, &ranges));
-    findings.extend(vnet.and_then(|vnet| reserved_nodes(aks, vnet)));
+    findings.extend(reserved_nodes(aks));
     findings
 }
 
-fn own_fault(aks: &Aks<'_>, range: &Range<'_>, all: &[Range<'_>]) -> Option<Finding> {
-    let is_ipv4_service = range.kind == "service" && range.prefix.addr().is_ipv4();
-    let complaint =
-        if let Some(reserved) = RESERVED.iter().find(|reserved| range.overlaps(&IpSet::of(&[reserved]))) {
-            format!("overlaps {reserved}, which AKS reserves")
-        } else if is_ipv4_service && range.prefix.prefix_len() < LARGEST_SERVICE_RANGE {
-            format!("is larger than a /{LARGEST_SERVICE_RANGE}")
-        } else if is_ipv4_service && range.overlaps(&IpSet::public().union(&IpSet::of(&["224.0.0.0/4"]))) {
-            "is not private".to_owned()
-        } else if range.kind == "pod"
-            && all.iter().any(|other| other.kind == "service" && other.overlaps(&range.prefix.into()))
-        {
-            "overlaps its service range".to_owned()
-        } else if is_ipv4_service && range.prefix.prefix_len() == LARGEST_SERVICE_RANGE {
-            return Some(range.finding(
-                aks,
-                Severity::Warning,
-                "is a /12, and the documentation asks for a smaller one",
-            ));
-        } else {
-            return None;
-        };
+/// What AKS refuses whatever the network.
+fn refused(aks: &Aks<'_>, range: &Range<'_>, all: &[Range<'_>]) -> Option<Finding> {
+    let is_ipv4_service = range.kind == Kind::Service && range.prefix.addr().is_ipv4();
+    let is_service_here =
+        |other: &Range<'_>| other.kind == Kind::Service && other.overlaps(&range.prefix.into());
+    let reserved = RESERVED.iter().find(|reserved| range.overlaps(&IpSet::of(&[reserved])));
+    let complaint = if let Some(reserved) = reserved {
+        format!("overlaps {reserved}, which AKS reserves")
+    } else if is_ipv4_service && range.prefix.prefix_len() < LARGEST_SERVICE_RANGE {
+        format!("is larger than a /{LARGEST_SERVICE_RANGE}")
+    } else if is_ipv4_service && range.overlaps(&IpSet::public().union(&IpSet::of(&[MULTICAST]))) {
+        "is not private".to_owned()
+    } else if range.kind == Kind::Pod && all.iter().any(is_service_here) {
+        "overlaps its service range".to_owned()
+    } else if matches!(aks.home, Ok(None)) && range.overlaps(&IpSet::of(&[MANAGED_SUBNET])) {
+        format!("overlaps AKS's own subnet, {MANAGED_SUBNET}")
+    } else {
+        return None;
+    };
     Some(range.finding(aks, aks.refusal(), &complaint))
 }
 
-fn in_vnet(
-    inventory: &Inventory,
-    aks: &Aks<'_>,
-    range: &Range<'_>,
-    vnet: Option<&Object<Vnet>>,
-) -> Option<Finding> {
-    let Some(vnet) = vnet else {
-        let overlaps = matches!(aks.home, Ok(None)) && range.overlaps(&IpSet::of(&[MANAGED_SUBNET]));
-        return overlaps.then(|| {
-            range.finding(aks, aks.refusal(), &format!("overlaps AKS's own subnet, {MANAGED_SUBNET}"))
-        });
-    };
-    let subnets = || inventory.subnets.below(&vnet.id);
-    if let Some(subnet) =
-        subnets().find(|subnet| subnet.data.addresses().is_ok_and(|addresses| range.overlaps(&addresses)))
-    {
-        let severity = if subnet.is_new() { Severity::Error } else { aks.refusal() };
-        let finding = range
-            .finding(aks, severity, &format!("overlaps the subnet {}", subnet.name))
-            .cause(&subnet.origin);
-        return Some(if range.kind == "service" {
-            finding.symptom("ServiceCidrOverlapExistingSubnetsCidr")
-        } else {
-            finding
-        });
-    }
-    vnet.data.addresses().ok().filter(|addresses| range.overlaps(addresses))?;
-    Some(
-        match subnets()
-            .find_map(|subnet| subnet.data.prefixes.as_ref().err())
-            .filter(|_| aks.cluster.is_new())
-        {
-            Some(unread) => aks
-                .undecided(unread, &format!("the {} range of {} overlaps a subnet", range.kind, aks.name()))
-                .cause(range.written),
-            None => range
-                .finding(aks, Severity::Warning, &format!("overlaps the address space of {}", vnet.name))
-                .cause(&vnet.origin),
-        },
-    )
+fn in_subnet(inventory: &Inventory, aks: &Aks<'_>, range: &Range<'_>) -> Option<Finding> {
+    let overlaps = |subnet: &&Object<Subnet>| subnet.data.addresses().is_ok_and(|own| range.overlaps(&own));
+    let subnet = inventory.subnets.below(&aks.vnet()?.id).find(overlaps)?;
+    let severity = if subnet.is_new() { Severity::Error } else { aks.refusal() };
+    let finding =
+        range.finding(aks, severity, &format!("overlaps the subnet {}", subnet.name)).cause(&subnet.origin);
+    Some(match range.kind {
+        Kind::Service => finding.symptom("ServiceCidrOverlapExistingSubnetsCidr"),
+        Kind::Pod => finding,
+    })
 }
 
-/// AKS accepts this, and nodes then cannot reach what lives in the overlap.
-fn in_peers(
-    inventory: &Inventory,
-    links: &Links<'_>,
-    aks: &Aks<'_>,
-    range: &Range<'_>,
-    vnet: &Object<Vnet>,
-) -> Option<Finding> {
-    let servers = inventory
-        .dns_servers_of(vnet)
-        .ok()
-        .flatten()
-        .into_iter()
-        .flat_map(|setting| setting.data.servers.iter().flatten());
-    let servers = servers.filter_map(|server| Some(("DNS server", address_of(inventory, server)?)));
-    let urls = aks
-        .settings()
-        .proxy
-        .iter()
-        .flatten()
-        .flat_map(|proxy| [&proxy.http, &proxy.https])
-        .flatten()
-        .flatten();
-    let mut vital = servers.chain(urls.filter_map(|url| Some(("proxy", IpSet::parse(&url.host)?))));
-    if let Some((what, _)) = vital.find(|(_, addresses)| IpSet::from(range.prefix).covers(addresses)) {
-        let finding = range.finding(aks, Severity::Error, &format!("hides the address of its {what}"));
-        return Some(
-            finding
-                .cause(&vnet.origin)
-                .symptom("pods cannot resolve names or reach the proxy, and system pods never turn Ready"),
-        );
-    }
-    let peer = links
-        .working(&vnet.id)
-        .map(|link| link.remote)
-        .find(|peer| peer.data.addresses().is_ok_and(|addresses| range.overlaps(&addresses)))?;
-    Some(
-        range
-            .finding(aks, Severity::Warning, &format!("hides addresses of the peered VNet {}", peer.name))
-            .cause(&peer.origin),
-    )
+/// AKS accepts an overlap with a connected network, and nodes then cannot reach what lives there.
+fn hides_server(inventory: &Inventory, aks: &Aks<'_>, range: &Range<'_>) -> Option<Finding> {
+    let vnet = aks.vnet()?;
+    let setting = inventory.dns_servers_of(vnet).ok().flatten();
+    let servers = setting.into_iter().flat_map(|setting| setting.data.servers.iter().flatten());
+    let urls = aks.settings().proxy.iter().flatten().flat_map(Proxy::urls);
+    let proxies = urls.filter_map(|url| match &url.host {
+        ProxyHost::Address(address) => Some(("proxy", address)),
+        ProxyHost::Name(_) => None,
+    });
+    let is_hidden =
+        |address| address_of(inventory, address).is_some_and(|own| IpSet::from(range.prefix).covers(&own));
+    let (what, _) = servers
+        .map(|server| ("DNS server", server))
+        .chain(proxies)
+        .find(|(_, address)| is_hidden(address))?;
+    let finding = range.finding(aks, Severity::Error, &format!("hides the address of its {what}"));
+    let symptom = "pods cannot resolve names or reach the proxy, and system pods never turn Ready";
+    Some(finding.cause(&vnet.origin).symptom(symptom))
+}
+
+/// An overlap with the VNet or a peer that touches nothing that nodes are known to need.
+fn in_network(inventory: &Inventory, links: &Links<'_>, aks: &Aks<'_>, range: &Range<'_>) -> Option<Finding> {
+    let vnet = aks.vnet()?;
+    let mut networks = std::iter::once(vnet).chain(links.working(&vnet.id).map(|link| link.remote));
+    let network = networks.find(|network| network.data.addresses().is_ok_and(|own| range.overlaps(&own)))?;
+    let unread = inventory.subnets.below(&vnet.id).find_map(|subnet| subnet.data.prefixes.as_ref().err());
+    Some(match unread.filter(|_| network.id == vnet.id && aks.cluster.is_new()) {
+        Some(unread) => {
+            let question = format!("the {} range of {} overlaps a subnet", range.kind.name(), aks.name());
+            aks.undecided(unread, &question).cause(range.written)
+        }
+        None => range
+            .finding(aks, Severity::Warning, &format!("hides addresses of {}", network.name))
+            .cause(&network.origin),
+    })
 }
 
 /// An address, or the subnet of the object that will get it.
@@ -189,8 +168,8 @@ fn address_of(inventory: &Inventory, address: &Address) -> Option<IpSet> {
         }
         Address::Tag(_) => return None,
     };
-    let subnet = configs.iter().flatten().find_map(|config| config.subnet.clone().ok().flatten())?;
-    inventory.subnets.get(&subnet)?.data.addresses().ok()
+    let subnet = configs.iter().flatten().find_map(IpConfig::known_subnet)?;
+    inventory.subnets.get(subnet)?.data.addresses().ok()
 }
 
 fn dns_service(aks: &Aks<'_>, ranges: &[Range<'_>]) -> Option<Finding> {
@@ -198,7 +177,7 @@ fn dns_service(aks: &Aks<'_>, ranges: &[Range<'_>]) -> Option<Finding> {
     let ip = network.dns_service.clone().ok()??;
     let range = ranges
         .iter()
-        .find(|range| range.kind == "service" && range.prefix.addr().is_ipv4() == ip.is_ipv4())?;
+        .find(|range| range.kind == Kind::Service && range.prefix.addr().is_ipv4() == ip.is_ipv4())?;
     let complaint = match range.prefix.contains(&ip) {
         false => format!("does not hold its DNS service address, {ip}"),
         true if ip == range.prefix.addr() || range.prefix.hosts().next() == Some(ip) => {
@@ -213,26 +192,15 @@ fn dns_service(aks: &Aks<'_>, ranges: &[Range<'_>]) -> Option<Finding> {
     )
 }
 
-fn reserved_nodes(aks: &Aks<'_>, vnet: &Object<Vnet>) -> Option<Finding> {
-    let reserved = IpSet::of(&RESERVED);
-    let overlap =
-        |addresses: IpSet| Some(addresses.intersection(&reserved)).filter(|overlap| !overlap.is_empty());
-    let of_subnet = aks
-        .subnets()
-        .into_iter()
-        .find_map(|subnet| Some((aks.refusal(), &subnet.origin, overlap(subnet.data.addresses().ok()?)?)));
-    let (severity, cause, overlap) = of_subnet
-        .or_else(|| Some((Severity::Warning, &vnet.origin, overlap(vnet.data.addresses().ok()?)?)))?;
-    let finding = aks.finding(
-        &RANGE_CONFLICT,
-        severity,
-        format!("the network of {} uses a range that AKS reserves", aks.name()),
-    );
-    Some(
-        finding
-            .cause(cause)
-            .cause(&vnet.origin)
-            .cause(&aks.cluster.origin)
-            .label(format!("AKS reserves {overlap}")),
-    )
+fn reserved_nodes(aks: &Aks<'_>) -> Option<Finding> {
+    let vnet = aks.vnet()?;
+    let subnets = aks.subnets().into_iter().map(|subnet| (&subnet.origin, subnet.data.addresses()));
+    let (cause, overlap) = subnets
+        .chain([(&vnet.origin, vnet.data.addresses())])
+        .filter_map(|(origin, addresses)| Some((origin, addresses.ok()?.intersection(&IpSet::of(&RESERVED)))))
+        .find(|(_, overlap)| !overlap.is_empty())?;
+    let message = format!("the network of {} uses a range that AKS reserves", aks.name());
+    let finding =
+        aks.finding(&RANGE_CONFLICT, aks.refusal(), message).label(format!("AKS reserves {overlap}"));
+    Some(finding.cause(cause).cause(&vnet.origin).cause(&aks.cluster.origin))
 }

@@ -1,5 +1,7 @@
 //! Settings that AKS does not accept together.
 
+use willjoin_inventory::{Change, Known};
+use willjoin_kubernetes::Version;
 use willjoin_model::{Finding, Origin, Os, Severity};
 
 use crate::aks::Aks;
@@ -44,6 +46,17 @@ pub(super) fn check(inventory: &Inventory, aks: &Aks<'_>) -> Vec<Finding> {
     for pool in &aks.pools {
         let is_out_of_range = pool.data.max_pods.iter().flatten().any(|pods| !MAX_PODS.contains(pods));
         conflicts.refuse_if(is_out_of_range, &pool.origin, "max_pods must lie between 10 and 250");
+        // The skew policy speaks only of minor versions.
+        let is_ahead = |(own, plane): (Version, Version)| {
+            own.minor() == plane.minor() && plane.patch().is_some() && own > plane
+        };
+        let is_ahead =
+            pool.change != Change::None && aks.version_of(pool).zip(aks.version()).is_some_and(is_ahead);
+        conflicts.refuse_if(
+            is_ahead,
+            &pool.origin,
+            "a pool cannot have a later patch than the control plane",
+        );
     }
     conflicts.findings
 }
@@ -69,21 +82,9 @@ fn api_server(conflicts: &mut Conflicts<'_>) {
                 &api.zone_at,
                 "a zone of your own needs a user-assigned identity or a service principal",
             );
-            // The other clouds' zone names are not documented.
-            if let (Ok(region), Ok(is_integrated), Cloud::Global, false) =
-                (aks.region(), &api.is_vnet_integrated, aks.cloud(), zone.contains('{'))
-            {
-                let domain =
-                    format!("{}.{region}.azmk8s.io", if *is_integrated { "private" } else { "privatelink" });
-                let subzone = id::name(zone).strip_suffix(&domain);
-                let fits = subzone.is_some_and(|sub| {
-                    sub.is_empty() || sub.ends_with('.') && sub.len() <= LONGEST_SUBZONE + 1
-                });
-                // Clusters that were converted to VNet Integration keep their Private Link zone.
-                let is_converted =
-                    *is_integrated && id::name(zone).ends_with(&format!("privatelink.{region}.azmk8s.io"));
+            if let Some(domain) = missed_domain(aks, id::name(zone)) {
                 conflicts.refuse_if(
-                    !fits && !is_converted,
+                    true,
                     &api.zone_at,
                     &format!("the zone must be named {domain}, or be one label below it"),
                 );
@@ -91,6 +92,21 @@ fn api_server(conflicts: &mut Conflicts<'_>) {
         }
         _ => {}
     }
+}
+
+/// The domain that a supplied zone should lie in, if it is known not to.
+fn missed_domain(aks: &Aks<'_>, zone: &str) -> Option<String> {
+    // The other clouds' zone names are not documented, and a name with a symbol in it is not known yet.
+    let region = aks.region().ok().filter(|_| aks.cloud() == Cloud::Global && !zone.contains('{'))?;
+    let lies_in = |domain: &String| {
+        let subzone = zone.strip_suffix(domain);
+        subzone.is_some_and(|sub| sub.is_empty() || sub.ends_with('.') && sub.len() <= LONGEST_SUBZONE + 1)
+    };
+    // Clusters that were converted to VNet Integration keep their Private Link zone.
+    let is_integrated = aks.settings().api.is_vnet_integrated.clone().ok()?;
+    let labels: &[&str] = if is_integrated { &["private", "privatelink"] } else { &["privatelink"] };
+    let mut domains = labels.iter().map(|label| format!("{label}.{region}.azmk8s.io"));
+    if domains.clone().any(|domain| lies_in(&domain)) { None } else { domains.next() }
 }
 
 fn kubenet(inventory: &Inventory, conflicts: &mut Conflicts<'_>) {
@@ -112,9 +128,8 @@ fn kubenet(inventory: &Inventory, conflicts: &mut Conflicts<'_>) {
     let is_system = matches!(settings.identity, Ok(ClusterIdentity::SystemAssigned(_)));
     let label = "kubenet with a route table of your own needs a user-assigned identity";
     conflicts.refuse_if(has_own_table && is_system, &settings.network.written, label);
-    let vnet = aks.subnets().first().and_then(|subnet| inventory.vnet_of(&subnet.id));
     let has_custom_dns =
-        vnet.is_some_and(|vnet| inventory.dns_servers_of(vnet).is_ok_and(|servers| servers.is_some()));
+        aks.vnet().is_some_and(|vnet| inventory.dns_servers_of(vnet).is_ok_and(|servers| servers.is_some()));
     let is_risky =
         has_own_table && has_custom_dns && settings.api.is_private == Ok(true) && aks.cluster.is_new();
     let label = "the documentation warns that a private kubenet cluster with custom DNS and its own route table fails at creation";
@@ -124,14 +139,14 @@ fn kubenet(inventory: &Inventory, conflicts: &mut Conflicts<'_>) {
 fn proxy(conflicts: &mut Conflicts<'_>) {
     let aks = conflicts.aks;
     let Ok(Some(proxy)) = &aks.settings().proxy else { return };
-    let mut urls = [&proxy.http, &proxy.https].into_iter().flatten().flatten();
+
     conflicts.refuse_if(
         proxy.http.iter().flatten().any(|url| url.is_https),
         &proxy.written,
         "http_proxy must start with http://",
     );
     let unsupported = [
-        (urls.any(|url| url.has_credentials), "a proxy that needs a password is not supported"),
+        (proxy.urls().any(|url| url.has_credentials), "a proxy that needs a password is not supported"),
         (proxy.exceptions.iter().any(|entry| entry.contains('*')), "no_proxy does not support wildcards"),
         (aks.pools.iter().any(|pool| pool.data.os == Os::Windows), "Windows pools do not support a proxy"),
     ];
@@ -170,9 +185,7 @@ fn isolation(inventory: &Inventory, conflicts: &mut Conflicts<'_>) {
         &registry.origin,
         "the bootstrap registry must be Premium",
     );
-    let may_be = |value: &willjoin_inventory::Known<String>, wanted| {
-        value.as_deref().map_or(true, |value| value == wanted)
-    };
+    let may_be = |value: &Known<String>, wanted| value.as_deref().map_or(true, |value| value == wanted);
     let has_rule = inventory.cache_rules.complete().is_err()
         || inventory.cache_rules.below(&registry.id).any(|rule| {
             may_be(&rule.data.source, "mcr.microsoft.com/*")

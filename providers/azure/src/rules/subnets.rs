@@ -2,21 +2,21 @@
 
 use std::collections::HashMap;
 
-use willjoin_inventory::Object;
+use willjoin_inventory::{Change, Object};
 use willjoin_model::{Finding, Origin, Severity};
 
+use super::capacity;
 use crate::aks::Aks;
 use crate::id;
-use crate::inventory::{Inventory, Plugin, Subnet};
+use crate::inventory::{Inventory, Plugin, Referrers, Subnet};
 use crate::registry::SUBNET_UNSUITABLE;
 
 const DELEGATION: &str = "microsoft.containerservice/managedclusters";
-const SMALLEST_API_SUBNET: u8 = 28;
+const ADDRESSES_PER_API_SERVER: u64 = 9;
 const LONGEST_OVERLAY_NAME: usize = 63;
 
 fn refuse(aks: &Aks<'_>, subnet: &Object<Subnet>, cause: &Origin, label: impl Into<String>) -> Finding {
-    let severity =
-        if subnet.change == willjoin_inventory::Change::None { aks.refusal() } else { Severity::Error };
+    let severity = if subnet.change == Change::None { aks.refusal() } else { Severity::Error };
     let finding = aks.finding(
         &SUBNET_UNSUITABLE,
         severity,
@@ -25,90 +25,83 @@ fn refuse(aks: &Aks<'_>, subnet: &Object<Subnet>, cause: &Origin, label: impl In
     finding.cause(cause).cause(&subnet.origin).cause(&aks.cluster.origin).label(label)
 }
 
-pub(super) fn check(inventory: &Inventory, aks: &Aks<'_>) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    let home = aks.home.clone().ok().flatten();
-    for subnet in aks.subnets() {
-        let vnet = id::parent(&subnet.id);
-        let region = inventory.vnets.get(vnet).and_then(|vnet| vnet.data.region.as_ref().ok());
-        // A name that is only spelled with a symbol has no length yet.
-        let is_long = |name: &str| name.len() > LONGEST_OVERLAY_NAME && !name.contains('{');
-        let names = [id::name(&subnet.id), id::name(vnet), id::resource_group(vnet)];
-        let pool = aks
-            .pools
-            .iter()
-            .find(|pool| pool.data.subnet.as_ref().is_ok_and(|id| id.as_ref() == Some(&subnet.id)));
-        let pool = pool.map_or(&subnet.origin, |pool| &pool.origin);
-        findings.extend(if let Some(service) = subnet.data.delegations.iter().flatten().next() {
-            Some(refuse(
-                aks,
-                subnet,
-                &subnet.origin,
-                format!("a node subnet cannot be delegated, and this one is, to {service}"),
-            ))
-        } else if matches!(aks.home, Ok(None)) || home.is_some_and(|home| id::parent(&home.id) != vnet) {
-            Some(refuse(aks, subnet, pool, "all pools must be in one VNet"))
-        } else if region.zip(aks.settings().region.as_ref().ok()).is_some_and(|(own, wanted)| own != wanted) {
-            Some(refuse(
-                aks,
-                subnet,
-                &aks.cluster.origin,
-                "the cluster and its VNet are in different regions",
-            ))
-        } else if aks.settings().network.plugin == Ok(Plugin::Overlay) && names.into_iter().any(is_long) {
-            Some(refuse(
-                aks,
-                subnet,
-                &subnet.origin,
-                "with overlay, the names of subnet, VNet and resource group have at most 63 characters",
-            ))
-        } else {
-            None
-        });
-    }
-    if aks.settings().api.is_vnet_integrated == Ok(true) {
-        findings.extend(api_subnet(inventory, aks));
+pub(super) fn check(inventory: &Inventory, clusters: &[Aks<'_>]) -> Vec<Finding> {
+    let endpoints =
+        Referrers::new(&inventory.private_endpoints, |endpoint| endpoint.subnet.clone().map(Some));
+    let mut api_servers = HashMap::new();
+    let mut findings = shared_by_kubenet(inventory, clusters);
+    for aks in clusters {
+        findings.extend(aks.subnets().into_iter().filter_map(|subnet| node_subnet(inventory, aks, subnet)));
+        match (&aks.settings().api.is_vnet_integrated, aks.api_subnet()) {
+            (Ok(true), Ok(Some(subnet))) => {
+                let servers = api_servers.entry(&subnet.id).and_modify(|count| *count += 1).or_insert(1);
+                let complaint = api_subnet(aks, subnet, *servers, endpoints.of(&subnet.id).next().is_some());
+                findings.extend(complaint.map(|label| refuse(aks, subnet, &subnet.origin, label)));
+            }
+            (Ok(true), Ok(None)) => {
+                let label = "in a VNet of your own, API Server VNet Integration needs a subnet_id";
+                findings.extend(aks.known_home().map(|home| refuse(aks, home, &aks.cluster.origin, label)));
+            }
+            _ => {}
+        }
     }
     findings
 }
 
-fn api_subnet(inventory: &Inventory, aks: &Aks<'_>) -> Option<Finding> {
-    let Some(subnet) = aks.api_subnet().ok()? else {
-        let label = "in a VNet of your own, API Server VNet Integration needs a subnet_id";
-        return aks.home.clone().ok()?.map(|home| refuse(aks, home, &aks.cluster.origin, label));
-    };
-    let holds_endpoint =
-        inventory.private_endpoints.iter().any(|endpoint| endpoint.data.subnet.as_ref() == Ok(&subnet.id));
-    let is_encrypted = inventory.vnet_of(&subnet.id).is_some_and(|vnet| vnet.data.is_encrypted == Ok(true));
-    let generation =
-        |size: &str| size.rsplit_once("_v").and_then(|(_, generation)| generation.parse::<u8>().ok());
-    let label = if subnet
-        .data
-        .delegations
-        .as_ref()
-        .is_some_and(|services| !services.iter().any(|service| service == DELEGATION))
-    {
-        "the API server's subnet must be delegated to Microsoft.ContainerService/managedClusters"
-    } else if subnet
-        .data
-        .prefixes
-        .iter()
-        .flatten()
-        .any(|prefix| prefix.addr().is_ipv4() && prefix.prefix_len() > SMALLEST_API_SUBNET)
-    {
-        "the API server's subnet must be a /28 or larger"
-    } else if holds_endpoint || aks.subnets().iter().any(|nodes| nodes.id == subnet.id) {
-        "the API server's subnet can hold nothing else"
-    } else if is_encrypted && aks.pools.iter().any(|pool| generation(&pool.data.vm_size) >= Some(4)) {
-        "VNet Integration does not work in an encrypted VNet with VM sizes of v4 or later"
+fn node_subnet(inventory: &Inventory, aks: &Aks<'_>, subnet: &Object<Subnet>) -> Option<Finding> {
+    let vnet = id::parent(&subnet.id);
+    let is_apart = aks.home.as_ref().is_ok_and(|home| home.is_none_or(|home| id::parent(&home.id) != vnet));
+    let region = inventory.vnets.get(vnet).and_then(|vnet| vnet.data.region.as_ref().ok());
+    let is_abroad =
+        region.zip(aks.settings().region.as_ref().ok()).is_some_and(|(own, wanted)| own != wanted);
+    // A name that is only spelled with a symbol has no length yet.
+    let is_long = |name: &str| name.len() > LONGEST_OVERLAY_NAME && !name.contains('{');
+    let has_long_name =
+        [id::name(&subnet.id), id::name(vnet), id::resource_group(vnet)].into_iter().any(is_long);
+    let (cause, label) = if let Some(service) = subnet.data.delegations.iter().flatten().next() {
+        (&subnet.origin, format!("a node subnet cannot be delegated, and this one is, to {service}"))
+    } else if is_apart {
+        let pool = aks.pools.iter().find(|pool| pool.data.subnet == Ok(Some(subnet.id.clone())));
+        (pool.map_or(&subnet.origin, |pool| &pool.origin), "all pools must be in one VNet".to_owned())
+    } else if is_abroad {
+        (&aks.cluster.origin, "the cluster and its VNet are in different regions".to_owned())
+    } else if has_long_name && aks.settings().network.plugin == Ok(Plugin::Overlay) {
+        (
+            &subnet.origin,
+            format!(
+                "with overlay, subnet, VNet and group names have at most {LONGEST_OVERLAY_NAME} characters"
+            ),
+        )
     } else {
         return None;
     };
-    Some(refuse(aks, subnet, &subnet.origin, label))
+    Some(refuse(aks, subnet, cause, label))
+}
+
+/// What is wrong with a subnet that holds this many integrated API servers.
+fn api_subnet(
+    aks: &Aks<'_>,
+    subnet: &Object<Subnet>,
+    servers: u64,
+    has_endpoint: bool,
+) -> Option<&'static str> {
+    let is_encrypted = aks.vnet().is_some_and(|vnet| vnet.data.is_encrypted == Ok(true));
+    let generation = |size: &str| size.rsplit_once("_v").and_then(|(_, number)| number.parse::<u8>().ok());
+    if subnet.data.lacks_delegation(DELEGATION) {
+        Some("the API server's subnet must be delegated to Microsoft.ContainerService/managedClusters")
+    } else if capacity::usable(&subnet.data).is_ok_and(|usable| usable < servers * ADDRESSES_PER_API_SERVER) {
+        Some("the API server's subnet must be a /28 or larger, with nine addresses for each cluster")
+    } else if has_endpoint || aks.subnets().iter().any(|nodes| nodes.id == subnet.id) {
+        Some("the API server's subnet can hold nothing else")
+    } else if is_encrypted && aks.pools.iter().any(|pool| generation(&pool.data.vm_size) >= Some(4)) {
+        Some("VNet Integration does not work in an encrypted VNet with VM sizes of v4 or later")
+    } else {
+        None
+    }
 }
 
 /// Kubenet writes its nodes' routes into the subnet's table, so two clusters overwrite each other's.
-pub(super) fn check_sharing(inventory: &Inventory, clusters: &[Aks<'_>]) -> Vec<Finding> {
+fn shared_by_kubenet(inventory: &Inventory, clusters: &[Aks<'_>]) -> Vec<Finding> {
     let mut kubenet: Vec<_> =
         clusters.iter().filter(|aks| aks.settings().network.plugin == Ok(Plugin::Kubenet)).collect();
     kubenet.sort_by_key(|aks| aks.cluster.is_new());

@@ -1,34 +1,34 @@
-//! Which VNets are connected, and what a packet meets as it crosses.
+//! Which VNets are connected: by peerings, gateways and Virtual WAN hubs.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use ipnet::IpNet;
 use willjoin_inventory::rules::PEERING_NOT_CONNECTED;
-use willjoin_inventory::{Known, Object, Unread};
-use willjoin_model::{Addresses, Blame, Effect, Exit, HopId, HopKind, IpSet, Match};
+use willjoin_inventory::{Change, Known, Object, Unread};
+use willjoin_model::{Blame, Origin};
 
-use super::Lowering;
-use super::topology::living_in;
 use crate::id;
-use crate::inventory::{Access, HubConnection, Inventory, Peering, Vnet};
-use crate::registry::FORWARDING_REFUSED;
+use crate::inventory::{Gateway, HubConnection, Inventory, Peering, Referrers, Vnet};
 
 /// A peering, as one of its two VNets sees it.
 pub(crate) struct Link<'i> {
     pub(crate) local: &'i Object<Vnet>,
     pub(crate) remote: &'i Object<Vnet>,
-    pub(super) near: Option<&'i Object<Peering>>,
-    pub(super) far: Option<&'i Object<Peering>>,
+    pub(crate) near: Option<&'i Object<Peering>>,
+    pub(crate) far: Option<&'i Object<Peering>>,
     /// Why it does not connect, if it does not.
     pub(crate) fault: Known<Option<Arc<Blame>>>,
 }
 
-/// Every VNet's peerings and hub connection.
+/// Every VNet's peerings, gateway and hub connection.
 pub(crate) struct Links<'i> {
     inventory: &'i Inventory,
     peers: HashMap<&'i str, Vec<Link<'i>>>,
     hubs: HashMap<&'i str, &'i Object<HubConnection>>,
+    /// An error when some hub connection could be any VNet's.
+    pub(crate) all_hub_connections_known: Known<()>,
+    gateways: Referrers<'i, Gateway>,
 }
 
 impl<'i> Links<'i> {
@@ -38,9 +38,17 @@ impl<'i> Links<'i> {
         };
         let halves: HashMap<_, _> = inventory.peerings.iter().filter_map(remote).collect();
         let deleted: HashMap<_, _> = inventory.peerings.deleted().filter_map(remote).collect();
-        let both_ways = halves.keys().chain(deleted.keys()).flat_map(|&(a, b)| [((a, b), ()), ((b, a), ())]);
-        let mut links = Self { inventory, peers: HashMap::new(), hubs: HashMap::new() };
-        for (from, to) in both_ways.collect::<BTreeMap<_, _>>().into_keys() {
+        let both_ways = halves.keys().chain(deleted.keys()).flat_map(|&(a, b)| [(a, b), (b, a)]);
+        let vnet_of =
+            |gateway: &Gateway| Ok(gateway.subnet.clone()?.map(|subnet| id::parent(&subnet).into()));
+        let mut links = Self {
+            inventory,
+            peers: HashMap::new(),
+            hubs: HashMap::new(),
+            all_hub_connections_known: inventory.hub_connections.complete(),
+            gateways: Referrers::new(&inventory.gateways, vnet_of),
+        };
+        for (from, to) in both_ways.collect::<BTreeSet<_>>() {
             let (Some(local), Some(remote)) = (inventory.vnets.get(from), inventory.vnets.get(to)) else {
                 continue;
             };
@@ -54,7 +62,10 @@ impl<'i> Links<'i> {
             links.peers.entry(from).or_default().push(link);
         }
         for connection in inventory.hub_connections.iter() {
-            links.hubs.extend(connection.data.vnet.as_deref().ok().map(|vnet| (vnet, connection)));
+            match &connection.data.vnet {
+                Ok(vnet) => drop(links.hubs.insert(vnet, connection)),
+                Err(unread) => links.all_hub_connections_known = Err(unread.clone()),
+            }
         }
         links
     }
@@ -71,6 +82,49 @@ impl<'i> Links<'i> {
 
     pub(crate) fn hub_connection(&self, vnet: &str) -> Option<&'i Object<HubConnection>> {
         self.hubs.get(vnet).copied()
+    }
+
+    /// What gives the VNet routes that no plan shows: its own gateway, or a peering that uses a remote one.
+    pub(crate) fn gateway_of(&self, vnet: &'i Object<Vnet>) -> Option<&'i Origin> {
+        let remote = |link: &Link<'i>| {
+            let near = link.near.filter(|near| near.data.uses_remote_gateways != Ok(false))?;
+            let has_transit = link.far.is_none_or(|far| far.data.allows_gateway_transit != Ok(false));
+            let unseen = (!link.remote.is_new()).then_some(&near.origin);
+            self.own_gateway(link.remote).or(unseen).filter(|_| has_transit)
+        };
+        self.own_gateway(vnet).or_else(|| self.working(&vnet.id).find_map(remote))
+    }
+
+    fn own_gateway(&self, vnet: &'i Object<Vnet>) -> Option<&'i Origin> {
+        let known = self.gateways.possibly_of(&vnet.id).next().map(|gateway| &gateway.origin);
+        known.or_else(|| (!vnet.is_managed() && self.has_gateway_subnet(vnet)).then_some(&vnet.origin))
+    }
+
+    pub(crate) fn has_gateway_subnet(&self, vnet: &Object<Vnet>) -> bool {
+        let exists = |name| self.inventory.subnets.get(&id::child(&vnet.id, "subnets", name)).is_some();
+        exists("gatewaysubnet") || exists("routeserversubnet")
+    }
+
+    /// Azure refuses a new peering that asks for a remote gateway which it cannot have.
+    fn refused_transit(
+        &self,
+        half: &Object<Peering>,
+        other: &Object<Peering>,
+        remote: &'i Object<Vnet>,
+    ) -> Option<Blame> {
+        let label = if !half.is_new() || half.data.uses_remote_gateways != Ok(true) {
+            return None;
+        } else if other.data.allows_gateway_transit == Ok(false) {
+            "it uses remote gateways, and the other half does not allow gateway transit".to_owned()
+        } else if remote.is_new() && self.own_gateway(remote).is_none() {
+            format!("it uses remote gateways, and {} has none", remote.name)
+        } else {
+            return None;
+        };
+        let blame = Blame::new(&PEERING_NOT_CONNECTED, &half.origin, label).cause(&other.origin);
+        Some(
+            blame.fix("set use_remote_gateways = false, or give the remote VNet a gateway and allow transit"),
+        )
     }
 
     /// An error when the VNet may be peered with a network whose ranges we do not know.
@@ -96,7 +150,11 @@ impl<'i> Links<'i> {
         }
         let (lacking, other, half) = match (link.near, link.far) {
             (Some(near), Some(far)) => {
-                return overlap(link, if near.id < far.id { [near, far] } else { [far, near] });
+                let refused = self
+                    .refused_transit(near, far, link.remote)
+                    .or_else(|| self.refused_transit(far, near, link.local));
+                let halves = if near.id < far.id { [near, far] } else { [far, near] };
+                return if refused.is_some() { Ok(refused) } else { overlap(link, halves) };
             }
             (Some(half), None) => (link.remote, link.local, half),
             (None, Some(half)) => (link.local, link.remote, half),
@@ -133,15 +191,11 @@ fn overlap(link: &Link<'_>, halves: [&Object<Peering>; 2]) -> Known<Option<Blame
 impl Link<'_> {
     /// Whether this plan is the first to connect the two.
     pub(crate) fn is_new(&self) -> bool {
-        self.near.into_iter().chain(self.far).any(|half| half.change == willjoin_inventory::Change::Create)
-    }
-
-    pub(crate) fn uses_remote_gateways(&self) -> bool {
-        self.near.is_some_and(|near| near.data.uses_remote_gateways != Ok(false))
+        self.near.into_iter().chain(self.far).any(|half| half.change == Change::Create)
     }
 
     /// The remote ranges that `subnet` gets routes for.
-    pub(super) fn prefixes(&self, inventory: &Inventory, subnet: &str) -> Known<Vec<IpNet>> {
+    pub(crate) fn prefixes(&self, inventory: &Inventory, subnet: &str) -> Known<Vec<IpNet>> {
         let Some([local, remote]) = self.near.map_or(Ok(None), |near| near.data.only_subnets.clone())? else {
             return self.remote.data.ranges.clone();
         };
@@ -155,73 +209,5 @@ impl Link<'_> {
             prefixes.extend(subnet.data.prefixes.clone()?);
         }
         Ok(prefixes)
-    }
-}
-
-impl<'i> Lowering<'i> {
-    /// The way across a peering, to the hop `next` in the remote VNet.
-    pub(super) fn cross(&mut self, link: &Link<'i>, next: HopId) -> Exit {
-        let next = link.far.map_or(next, |far| self.admit_forwarded(link, far, next));
-        match &link.fault {
-            Ok(Some(blame)) => return Exit::drop(blame.clone()),
-            Err(unread) => return Exit::unknown(unread.gap()).then(next),
-            Ok(None) => {}
-        }
-        let open = Exit::to(next).noted(format!("peering {} -> {}", link.local.name, link.remote.name));
-        [(link.far, link.remote), (link.near, link.local)].into_iter().fold(open, |exit, (half, vnet)| {
-            match half {
-                Some(half) if half.data.allows_access != Ok(true) => {
-                    let closed = self.without_access(half, vnet).then(next);
-                    self.depending_on(&half.origin, &half.data.allows_access, exit, closed)
-                }
-                _ => exit,
-            }
-        })
-    }
-
-    /// Whether a security group's own allow rule restores access is not documented.
-    fn without_access(&self, half: &Object<Peering>, vnet: &Object<Vnet>) -> Exit {
-        let blame = Blame::new(&PEERING_NOT_CONNECTED, &half.origin, "allow_virtual_network_access is off")
-            .fix("set allow_virtual_network_access = true");
-        let groups = self
-            .inventory
-            .subnets
-            .below(&vnet.id)
-            .filter_map(|subnet| self.inventory.security_group_of(subnet).transpose());
-        let has_allow = |group: &str| {
-            self.inventory.security_rules.below(group).any(|rule| rule.data.access != Ok(Access::Deny))
-        };
-        match groups.into_iter().any(|group| group.map_or(true, |group| has_allow(&group.object.id))) {
-            true => Exit::unknown(blame),
-            false => Exit::drop(blame),
-        }
-    }
-
-    /// Keeps out packets that did not start in the sending VNet, unless the receiver's half allows them.
-    fn admit_forwarded(&mut self, link: &Link<'i>, far: &Object<Peering>, next: HopId) -> HopId {
-        if far.data.allows_forwarded == Ok(true) {
-            return next;
-        }
-        let label = format!("{} does not accept traffic that {} forwards", link.remote.name, link.local.name);
-        let blame = Arc::new(Blame::new(&FORWARDING_REFUSED, &far.origin, label));
-        let refused = Exit::drop(blame.clone()).then(next);
-        let refused = self.depending_on(&far.origin, &far.data.allows_forwarded, Exit::to(next), refused);
-        let own: Addresses = match link.local.data.addresses() {
-            Ok(ranges) => ranges.into(),
-            Err(unread) => [living_in(&link.local.id), self.unread_group(IpSet::private(), &unread)]
-                .into_iter()
-                .collect(),
-        };
-        let own = Match::from(own).then(Exit::to(next));
-        let risk = if far.data.allows_forwarded.is_ok() { Effect::Risk(blame) } else { Effect::None };
-        let from_internet =
-            Match::from(IpSet::any().minus(&IpSet::private())).then(Exit::to(next).with(risk));
-        let replies = HopKind::Filter {
-            rules: vec![own.clone(), from_internet],
-            otherwise: refused.clone(),
-            replies: None,
-        };
-        let replies = Some(self.network.add(&far.origin, replies));
-        self.network.add(&far.origin, HopKind::Filter { rules: vec![own], otherwise: refused, replies })
     }
 }

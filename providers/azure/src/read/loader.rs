@@ -1,0 +1,181 @@
+//! Puts objects into the inventory, with the rank and the change that their source gives them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use willjoin_inventory::{Change, Entry, Known, Node, Object, Rank, Side, Table, Unread};
+use willjoin_model::Origin;
+use willjoin_terraform::Value;
+
+use super::{Ids, Load, Place, Read, kinds};
+use crate::id::{self, Id};
+use crate::inventory::Inventory;
+
+/// The bodies of `azapi_update_resource`, by the object that each is laid over.
+pub(super) type Patches<'a> = BTreeMap<Id, Vec<Entry<'a>>>;
+
+/// Puts the objects of one side of one resource into the inventory.
+pub(super) struct Loader<'l, 'a> {
+    pub(super) inventory: &'l mut Inventory,
+    pub(super) ids: &'l Ids<'a>,
+    pub(super) patches: &'l Patches<'a>,
+    pub(super) entry: Entry<'a>,
+    pub(super) side: Side,
+    pub(super) rank: Rank,
+}
+
+impl<'a> Loader<'_, 'a> {
+    fn patches_of(&self, id: &str) -> &[Entry<'a>] {
+        self.patches.get(id).map_or(&[], Vec::as_slice)
+    }
+
+    /// The node with every update resource for `id` laid over it. Deleting one undoes nothing.
+    fn patched(&self, id: &str, node: &Node<'a>, side: Side) -> Node<'a> {
+        self.patches_of(id).iter().fold(node.clone(), |node, patch| match (patch.change(), side) {
+            (Change::Create, Side::Before) => node,
+            (Change::None, _) => kinds::settings(*patch, Side::After).over(node),
+            (Change::Delete, _) => kinds::settings(*patch, Side::Before).over(node),
+            _ => kinds::settings(*patch, side).over(node),
+        })
+    }
+
+    /// Reads an object. Returns its node, patched, for reading its children.
+    pub(super) fn put<T: Read>(&mut self, place: Place<T>, id: &Known<Id>, node: &Node<'a>) -> Node<'a> {
+        let id = match id {
+            Ok(id) => id,
+            Err(unread) => {
+                if self.side == Side::After {
+                    place(self.inventory).put_orphan(unread.clone());
+                }
+                return node.clone();
+            }
+        };
+        let is_patch_sent =
+            self.patches_of(id).iter().any(|patch| !matches!(patch.change(), Change::None | Change::Delete));
+        if is_patch_sent && self.rank > Rank::Lookup && self.rank < Rank::Planned {
+            self.put_side(place, id, node, Side::Before, Change::Update);
+            return self.put_side(place, id, node, Side::After, Change::Update);
+        }
+        let change = match self.entry.change() {
+            _ if self.rank != Rank::Planned => Change::None,
+            Change::Update if self.side == Side::After && place(self.inventory).before(id).is_none() => {
+                Change::Create
+            }
+            change => change,
+        };
+        self.put_side(place, id, node, self.side, change)
+    }
+
+    fn put_side<T: Read>(
+        &mut self,
+        place: Place<T>,
+        id: &Id,
+        node: &Node<'a>,
+        side: Side,
+        change: Change,
+    ) -> Node<'a> {
+        let origin = Some(node.origin()).filter(|origin| !self.is_top(origin));
+        let node = self.patched(id, node, side);
+        let written_name = node.at("name").text().ok().flatten();
+        let written_name = written_name.filter(|name| name.eq_ignore_ascii_case(id::name(id)));
+        let object = Object {
+            id: id.clone(),
+            name: written_name.as_deref().unwrap_or(id::name(id)).into(),
+            origin: origin.unwrap_or_else(|| self.entry.resource.origin()),
+            change,
+            rank: if change == Change::None { self.rank } else { Rank::Planned },
+            read: match node.value() {
+                Ok(Value::Unknown(_)) => Err(node.not_known()),
+                value => value.map(drop),
+            },
+            data: T::read(&node, self.ids),
+        };
+        let table = place(self.inventory);
+        match side {
+            Side::Before => table.put_before(object),
+            Side::After => table.put(object, |unread| T::read(&Node::unread(unread.clone()), self.ids)),
+        }
+        node
+    }
+
+    /// Whether the origin is that of the resource's own settings, which azapi keeps in `body`.
+    fn is_top(&self, origin: &Origin) -> bool {
+        self.is_arm() && *origin == self.entry.node(self.side).at("body").origin()
+    }
+
+    pub(super) fn is_arm(&self) -> bool {
+        kinds::is_arm(self.entry)
+    }
+
+    /// Runs `load` for what is written in `attribute` of a parent, which may be only a stale copy of
+    /// separate resources.
+    pub(super) fn inside(&mut self, attribute: &str, load: impl FnOnce(&mut Self)) {
+        let resource = self.entry.resource;
+        let is_own = match self.entry.change() {
+            _ if self.is_arm() || self.rank != self.entry.rank() => true,
+            Change::None => false,
+            Change::Create | Change::Delete => true,
+            Change::Replace => self.side == Side::After || resource.is_configured(attribute) != Some(false),
+            Change::Update => resource.changed().iter().any(|changed| changed == attribute),
+        };
+        let rank = self.rank;
+        if !is_own {
+            self.rank = rank.of_copy();
+        }
+        if is_own || self.side == Side::After {
+            load(self);
+        }
+        self.rank = rank;
+    }
+
+    /// Loads each element of the list `paths` as a child of the type `kind`.
+    pub(super) fn children(
+        &mut self,
+        parent: &Known<Id>,
+        node: &Node<'a>,
+        paths: &str,
+        kind: &str,
+        load: Load,
+    ) {
+        let Ok(parent) = parent else { return };
+        self.inside(paths.split('|').next().unwrap_or(paths), |loader| match node.at(paths).items() {
+            Ok(items) => {
+                let mut seen = BTreeSet::new();
+                for (index, item) in items.iter().enumerate() {
+                    // A name only tells a child from its siblings, so an unknown one can be made up.
+                    let name =
+                        loader.ids.name(&item.at("name")).ok().filter(|name| seen.insert(name.clone()));
+                    load(loader, Ok(id::child(parent, kind, &name.unwrap_or(format!("#{index}")))), item);
+                }
+            }
+            Err(unread) => load(loader, Ok(id::child(parent, kind, "#")), &Node::unread(unread)),
+        });
+    }
+
+    /// Records the children that a parent only names. Any other source of them is better.
+    pub(super) fn mentions<T: Read>(
+        &mut self,
+        place: Place<T>,
+        kind: &str,
+        children: Vec<Id>,
+        node: &Node<'_>,
+    ) {
+        for child in children.into_iter().filter(|_| self.side == Side::After) {
+            if place(self.inventory).before(&child).is_none() {
+                mention(place(self.inventory), child, kind, &node.origin(), self.ids);
+            }
+        }
+    }
+}
+
+pub(super) fn mention<T: Read>(table: &mut Table<T>, id: Id, kind: &str, referrer: &Origin, ids: &Ids<'_>) {
+    if table.get(&id).is_some() {
+        return;
+    }
+    let name = id::name(&id);
+    let unread = Unread::object(referrer, &format!("{kind} {name}"), &id);
+    let data = T::read(&Node::unread(unread.clone()), ids);
+    let (name, origin) = (name.into(), Origin::new(id.clone()));
+    let object =
+        Object { id, name, origin, change: Change::None, rank: Rank::Mention, read: Err(unread), data };
+    table.put(object, |unread| T::read(&Node::unread(unread.clone()), ids));
+}

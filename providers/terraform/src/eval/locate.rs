@@ -3,6 +3,7 @@
 use willjoin_model::{Location, Origin};
 
 use super::Evaluator;
+use super::blocks::Expanded;
 use super::matching::fits;
 use super::scope::Scope;
 use crate::Value;
@@ -99,8 +100,19 @@ impl Evaluator {
             }
             (Node::Body(_), _) => None,
             (Node::Blocks(body, kind), _) => {
-                let (expanded, _) = self.expand(body, kind, &from.scope).ok()?;
-                let chosen = choose(&expanded, step, planned, |one| self.block_value(one))?;
+                let mut blocks = body.blocks_of(kind);
+                let (lone, expanded);
+                let chosen = match (blocks.next(), blocks.next()) {
+                    // Every turn of a lone dynamic block is on the same lines, so none needs evaluating.
+                    (Some(block), None) if block.is_dynamic() => {
+                        lone = Expanded { block, scope: from.scope.clone() };
+                        &lone
+                    }
+                    _ => {
+                        expanded = self.expand(body, kind, &from.scope).ok()?.0;
+                        choose(&expanded, step, planned, |one| self.block_value(one))?
+                    }
+                };
                 let block = Cursor {
                     node: Node::Body(chosen.block.content()),
                     scope: chosen.scope.clone(),
@@ -152,7 +164,9 @@ fn choose<'c, T>(
 ) -> Option<&'c T> {
     match (step, written) {
         (Step::Named(name), _) => {
-            written.iter().find(|one| value(one).index(&"name".into()).is_ok_and(|own| own == name.into()))
+            let name_of = |one: &T| value(one).index(&"name".into()).ok().filter(Term::is_known);
+            let named = written.iter().find(|one| name_of(one) == Some(name.into()));
+            named.or_else(|| written.first().filter(|only| written.len() == 1 && name_of(only).is_none()))
         }
         (_, [only]) => Some(only),
         (Step::Key(_), _) => None,

@@ -45,8 +45,9 @@ impl<T: Ord + Copy + StepLite> Set<T> {
 
     /// Whether the two share a member.
     pub fn overlaps(&self, other: &Self) -> bool {
+        let (few, many) = if self.ranges.len() <= other.ranges.len() { (self, other) } else { (other, self) };
         matches!((self.hull, other.hull), (Some(a), Some(b)) if a.0 <= b.1 && b.0 <= a.1)
-            && self.ranges.iter().any(|range| other.ranges.overlaps(range))
+            && few.ranges.iter().any(|range| many.ranges.overlaps(range))
     }
 
     /// Whether it holds every member of `other`.

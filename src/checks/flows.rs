@@ -19,6 +19,7 @@ pub(crate) struct Flow {
     pub(crate) makes_nodes: bool,
     pub(crate) kind: NeedKind,
     pub(crate) purpose: Arc<str>,
+    pub(crate) is_inbound: bool,
     pub(crate) from: String,
     pub(crate) to: String,
     /// Whether `to` is a host name.
@@ -95,6 +96,7 @@ impl FlowFindings {
                 is_named: matches!(need.to, Target::Name { .. }),
                 in_lookup: fault.in_lookup,
                 purpose: need.purpose.clone(),
+                is_inbound: need.is_inbound,
                 from: wording::sender(&need.from.addr),
                 to: need.to.to_string(),
                 protocol: need.protocol,

@@ -15,7 +15,15 @@ pub(super) fn message(mark: Mark, flows: &[Flow]) -> String {
     // Without DNS nothing else works either, so it alone is named.
     let goal = match flows.iter().any(|flow| flow.kind == NeedKind::Dns) {
         true => "resolve names".to_owned(),
-        false => format!("reach {}", list(flows.iter().map(|flow| &*flow.purpose))),
+        false => {
+            let ways = [("reach", false), ("be reached by", true)].map(|(verb, is_inbound)| {
+                let own = flows.iter().filter(|flow| flow.is_inbound == is_inbound);
+                Some(list(own.map(|flow| &*flow.purpose)))
+                    .filter(|all| !all.is_empty())
+                    .map(|all| format!("{verb} {all}"))
+            });
+            ways.into_iter().flatten().collect::<Vec<_>>().join(", or ")
+        }
     };
     match mark {
         Mark::Drop if flows.iter().all(|flow| flow.part.is_some()) => {

@@ -96,6 +96,7 @@ impl<'n> Walk<'_, 'n> {
             }
             HopKind::Filter { replies: Some(next), .. }
             | HopKind::Nat { next, .. }
+            | HopKind::Mask { next, .. }
             | HopKind::Proxy { next, .. }
                 if journey.is_reply =>
             {
@@ -124,6 +125,12 @@ impl<'n> Walk<'_, 'n> {
             HopKind::Tracker { next } => {
                 let (is_reply, route) = (journey.is_reply, journey.last_route);
                 journey.crossings.push(Crossing { hop: id, device: &hop.origin, is_reply, route });
+                self.enter(*next, journey)
+            }
+            HopKind::Mask { groups, next } => {
+                let source = &mut journey.packet.source;
+                source.groups =
+                    source.groups.iter().filter(|(name, _)| !name.starts_with(&**groups)).cloned().collect();
                 self.enter(*next, journey)
             }
             HopKind::Proxy { next, .. } if journey.packet.name.is_none() => self.enter(*next, journey),

@@ -100,6 +100,8 @@ pub struct Need {
     pub kind: NeedKind,
     /// Completes "nodes cannot reach ...", such as `their API server`.
     pub purpose: Arc<str>,
+    /// Whether nodes receive it. Then `purpose` completes "nodes cannot be reached by ...".
+    pub is_inbound: bool,
     /// Where it starts.
     pub from: Arc<Source>,
     /// Where it goes.
@@ -130,6 +132,7 @@ impl Need {
         Self {
             kind,
             purpose: purpose.into(),
+            is_inbound: false,
             from: from.clone(),
             to,
             fallback: None,

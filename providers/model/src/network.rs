@@ -144,6 +144,13 @@ pub enum HopKind {
         /// Where both go on.
         next: HopId,
     },
+    /// Hides from later hops which of some groups a request's sender is in.
+    Mask {
+        /// How the names of those groups start.
+        groups: Arc<str>,
+        /// Where both directions go on.
+        next: HopId,
+    },
     /// Looks the request's host name up again, and sends it to the answer.
     Proxy {
         /// How the proxy resolves names.

@@ -18,6 +18,7 @@ pub(crate) fn rules() -> Vec<&'static Rule> {
         crate::policy::rules::RULES,
         crate::sim::rules::RULES,
         &[&INPUT_INCOMPLETE],
+        willjoin_aws::RULES,
         willjoin_azure::RULES,
         willjoin_inventory::rules::RULES,
         willjoin_kubernetes::RULES,

@@ -13,7 +13,8 @@ pub(crate) struct Clouds(Vec<(Cloud, Model)>);
 impl Clouds {
     pub(crate) fn lower(entries: &[Entry<'_>], upgrade_to: Option<Version>) -> Self {
         let azure = willjoin_azure::lower(&willjoin_azure::Inventory::from_terraform(entries), upgrade_to);
-        let mut clouds = Self(vec![(Cloud::Azure, azure), (Cloud::Aws, Model::default())]);
+        let aws = willjoin_aws::lower(&willjoin_aws::Inventory::from_terraform(entries), upgrade_to);
+        let mut clouds = Self(vec![(Cloud::Azure, azure), (Cloud::Aws, aws)]);
         clouds.install(&platform::installations(entries), true);
         clouds
     }

@@ -1,0 +1,193 @@
+//! An EKS cluster as a whole: its pools of every kind, and its network plugin.
+
+mod image;
+mod pool;
+mod proxy;
+
+use willjoin_inventory::{Change, Known, Object, Rank, Unread};
+use willjoin_kubernetes::Version;
+use willjoin_model::Origin;
+
+pub(crate) use self::image::ImageFamily;
+pub(crate) use self::pool::{Boot, Pool, PoolKind};
+pub(crate) use self::proxy::Proxy;
+use crate::inventory::{
+    Addon, Borrowed, Cluster, Id, Inventory, Metadata, PluginInstaller, Vpc, Zone, child,
+};
+use crate::service::EndpointService;
+
+pub(crate) struct Eks<'i> {
+    pub(crate) inventory: &'i Inventory,
+    pub(crate) cluster: &'i Object<Cluster>,
+    pub(crate) pools: Vec<Pool<'i>>,
+    /// The machines that could be its nodes, for all that can be read of them.
+    pub(crate) doubtful_machines: Vec<Unread>,
+    upgrade_to: Option<Version>,
+}
+
+/// How the VPC CNI comes by a role of its own.
+pub(crate) enum PluginRole {
+    ServiceAccount(Id),
+    PodIdentity(Id),
+}
+
+impl<'i> Eks<'i> {
+    /// The clusters that a configuration manages, or adds nodes to.
+    pub(crate) fn all(inventory: &'i Inventory, upgrade_to: Option<Version>) -> Vec<Self> {
+        let of_cluster = |cluster| {
+            let pools = Pool::of_cluster(inventory, cluster);
+            Self { inventory, cluster, pools, doubtful_machines: Vec::new(), upgrade_to }
+        };
+        let mut clusters: Vec<_> = inventory.clusters.iter().map(of_cluster).collect();
+        for machines in inventory.machines.iter() {
+            match Pool::self_managed(inventory, machines) {
+                Ok(Some((id, pool))) => {
+                    if let Some(eks) = clusters.iter_mut().find(|eks| eks.cluster.id == id) {
+                        eks.pools.push(pool);
+                    }
+                }
+                Ok(None) => {}
+                Err(unread) => clusters.iter_mut().for_each(|eks| eks.doubtful_machines.push(unread.clone())),
+            }
+        }
+        clusters.retain(|eks| eks.cluster.rank > Rank::Lookup || !eks.pools.is_empty());
+        clusters
+    }
+
+    pub(crate) fn settings(&self) -> &'i Cluster {
+        &self.cluster.data
+    }
+
+    /// Whether the plan sends the cluster's settings to the API, which may refuse them.
+    pub(crate) fn is_changed(&self) -> bool {
+        self.cluster.change != Change::None
+    }
+
+    /// The cluster as it is before a change in place.
+    pub(crate) fn before(&self) -> Option<&'i Cluster> {
+        self.inventory.clusters.before(&self.cluster.id).map(|before| &before.data)
+    }
+
+    pub(crate) fn version(&self) -> Known<Option<Version>> {
+        self.upgrade_to.map_or(self.settings().version.clone(), |version| Ok(Some(version)))
+    }
+
+    /// The versions that the control plane moves between.
+    pub(crate) fn upgrade(&self) -> Option<(Version, Version)> {
+        let from = self.before().or(Some(self.settings()).filter(|_| !self.cluster.is_new()))?;
+        from.version.clone().ok()?.zip(self.version().ok()?).filter(|(from, to)| from != to)
+    }
+
+    /// The version of a pool's kubelet, which is the cluster's unless the pool or its image says otherwise.
+    pub(crate) fn version_of(&self, pool: &Pool<'_>) -> Known<Option<Version>> {
+        match self.upgrade_to.map_or_else(|| pool.version(), |version| Ok(Some(version)))? {
+            Some(version) => Ok(Some(version)),
+            None => self.version(),
+        }
+    }
+
+    /// Whether the plan gives the pool nodes that it does not have yet.
+    pub(crate) fn makes_nodes(&self, pool: &Pool<'_>) -> bool {
+        let (groups, machines) = (&self.inventory.node_groups, &self.inventory.machines);
+        let is_relaunched = match (pool.kind, groups.before(&pool.id), machines.before(&pool.id)) {
+            (PoolKind::Managed(after), Some(Object { data: before, .. }), _) => {
+                after.count > before.count
+                    || (&after.version, &after.template) != (&before.version, &before.template)
+            }
+            (PoolKind::SelfManaged(after), _, Some(Object { data: before, .. })) => {
+                after.count > before.count
+                    || (&after.subnets, &after.template) != (&before.subnets, &before.template)
+            }
+            _ => false,
+        };
+        pool.is_new() || is_relaunched || self.is_upgrade_asked()
+    }
+
+    pub(crate) fn is_upgrade_asked(&self) -> bool {
+        self.upgrade_to.is_some()
+    }
+
+    pub(crate) fn vpc(&self) -> Known<&'i Object<Vpc>> {
+        let subnets = self.settings().subnets.known()?;
+        let vpcs =
+            subnets.iter().map(|id| self.inventory.vpc_of(self.inventory.subnet(id, &self.cluster.origin)?));
+        vpcs.reduce(Result::or)
+            .unwrap_or_else(|| Err(Unread::value(&self.cluster.origin, "it has no subnet")))
+    }
+
+    /// A provider may take its region from the environment, so zones and endpoints are asked too.
+    pub(crate) fn region(&self) -> Option<String> {
+        let inventory = self.inventory;
+        let of_subnet = |id: &Id| {
+            let subnet = &inventory.subnets.get(id)?.data;
+            if let Ok(Zone::Name(name)) = &subnet.zone {
+                return Some(name.trim_end_matches(char::is_alphabetic).to_owned());
+            }
+            let vpc = inventory.vpcs.get(subnet.vpc.as_ref().ok()?)?;
+            let mut services = inventory.endpoints_in(&vpc.id).flat_map(|endpoint| &endpoint.data.service);
+            vpc.data
+                .region
+                .clone()
+                .or_else(|| Some(services.find_map(|name| EndpointService::parse(name))?.region))
+        };
+        let lists = [&self.settings().subnets].into_iter().chain(self.pools.iter().map(|pool| &pool.subnets));
+        self.settings().region.clone().or_else(|| lists.flatten().flatten().find_map(of_subnet))
+    }
+
+    /// A pool's metadata options, each from its template or else the account, and where the endpoint is set.
+    pub(crate) fn metadata_of(&self, pool: &Pool<'i>) -> Known<(Metadata, &'i Origin)> {
+        let own = pool.setting(|template| template.metadata.clone())?;
+        let origin = pool.template.clone()?.map_or(pool.origin, |template| &template.data.metadata_at);
+        let region = self.region();
+        let mut accounts = self.inventory.metadata_defaults.iter();
+        let Some(account) =
+            accounts.find(|set| set.id.is_empty() || region.as_ref().is_none_or(|own| **own == *set.id))
+        else {
+            return Ok((own, origin));
+        };
+        let default = account.data.clone()?;
+        let options = Metadata {
+            is_enabled: own.is_enabled.or(default.is_enabled),
+            requires_tokens: own.requires_tokens.or(default.requires_tokens),
+            hop_limit: own.hop_limit.or(default.hop_limit),
+        };
+        Ok((options, if own.is_enabled.is_some() { origin } else { &account.origin }))
+    }
+
+    pub(crate) fn addon(&self, name: &str) -> Known<Option<&'i Object<Known<Addon>>>> {
+        match self.inventory.addons.get(&child(&self.cluster.id, name)) {
+            Some(addon) => Ok(Some(addon)),
+            None => self.inventory.addons.complete().map(|()| None),
+        }
+    }
+
+    pub(crate) fn plugin_installers(&self) -> impl Iterator<Item = &'i Object<PluginInstaller>> {
+        let is_own = |installer: &&Object<PluginInstaller>| {
+            installer.data.cluster.as_ref().is_none_or(|id| *id == self.cluster.id)
+        };
+        self.inventory.plugin_installers.iter().filter(is_own)
+    }
+
+    /// Whether nodes run the VPC CNI, which is so unless the inputs install another plugin in its place.
+    pub(crate) fn uses_vpc_cni(&self) -> bool {
+        matches!(self.addon("vpc-cni"), Ok(Some(_)))
+            || self.plugin_installers().any(|installer| installer.data.is_vpc_cni)
+            || self.plugin_installers().next().is_none()
+    }
+
+    pub(crate) fn plugin_role(&self) -> Known<Option<PluginRole>> {
+        if let Some(addon) = self.addon("vpc-cni")? {
+            let addon = addon.data.known()?;
+            let by_identity = addon.pod_identity_role.clone()?.map(PluginRole::PodIdentity);
+            if let Some(role) =
+                addon.service_account_role.clone()?.map(PluginRole::ServiceAccount).or(by_identity)
+            {
+                return Ok(Some(role));
+            }
+        }
+        match self.inventory.pod_identities.get(&child(&self.cluster.id, "aws-node")) {
+            Some(identity) => Ok(Some(PluginRole::PodIdentity(identity.data.clone()?))),
+            None => self.inventory.pod_identities.complete().map(|()| None),
+        }
+    }
+}

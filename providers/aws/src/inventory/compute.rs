@@ -1,0 +1,82 @@
+//! Launch settings, and the machines that are started with them.
+
+use std::fmt;
+
+use willjoin_inventory::{Known, Written};
+
+use super::Id;
+
+/// A launch template, a launch configuration, or an instance's own settings.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Template {
+    pub(crate) image: Known<Option<Image>>,
+    pub(crate) instance_type: Option<String>,
+    pub(crate) user_data: Known<Option<Script>>,
+    pub(crate) user_data_at: Written,
+    pub(crate) instance_groups: Known<Vec<Id>>,
+    pub(crate) interface_groups: Known<Vec<Id>>,
+    pub(crate) subnet: Known<Option<Id>>,
+    pub(crate) assigns_public_ip: Known<Option<bool>>,
+    pub(crate) profile: Known<Option<Id>>,
+    pub(crate) metadata: Known<Metadata>,
+    pub(crate) metadata_at: Written,
+    /// The number of the version that these settings are, unless apply will make it.
+    pub(crate) latest_version: Option<u32>,
+    pub(crate) default_version: Option<u32>,
+}
+
+/// A machine image.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Image {
+    /// Its name or that of its SSM parameter, which a bare id does not give.
+    pub(crate) name: Option<String>,
+}
+
+/// User data, decoded. It may hold secrets, so `Debug` leaves it out.
+#[derive(PartialEq)]
+pub(crate) struct Script {
+    /// With `UNKNOWN_TEXT` for each stretch that only apply settles.
+    pub(crate) text: String,
+    /// The clusters whose attributes those stretches are.
+    pub(crate) clusters: Vec<Id>,
+    /// Whether such a stretch may hold whole statements.
+    pub(crate) has_gaps: bool,
+}
+
+impl fmt::Debug for Script {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Script").finish_non_exhaustive()
+    }
+}
+
+/// The options of the instance metadata service. `None` leaves one to the account and the image.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Metadata {
+    pub(crate) is_enabled: Option<bool>,
+    pub(crate) requires_tokens: Option<bool>,
+    pub(crate) hop_limit: Option<u32>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct TemplateUse {
+    pub(crate) id: Id,
+    pub(crate) version: TemplateVersion,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum TemplateVersion {
+    Latest,
+    Default,
+    Number(u32),
+}
+
+/// An Auto Scaling group or an instance, which may be nodes.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Machines {
+    pub(crate) is_group: bool,
+    pub(crate) template: Known<TemplateUse>,
+    pub(crate) subnets: Known<Vec<Id>>,
+    pub(crate) count: Option<u32>,
+    /// The cluster that its tags name.
+    pub(crate) tagged_for: Option<Id>,
+}

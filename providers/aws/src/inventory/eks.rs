@@ -1,0 +1,104 @@
+//! EKS clusters, and what belongs to them.
+
+use ipnet::IpNet;
+use willjoin_inventory::{Known, Written};
+use willjoin_kubernetes::Version;
+
+use super::{Address, Id, Link, TemplateUse};
+
+#[derive(Debug, PartialEq)]
+pub(crate) struct Cluster {
+    /// `None` when only apply settles it.
+    pub(crate) name: Option<String>,
+    pub(crate) region: Option<String>,
+    pub(crate) version: Known<Option<Version>>,
+    pub(crate) version_at: Written,
+    pub(crate) role: Link,
+    pub(crate) subnets: Known<Vec<Id>>,
+    /// The group that EKS makes.
+    pub(crate) own_group: Link,
+    pub(crate) further_groups: Known<Vec<Id>>,
+    pub(crate) has_private_access: Known<bool>,
+    pub(crate) has_public_access: Known<bool>,
+    /// Empty admits everyone.
+    pub(crate) public_ranges: Vec<Address>,
+    pub(crate) public_ranges_at: Written,
+    /// The API server's host name, once it exists.
+    pub(crate) host: Option<String>,
+    pub(crate) is_ipv6: Known<bool>,
+    pub(crate) service_range: Known<Option<IpNet>>,
+    pub(crate) service_range_at: Written,
+    pub(crate) authentication: Known<Authentication>,
+    pub(crate) has_default_addons: Known<bool>,
+    pub(crate) has_auto_mode: Known<bool>,
+    /// The ranges of hybrid nodes and their pods.
+    pub(crate) remote_ranges: Known<Vec<IpNet>>,
+    pub(crate) is_on_outpost: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Authentication {
+    ConfigMap,
+    Both,
+    Api,
+}
+
+/// A managed node group.
+#[derive(Debug, PartialEq)]
+pub(crate) struct NodeGroup {
+    pub(crate) subnets: Known<Vec<Id>>,
+    pub(crate) role: Link,
+    /// In capitals, as AWS spells it.
+    pub(crate) image_type: Known<Option<String>>,
+    pub(crate) version: Known<Option<Version>>,
+    pub(crate) has_release_version: bool,
+    pub(crate) instance_types: Vec<String>,
+    pub(crate) count: Option<u32>,
+    pub(crate) template: Known<Option<TemplateUse>>,
+    /// Whether it sets `disk_size` or `remote_access`, which belong in a template if there is one.
+    pub(crate) has_launch_settings: bool,
+    pub(crate) labels: Vec<(String, String, Written)>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Addon {
+    pub(crate) service_account_role: Known<Option<Id>>,
+    pub(crate) pod_identity_role: Known<Option<Id>>,
+    /// Whether its configuration takes pod addresses from other subnets or by prefix.
+    pub(crate) changes_addressing: bool,
+    pub(crate) version: Option<String>,
+    /// Whether it stays on the cluster when the add-on is deleted.
+    pub(crate) is_preserved: bool,
+    pub(crate) waits_for: WaitsFor,
+}
+
+/// The new managed node groups that Terraform finishes first, by address.
+pub(crate) type WaitsFor = Known<Vec<Id>>;
+
+/// A Helm release, a manifest or a command that installs a network plugin.
+#[derive(Debug, PartialEq)]
+pub(crate) struct PluginInstaller {
+    /// `None` when it could be for any.
+    pub(crate) cluster: Option<Id>,
+    pub(crate) is_vpc_cni: bool,
+    pub(crate) waits_for: WaitsFor,
+}
+
+/// The aws-auth ConfigMap.
+#[derive(Debug, PartialEq)]
+pub(crate) struct AuthMap {
+    /// `None` when it could be of any.
+    pub(crate) cluster: Option<Id>,
+    pub(crate) rows: Known<Vec<AuthRow>>,
+    pub(crate) waits_for: WaitsFor,
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) struct AuthRow {
+    /// A role or, by mistake, an instance profile.
+    pub(crate) principal: Link,
+    /// Whether the ARN holds a path. `None` when it is the role's own ARN, whatever that holds.
+    pub(crate) has_path: Option<bool>,
+    pub(crate) user: String,
+    pub(crate) groups: Vec<String>,
+}

@@ -1,0 +1,228 @@
+//! AWS's objects, typed and in AWS's own words.
+//!
+//! An object's key is its AWS id or ARN, or its Terraform address while it has none. A child's key is
+//! its parent's, a slash, and what tells it from its siblings.
+
+mod compute;
+mod dns;
+mod eks;
+mod firewall;
+mod iam;
+mod network;
+mod security;
+mod transit;
+
+use std::sync::Arc;
+
+use ipnet::IpNet;
+use willjoin_inventory::{Known, Object, Table, Unread};
+use willjoin_model::Origin;
+
+pub(crate) use self::compute::*;
+pub(crate) use self::dns::*;
+pub(crate) use self::eks::*;
+pub(crate) use self::firewall::*;
+pub(crate) use self::iam::*;
+pub(crate) use self::network::*;
+pub(crate) use self::security::*;
+pub(crate) use self::transit::*;
+
+/// The key of an object.
+pub(crate) type Id = Arc<str>;
+
+/// An association: the object at its other end.
+pub(crate) type Link = Known<Id>;
+
+/// Everything that is known of AWS accounts. A comment gives the key of a child.
+#[derive(Debug, Default)]
+pub struct Inventory {
+    pub(crate) vpcs: Table<Vpc>,
+    /// `vpc/association`
+    pub(crate) vpc_ranges: Table<Known<Address>>,
+    pub(crate) subnets: Table<Subnet>,
+    pub(crate) route_tables: Table<Holder>,
+    /// `table/destination`, in VPCs and in transit gateways.
+    pub(crate) routes: Table<Known<Route>>,
+    /// `subnet/table`, `gateway/table` or, for the main table, `vpc/table`.
+    pub(crate) table_links: Table<Link>,
+    /// `table/gateway`
+    pub(crate) route_propagations: Table<Link>,
+    /// The VPC of each, when it names one itself.
+    pub(crate) internet_gateways: Table<Known<Option<Id>>>,
+    /// `gateway/vpc`
+    pub(crate) gateway_attachments: Table<Link>,
+    pub(crate) egress_only_gateways: Table<Link>,
+    pub(crate) vpn_gateways: Table<Known<()>>,
+    pub(crate) nat_gateways: Table<NatGateway>,
+    /// `gateway/elastic IP`
+    pub(crate) nat_addresses: Table<Link>,
+    pub(crate) elastic_ips: Table<Known<Option<IpNet>>>,
+    pub(crate) interfaces: Table<Interface>,
+    pub(crate) peerings: Table<Peering>,
+    /// Whether each accepts its peering, by the peering's key.
+    pub(crate) peering_accepters: Table<Known<bool>>,
+    pub(crate) prefix_lists: Table<PrefixList>,
+    /// `list/range`
+    pub(crate) prefix_list_entries: Table<Known<Address>>,
+    pub(crate) endpoints: Table<Endpoint>,
+    /// `endpoint/table`
+    pub(crate) endpoint_tables: Table<Link>,
+    /// `endpoint/subnet`
+    pub(crate) endpoint_subnets: Table<Link>,
+    /// `endpoint/group`
+    pub(crate) endpoint_groups: Table<Link>,
+    /// `endpoint/dns`
+    pub(crate) endpoint_dns: Table<Known<bool>>,
+    /// `endpoint/policy`
+    pub(crate) endpoint_policies: Table<Known<Policy>>,
+    /// By region.
+    pub(crate) public_access_blocks: Table<Known<PublicAccess>>,
+    /// `vpc/exclusion` or `subnet/exclusion`
+    pub(crate) public_access_exclusions: Table<Known<PublicAccess>>,
+
+    pub(crate) security_groups: Table<Holder>,
+    /// `group/direction/what it allows`
+    pub(crate) group_rules: Table<Known<GroupRule>>,
+    pub(crate) acls: Table<Holder>,
+    /// `acl/direction/number`
+    pub(crate) acl_rules: Table<Known<AclRule>>,
+    /// `subnet/acl`
+    pub(crate) acl_links: Table<Link>,
+
+    pub(crate) transit_gateways: Table<TransitGateway>,
+    /// The gateway of each.
+    pub(crate) transit_tables: Table<Link>,
+    pub(crate) attachments: Table<Known<Attachment>>,
+    /// `attachment/table` or, for another default table, `gateway/table`.
+    pub(crate) transit_associations: Table<Link>,
+    /// `table/attachment` or, for another default table, `gateway/table`.
+    pub(crate) transit_propagations: Table<Link>,
+    /// `resource/share`, for what Resource Access Manager shares.
+    pub(crate) shares: Table<Known<()>>,
+
+    pub(crate) firewalls: Table<Firewall>,
+    pub(crate) firewall_policies: Table<Known<FirewallPolicy>>,
+    pub(crate) rule_groups: Table<Known<RuleGroup>>,
+
+    pub(crate) dhcp_options: Table<Known<DhcpOptions>>,
+    /// `vpc/options`
+    pub(crate) dhcp_links: Table<Link>,
+    /// The domain of each.
+    pub(crate) zones: Table<Known<String>>,
+    /// `vpc/zone`
+    pub(crate) zone_links: Table<Link>,
+    /// `zone/record`
+    pub(crate) records: Table<Known<Record>>,
+    pub(crate) resolver_endpoints: Table<Known<ResolverEndpoint>>,
+    pub(crate) resolver_rules: Table<Known<ResolverRule>>,
+    /// `vpc/rule`
+    pub(crate) resolver_rule_links: Table<Link>,
+    /// `vpc/profile`
+    pub(crate) profile_links: Table<Link>,
+    pub(crate) domain_lists: Table<Known<Vec<String>>>,
+    pub(crate) dns_rule_groups: Table<Known<()>>,
+    /// `group/priority`
+    pub(crate) dns_rules: Table<Known<DnsRule>>,
+    /// `vpc/group`, with its priority.
+    pub(crate) dns_rule_group_links: Table<Known<(u32, Id)>>,
+
+    pub(crate) roles: Table<Role>,
+    /// `role/policy`
+    pub(crate) grants: Table<Known<Grant>>,
+    pub(crate) policies: Table<Known<Policy>>,
+    /// The role of each.
+    pub(crate) instance_profiles: Table<Link>,
+
+    pub(crate) templates: Table<Template>,
+    pub(crate) machines: Table<Machines>,
+    /// By region.
+    pub(crate) metadata_defaults: Table<Known<Metadata>>,
+    pub(crate) clusters: Table<Cluster>,
+    /// `cluster/group`
+    pub(crate) node_groups: Table<NodeGroup>,
+    /// `cluster/profile`, with its subnets.
+    pub(crate) fargate_profiles: Table<Known<Vec<Id>>>,
+    /// `cluster/add-on`
+    pub(crate) addons: Table<Known<Addon>>,
+    /// `cluster/service account`, with its role.
+    pub(crate) pod_identities: Table<Link>,
+    /// `cluster/role`, with its type.
+    pub(crate) access_entries: Table<Known<(Id, String)>>,
+    pub(crate) auth_maps: Table<AuthMap>,
+    /// What installs a network plugin by other means than an add-on.
+    pub(crate) plugin_installers: Table<PluginInstaller>,
+}
+
+/// A route table, a security group or a network ACL, whose entries are objects of their own.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Holder {
+    /// The attributes in which its configuration writes entries itself.
+    pub(crate) inline: Vec<&'static str>,
+    /// Whether AWS makes it unasked, so that its origin is its owner's.
+    pub(crate) is_implicit: bool,
+}
+
+/// Borrows a value that may not be known.
+pub(crate) trait Borrowed<T> {
+    fn known(&self) -> Known<&T>;
+}
+
+impl<T> Borrowed<T> for Known<T> {
+    fn known(&self) -> Known<&T> {
+        self.as_ref().map_err(Unread::clone)
+    }
+}
+
+/// Look-ups that say why they fail.
+pub(crate) trait Find<T> {
+    /// The object that `referrer` names. `what` is its kind, in words.
+    fn find(&self, id: &str, what: &str, referrer: &Origin) -> Known<&Object<T>>;
+
+    /// The same, if the inputs hold its children too.
+    fn find_whole(&self, id: &str, what: &str, referrer: &Origin) -> Known<&Object<T>> {
+        whole(self.find(id, what, referrer)?)
+    }
+
+    /// The children of a parent, unless some child could belong to any.
+    fn all_below(&self, parent: &str) -> Known<Vec<&Object<T>>>;
+}
+
+impl<T> Find<T> for Table<T> {
+    fn find(&self, id: &str, what: &str, referrer: &Origin) -> Known<&Object<T>> {
+        let object = self.get(id).ok_or_else(|| Unread::object(referrer, &format!("{what} {id}"), id))?;
+        object.read.clone().map(|()| object)
+    }
+
+    fn all_below(&self, parent: &str) -> Known<Vec<&Object<T>>> {
+        self.complete().map(|()| self.below(parent).collect())
+    }
+}
+
+/// The object, if a configuration manages it and so holds its children.
+pub(crate) fn whole<T>(object: &Object<T>) -> Known<&Object<T>> {
+    object.read.clone()?;
+    match object.is_managed() {
+        true => Ok(object),
+        false => {
+            Err(Unread::part(&object.origin, "is only looked up, so what it holds is not in the inputs"))
+        }
+    }
+}
+
+/// The one child that a parent can have, such as a subnet's association.
+pub(crate) fn only_below<'t, T>(table: &'t Table<T>, parent: &str) -> Known<Option<&'t Object<T>>> {
+    match table.below(parent).next() {
+        Some(child) => Ok(Some(child)),
+        None => table.complete().map(|()| None),
+    }
+}
+
+/// The key of the parent of a child whose own part has no slash.
+pub(crate) fn parent(id: &str) -> &str {
+    id.rsplit_once('/').map_or(id, |(parent, _)| parent)
+}
+
+/// A child's key. Its own part is given no slash, so that [`parent`] can take it off again.
+pub(crate) fn child(parent: &str, part: &str) -> Id {
+    format!("{parent}/{}", part.replace('/', "_")).into()
+}

@@ -1,0 +1,52 @@
+//! Transit gateways and their attachments.
+
+use willjoin_inventory::{Known, Object};
+
+use super::{Id, Inventory};
+
+#[derive(Debug, PartialEq)]
+pub(crate) struct TransitGateway {
+    /// The table that new attachments are associated with, unless that is turned off.
+    pub(crate) association_table: Known<Option<Id>>,
+    /// The table that new attachments propagate to, unless that is turned off.
+    pub(crate) propagation_table: Known<Option<Id>>,
+    pub(crate) has_group_references: Known<bool>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Attachment {
+    pub(crate) gateway: Id,
+    pub(crate) far_end: FarEnd,
+    pub(crate) uses_default_association: bool,
+    pub(crate) uses_default_propagation: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum FarEnd {
+    Vpc(AttachedVpc),
+    /// Another transit gateway. The attachment belongs to both.
+    Peer(Id),
+    /// A VPN, Connect or firewall attachment, whose routes are learnt.
+    Elsewhere,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct AttachedVpc {
+    pub(crate) vpc: Id,
+    pub(crate) subnets: Known<Vec<Id>>,
+    pub(crate) has_appliance_mode: bool,
+    pub(crate) has_ipv6: bool,
+    pub(crate) has_group_references: bool,
+}
+
+impl Inventory {
+    /// The attachments that are known to be of a VPC.
+    pub(crate) fn vpc_attachments(
+        &self,
+    ) -> impl Iterator<Item = (&Object<Known<Attachment>>, &Attachment, &AttachedVpc)> {
+        self.attachments.iter().filter_map(|object| match &object.data {
+            Ok(attachment @ Attachment { far_end: FarEnd::Vpc(end), .. }) => Some((object, attachment, end)),
+            _ => None,
+        })
+    }
+}

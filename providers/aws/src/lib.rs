@@ -1,0 +1,28 @@
+//! AWS networks and EKS.
+//!
+//! Readers fill an [`Inventory`] in AWS's own words. [`lower`] turns it into the neutral model, and
+//! holds all of AWS's quirks. `docs/aws.md` says what is modelled and what is not.
+
+mod eks;
+mod inventory;
+mod lower;
+mod policy;
+mod read;
+mod registry;
+mod rules;
+mod service;
+mod suricata;
+
+pub use inventory::Inventory;
+pub use registry::RULES;
+use willjoin_kubernetes::Version;
+use willjoin_model::Model;
+
+/// The model of an inventory. With `upgrade_to`, every cluster is checked as if it moved to that version.
+pub fn lower(inventory: &Inventory, upgrade_to: Option<Version>) -> Model {
+    let clusters = eks::Eks::all(inventory, upgrade_to);
+    let mut model = lower::lower(inventory, &clusters);
+    model.findings.extend(rules::check(inventory, &clusters));
+    model.not_checked.extend(rules::not_checked(&clusters));
+    model
+}

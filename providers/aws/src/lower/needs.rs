@@ -1,0 +1,273 @@
+//! What each EKS pool needs of the network, in the order that a booting node tries it.
+
+use std::net::Ipv4Addr;
+use std::sync::Arc;
+
+use willjoin_inventory::rules::OPAQUE_HOP;
+use willjoin_inventory::{Known, Unread};
+use willjoin_kubernetes::Bootstrap;
+use willjoin_model::{
+    self as model, Addr, Blame, Exit, Holds, Impact, IpSet, Name, Need, NeedKind, Origin, Os, PortSet,
+    Protocol, PublicAnswer, Source, Target,
+};
+
+use super::addresses::global_ipv6;
+use super::api_server::{ApiServer, HTTPS};
+use super::dns::DNS_PORT;
+use super::nodes::{KUBELET_PORT, Nodes};
+use super::{Lowering, SubnetHops};
+use crate::eks::{Eks, PluginRole, Pool, Proxy};
+use crate::inventory::{Address, whole};
+use crate::service::Service;
+
+const METADATA: Ipv4Addr = Ipv4Addr::new(169, 254, 169, 254);
+const NEVER_JOINS: &str = "NodeCreationFailure: Instances failed to join the kubernetes cluster";
+const NEVER_READY: &str = "nodes stay NotReady, with aws-node unable to start";
+
+/// A call to one of AWS's services.
+struct Call {
+    service: Service,
+    purpose: &'static str,
+    impact: Impact,
+    symptom: &'static str,
+}
+
+/// The services that a pool's nodes call. The kubelet signs its token itself, so STS is not among them.
+fn calls(eks: &Eks<'_>, pool: &Pool<'_>) -> Known<Vec<Call>> {
+    let call = |service, purpose, impact, symptom| Call { service, purpose, impact, symptom };
+    let runs_cni = pool.is_ec2() && pool.os() == Os::Linux && eks.uses_vpc_cni();
+    let mut calls = Vec::new();
+    if pool.is_ec2() && (runs_cni || !pool.is_named_by_instance()) {
+        let symptom = if pool.is_named_by_instance() { NEVER_READY } else { NEVER_JOINS };
+        calls.push(call(Service::Ec2, "the EC2 API", Impact::Fatal, symptom));
+    }
+    let describes_cluster = pool.boot.iter().flatten().filter_map(|boot| boot.join()).any(|join| {
+        matches!(join.bootstrap, Some(Bootstrap::EksScript | Bootstrap::EksWindows))
+            && !(join.endpoint.is_some() && join.has_certificate_authority)
+    });
+    if describes_cluster && !pool.is_bootstrapped_by_eks()? {
+        calls.push(call(Service::Eks, "the EKS API", Impact::Fatal, NEVER_JOINS));
+    }
+    let (impact, symptom) = match pool.os() {
+        _ if runs_cni => (Impact::Fatal, NEVER_READY),
+        Os::Linux => (Impact::Degrading, "pods with images from ECR do not start"),
+        Os::Windows => (Impact::Optional, "pods with images from ECR do not start"),
+    };
+    let images =
+        [(Service::EcrApi, "ECR"), (Service::EcrRegistry, "ECR"), (Service::Layers, "image layers in S3")];
+    calls.extend(images.map(|(service, purpose)| call(service, purpose, impact, symptom)));
+    calls.extend(match if runs_cni { eks.plugin_role()? } else { None } {
+        Some(PluginRole::ServiceAccount(_)) => Some(call(Service::Sts, "STS", Impact::Fatal, NEVER_READY)),
+        Some(PluginRole::PodIdentity(_)) => {
+            Some(call(Service::PodIdentity, "the Pod Identity API", Impact::Fatal, NEVER_READY))
+        }
+        None => None,
+    });
+    Ok(calls)
+}
+
+impl<'i> Lowering<'i> {
+    pub(super) fn cluster(&mut self, server: &ApiServer<'i>) -> model::Cluster {
+        let eks = server.eks;
+        let pool = |pool: &Pool<'i>| {
+            let needs = self.pool_needs(server, pool).into();
+            model::Pool {
+                name: pool.name.clone(),
+                origin: pool.origin.clone(),
+                makes_nodes: eks.makes_nodes(pool),
+                needs,
+            }
+        };
+        let pools = eks.pools.iter().map(pool).collect();
+        model::Cluster { name: eks.cluster.name.clone(), origin: eks.cluster.origin.clone(), pools }
+    }
+
+    fn pool_needs(&mut self, server: &ApiServer<'i>, pool: &Pool<'i>) -> Vec<Need> {
+        let eks = server.eks;
+        let segments =
+            self.segments_of(&pool.subnets, pool.origin).and_then(|segments| match segments.is_empty() {
+                true => Err(Unread::part(
+                    pool.origin,
+                    "it names no subnet, and the default VPC is not in the inputs",
+                )),
+                false => Ok(segments),
+            });
+        let mut needs = Vec::new();
+        if let Err(unread) = &segments {
+            needs.push(self.undecided(NeedKind::ApiServer, "their API server", pool.origin, unread.gap()));
+        }
+        let all: Vec<_> =
+            segments.into_iter().flatten().map(|segment| (segment, self.nodes(eks, pool, segment))).collect();
+        for (index, (segment, nodes)) in all.iter().enumerate() {
+            needs.extend(self.joining_needs(server, pool, *segment, nodes));
+            // Each subnet is paired with the next, which covers every ACL and table in both directions.
+            let neighbours = all.iter().cycle().nth(index + 1).filter(|_| pool.is_ec2());
+            needs.extend(
+                neighbours.into_iter().flat_map(|(_, neighbours)| cluster_needs(server, nodes, neighbours)),
+            );
+        }
+        if pool.is_ec2() {
+            let first = self.metadata_path(eks, pool);
+            let from = all.first().map_or_else(
+                || placeless(pool.origin, first),
+                |(_, nodes)| Source { first, ..Source::clone(&nodes.from) },
+            );
+            let to = Target::Address(Addr::each(METADATA.to_string(), METADATA.into()));
+            needs.insert(
+                0,
+                Need::fatal(NeedKind::Imds, "instance metadata", &Arc::new(from), to, 80)
+                    .symptom(NEVER_JOINS),
+            );
+        }
+        needs
+    }
+
+    fn joining_needs(
+        &mut self,
+        server: &ApiServer<'i>,
+        pool: &Pool<'i>,
+        segment: SubnetHops<'i>,
+        nodes: &Nodes,
+    ) -> Vec<Need> {
+        let (eks, from) = (server.eks, &nodes.from);
+        let mut needs = Vec::new();
+        let proxy = pool
+            .boot
+            .iter()
+            .flatten()
+            .find_map(|boot| Some((Proxy::of(&boot.script.text, pool.family().ok()?)?, boot.origin)));
+        let mut direct = Vec::new();
+        match server.target() {
+            // With both kinds of access off, the cluster is refused, which is a finding of its own.
+            Ok(Target::Name { places, .. }) if places.is_empty() => {}
+            Ok(to) => direct.push((
+                Need::fatal(NeedKind::ApiServer, "their API server", from, to, HTTPS).symptom(NEVER_JOINS),
+                false,
+            )),
+            Err(unread) => {
+                needs.push(self.undecided(NeedKind::ApiServer, "their API server", pool.origin, unread.gap()))
+            }
+        }
+        match calls(eks, pool) {
+            Ok(calls) => {
+                direct.extend(calls.into_iter().map(|Call { service, purpose, impact, symptom }| {
+                    let need = Need::fatal(
+                        NeedKind::Egress,
+                        purpose,
+                        from,
+                        self.service_target(eks, segment, service),
+                        HTTPS,
+                    );
+                    (Need { impact, ..need.symptom(symptom) }, service == Service::Ec2)
+                }))
+            }
+            Err(unread) => {
+                needs.push(self.undecided(NeedKind::Egress, "AWS's services", pool.origin, unread.gap()))
+            }
+        }
+        for (need, is_by_bootstrap) in direct {
+            match (&proxy, &need.to) {
+                (Some((proxy, origin)), Target::Name { name, .. })
+                    if proxy.exempts(name) != Holds::Yes && (proxy.serves_bootstrap || !is_by_bootstrap) =>
+                {
+                    needs.extend(self.proxied(&need, segment, proxy, origin));
+                }
+                _ => needs.push(need),
+            }
+        }
+        // Any server answers a name of some kind, so this fails only where none can be asked.
+        let first_name =
+            needs.iter().find(|need| matches!(need.to, Target::Name { .. }) && need.impact == Impact::Fatal);
+        let lookup = first_name.map(|need| Need {
+            kind: NeedKind::Dns,
+            port: DNS_PORT,
+            protocol: Protocol::Udp,
+            ..need.clone()
+        });
+        let over_ipv6 = nodes.from_ipv6.as_ref().map(|from| {
+            let to = Target::Address(Addr {
+                range: global_ipv6().minus(&from.addr.range),
+                ..Addr::service("the IPv6 Internet")
+            });
+            Need {
+                impact: Impact::Optional,
+                ..Need::fatal(NeedKind::Cluster, "the Internet over IPv6", from, to, HTTPS)
+            }
+        });
+        lookup.into_iter().chain(needs).chain(over_ipv6).collect()
+    }
+
+    /// The way to the proxy, if its address is known, and then what the proxy alone decides.
+    fn proxied(&mut self, need: &Need, segment: SubnetHops<'i>, proxy: &Proxy, origin: &Origin) -> Vec<Need> {
+        let gap = Blame::new(&OPAQUE_HOP, origin, "sets a proxy, whose rules cannot be read");
+        let beyond = self.undecided(need.kind, &need.purpose, &segment.subnet.origin, gap.into());
+        let mut needs = vec![Need { impact: need.impact, to: need.to.clone(), ..beyond }];
+        let is_proxied = matches!(&need.to, Target::Name { name, .. } if proxy.exempts(name) == Holds::No);
+        if let (Some((address, port)), Ok(hops), true) = (proxy.address, self.vpc_of(segment), is_proxied) {
+            let addrs =
+                self.locate(hops, &Address::Literal(address.into()), origin, port).unwrap_or_default();
+            needs.extend(addrs.into_iter().map(|addr| Need {
+                purpose: "their proxy".into(),
+                to: Target::Address(addr),
+                port,
+                ..need.clone()
+            }));
+        }
+        needs
+    }
+
+    fn service_target(&self, eks: &Eks<'i>, segment: SubnetHops<'i>, service: Service) -> Target {
+        let inventory = self.inventory;
+        let name =
+            eks.region().map_or_else(|| Name::parse("*.amazonaws.com"), |region| service.host(&region));
+        let public = self.internet.host(&name);
+        // When the look-up is undecided, the answer may be an endpoint that the inputs do not show.
+        let is_alone = inventory.vpc_of(segment.subnet).and_then(whole).is_ok()
+            && inventory.endpoints.iter().next().is_none()
+            && inventory.attachments.iter().next().is_none()
+            && inventory.peerings.iter().next().is_none()
+            && inventory.vpn_gateways.iter().next().is_none();
+        let endpoint = (!is_alone).then(|| Addr { label: "an endpoint".into(), ..self.subnet_addr(segment) });
+        Target::Name {
+            name,
+            public: PublicAnswer::Addresses(vec![public.clone()]),
+            places: endpoint.into_iter().chain([public]).collect(),
+        }
+    }
+
+    /// A need that ends in a gap at once.
+    fn undecided(&mut self, kind: NeedKind, purpose: &str, origin: &Origin, gap: Arc<Blame>) -> Need {
+        let from = Arc::new(placeless(origin, self.pass(origin, Exit::unknown(gap))));
+        Need::fatal(kind, purpose, &from, Target::Address(Addr::one(purpose, IpSet::ipv4())), HTTPS)
+    }
+}
+
+fn placeless(origin: &Origin, first: model::HopId) -> Source {
+    Source {
+        origin: origin.clone(),
+        addr: Addr::one("its subnets", IpSet::private()),
+        ports: PortSet::any(),
+        first,
+        dns: None,
+    }
+}
+
+/// Traffic within the cluster. Nodes join without it, but logs and cluster DNS fail.
+fn cluster_needs(server: &ApiServer<'_>, nodes: &Nodes, neighbours: &Nodes) -> Vec<Need> {
+    let degrading = |purpose, from, to: &Nodes, port| Need {
+        impact: Impact::Degrading,
+        ..Need::fatal(NeedKind::Cluster, purpose, from, Target::Address(to.addr.clone()), port)
+    };
+    let kubelet = server.callers.iter().map(|caller| Need {
+        is_inbound: true,
+        ..degrading("the control plane", caller, nodes, KUBELET_PORT)
+            .symptom("kubectl logs and exec time out")
+    });
+    let from = nodes.from_ipv6.as_ref().unwrap_or(&nodes.from);
+    let dns = [Protocol::Udp, Protocol::Tcp].map(|protocol| Need {
+        protocol,
+        ..degrading("cluster DNS on other nodes", from, neighbours, DNS_PORT)
+            .symptom("pods cannot resolve names")
+    });
+    kubelet.chain(dns).collect()
+}

@@ -1,0 +1,118 @@
+//! What other providers put into a cluster that nodes depend on: aws-auth, and network plugins.
+
+use serde::Deserialize;
+use willjoin_inventory::{Entry, Known, Node, Side};
+use willjoin_kubernetes::UNKNOWN_TEXT;
+use willjoin_terraform::{Symbol, Value};
+
+use super::eks::waits_for;
+use super::ids::{CLUSTER, PROFILE, ROLE, made_up};
+use super::text::render;
+use super::values::known_text;
+use super::{Ids, Loader};
+use crate::inventory::{AuthMap, AuthRow, Id, PluginInstaller};
+
+const VPC_CNI: [&str; 2] = ["vpc-cni", "vpc_cni"];
+const OTHER_PLUGINS: [&str; 7] = ["cilium", "calico", "tigera", "flannel", "antrea", "weave-net", "kube-ovn"];
+
+pub(super) fn loader(kind: &str) -> Option<fn(&mut Loader<'_, '_>)> {
+    match kind {
+        "kubernetes_config_map" | "kubernetes_config_map_v1" | "kubernetes_config_map_v1_data" => {
+            Some(config_map)
+        }
+        "helm_release"
+        | "cilium"
+        | "kubectl_manifest"
+        | "kubernetes_manifest"
+        | "null_resource"
+        | "terraform_data" => Some(installer),
+        _ => None,
+    }
+}
+
+/// The cluster that a resource's provider talks to, or else the only one beside it.
+fn cluster_of<'a>(entry: Entry<'a>, ids: &Ids<'a>) -> Option<Id> {
+    let host = entry.resource.provider_setting("host");
+    let is_host = |cluster: &Entry<'a>| host != Value::Null && cluster.resource.exported("endpoint") == host;
+    let mut clusters: Vec<_> = match ids.beside(entry, CLUSTER).find(is_host) {
+        Some(cluster) => vec![cluster],
+        None => ids.beside(entry, CLUSTER).filter(|cluster| !cluster.resource.is_data()).collect(),
+    };
+    if clusters.len() > 1 {
+        clusters.retain(|cluster| entry.resource.depends_on(cluster.resource) == Some(true));
+    }
+    ids.own(clusters.pop().filter(|_| clusters.is_empty())?, Side::After).ok()
+}
+
+/// What a command or a manifest installs cannot be read, so its name has to tell.
+fn installer(loader: &mut Loader<'_, '_>) {
+    let (entry, node) = (loader.entry, Entry { is_unread: false, ..loader.entry }.node(loader.side));
+    let name =
+        known_text(&node.at("chart")).unwrap_or_else(|| entry.resource.address().to_owned()).to_lowercase();
+    let is_vpc_cni = VPC_CNI.iter().any(|word| name.contains(word));
+    if is_vpc_cni || OTHER_PLUGINS.iter().any(|word| name.contains(word)) {
+        loader.object_as(
+            |all| &mut all.plugin_installers,
+            Ok(made_up(entry)),
+            |node, ids| PluginInstaller {
+                cluster: cluster_of(entry, ids),
+                is_vpc_cni,
+                waits_for: node.value().and_then(|_| waits_for(entry, ids)),
+            },
+        );
+    }
+}
+
+fn config_map(loader: &mut Loader<'_, '_>) {
+    let (entry, node) = (loader.entry, Entry { is_unread: false, ..loader.entry }.node(loader.side));
+    let holds_roles = loader.side == Side::After && !node.at("data.mapRoles").is_absent();
+    if holds_roles && known_text(&node.at("metadata.name")).is_some_and(|name| name == "aws-auth") {
+        loader.object_as(
+            |all| &mut all.auth_maps,
+            Ok(made_up(entry)),
+            |node, ids| AuthMap {
+                cluster: cluster_of(entry, ids),
+                rows: rows(&node.at("data.mapRoles"), entry, ids),
+                waits_for: waits_for(entry, ids),
+            },
+        );
+    }
+}
+
+#[derive(Deserialize)]
+struct WrittenRow {
+    #[serde(default, alias = "roleARN", alias = "roleArn")]
+    rolearn: String,
+    #[serde(default)]
+    username: String,
+    groups: Option<Vec<String>>,
+}
+
+fn rows<'a>(node: &Node<'a>, entry: Entry<'a>, ids: &Ids<'a>) -> Known<Vec<AuthRow>> {
+    const MARK: &str = "symbol-";
+    let mut symbols: Vec<Symbol> = Vec::new();
+    let text = render(node.value()?, &mut |symbol| {
+        symbols.extend(symbol.cloned());
+        symbol.map_or_else(|| UNKNOWN_TEXT.to_string(), |_| format!("{MARK}{}", symbols.len() - 1))
+    });
+    let written: Vec<WrittenRow> =
+        serde_saphyr::from_str(&text).map_err(|_| node.because("cannot be read as a list of roles"))?;
+    let row = |row: WrittenRow| {
+        let arn = row.rolearn;
+        let symbol = arn.strip_prefix(MARK).and_then(|number| symbols.get(number.parse::<usize>().ok()?));
+        let name = arn.rsplit('/').next().unwrap_or_default();
+        let named = name.strip_prefix(MARK).and_then(|number| symbols.get(number.parse::<usize>().ok()?));
+        let principal = match named {
+            Some(symbol) => ids.of_symbol(entry, symbol),
+            None if arn.contains(UNKNOWN_TEXT) || name.contains(MARK) => None,
+            None => ids.of_text(entry, &arn, if arn.contains(":instance-profile/") { PROFILE } else { ROLE }),
+        };
+        AuthRow {
+            principal: principal.ok_or_else(|| node.because("has a role that is known only after apply")),
+            has_path: symbol.is_none().then(|| arn.matches('/').count() > 1),
+            user: row.username,
+            groups: row.groups.unwrap_or_default(),
+        }
+    };
+    Ok(written.into_iter().map(row).collect())
+}

@@ -1,0 +1,168 @@
+//! Launch templates and configurations, Auto Scaling groups and instances.
+
+use willjoin_inventory::{Entry, Known, Node, Side};
+use willjoin_terraform::Value;
+
+use super::ids::{CLUSTER, LAUNCH_CONFIGURATION, PROFILE, TEMPLATE};
+use super::text::spelt;
+use super::values::{known_text, switch};
+use super::{Ids, Loader, network, user_data};
+use crate::inventory::{Id, Image, Machines, Metadata, Template, TemplateUse, TemplateVersion};
+
+pub(super) fn template(loader: &mut Loader<'_, '_>) {
+    loader.object(|all| &mut all.templates, read_template);
+}
+
+fn read_template<'a>(node: &Node<'a>, ids: &Ids<'a>) -> Template {
+    let user_data = node.at("user_data_base64|user_data");
+    let public_ip = node.at("associate_public_ip_address|network_interfaces.associate_public_ip_address");
+    let profile = node.at("iam_instance_profile");
+    let is_block = matches!(profile.value(), Ok(Value::List(_)));
+    Template {
+        image: image(&node.at("image_id|ami"), ids),
+        instance_type: known_text(&node.at("instance_type")),
+        user_data: user_data::read(&user_data, ids),
+        user_data_at: user_data.written(),
+        instance_groups: ids.list(&node.at("vpc_security_group_ids|security_groups")),
+        interface_groups: ids.list(&node.at("network_interfaces.security_groups")),
+        subnet: ids.optional(&node.at("subnet_id|network_interfaces.subnet_id"), ""),
+        assigns_public_ip: public_ip.optional(|text| text.parse().ok()),
+        profile: ids.optional(&if is_block { profile.at("arn|name") } else { profile }, PROFILE),
+        metadata: metadata(&node.at("metadata_options")),
+        metadata_at: node.at("metadata_options").written(),
+        latest_version: node.at("latest_version").number().ok().flatten(),
+        default_version: node.at("default_version").number().ok().flatten(),
+    }
+}
+
+fn metadata(options: &Node<'_>) -> Known<Metadata> {
+    let tokens = options.at("http_tokens").text()?.filter(|word| word != "no-preference");
+    Ok(Metadata {
+        is_enabled: switch(&options.at("http_endpoint"))?,
+        requires_tokens: tokens.map(|word| word == "required"),
+        hop_limit: options
+            .at("http_put_response_hop_limit")
+            .number()
+            .ok()
+            .flatten()
+            .filter(|limit| *limit > 0),
+    })
+}
+
+pub(super) fn metadata_defaults(loader: &mut Loader<'_, '_>) {
+    loader.object_as(|all| &mut all.metadata_defaults, network::regional(loader), |node, _| metadata(node));
+}
+
+/// The image, named by the look-up that its id comes from.
+fn image<'a>(node: &Node<'a>, ids: &Ids<'a>) -> Known<Option<Image>> {
+    let value = node.value()?;
+    let Some(entry) = node.entry().filter(|_| !node.is_absent()) else { return Ok(None) };
+    let name = match value {
+        Value::String(id) if id.starts_with("resolve:ssm:") => Some(id.to_string()),
+        Value::String(id) => {
+            let gives_id = |source: &Entry<'a>| {
+                ["id", "value"].iter().any(|attribute| source.resource.get(attribute).as_str() == Some(id))
+            };
+            let mut sources: Vec<_> = ids
+                .beside(entry, "aws_ami")
+                .chain(ids.beside(entry, "aws_ssm_parameter"))
+                .filter(gives_id)
+                .collect();
+            if sources.len() > 1 {
+                sources.retain(|source| entry.resource.depends_on(source.resource) == Some(true));
+            }
+            let mut names: Vec<_> = sources.into_iter().map(image_name).collect();
+            names.dedup();
+            names.pop().filter(|_| names.is_empty()).flatten()
+        }
+        Value::Symbol(symbol) | Value::Derived(symbol) => {
+            entry.sibling(&symbol.resource).and_then(image_name)
+        }
+        _ => return Err(node.not_known()),
+    };
+    Ok(Some(Image { name }))
+}
+
+fn image_name(source: Entry<'_>) -> Option<String> {
+    let node = source.node(Side::After);
+    let filters = node.at("filter").items().unwrap_or_default();
+    let by_name =
+        filters.iter().find(|filter| known_text(&filter.at("name")).is_some_and(|name| name == "name"));
+    known_text(&node.at("name")).or_else(|| known_text(by_name?.at("values").items().ok()?.first()?))
+}
+
+/// The template that a `launch_template` block names.
+pub(super) fn template_use<'a>(block: &Node<'a>, ids: &Ids<'a>) -> Known<Option<TemplateUse>> {
+    let Some(id) = ids.optional(&block.at("id|name|launch_template_id|launch_template_name"), TEMPLATE)?
+    else {
+        return Ok(None);
+    };
+    let given = block.at("version");
+    let version = match given.value()? {
+        Value::Symbol(symbol) | Value::Derived(symbol) if symbol.attribute.ends_with("_version") => {
+            TemplateVersion::Latest
+        }
+        _ => given
+            .optional(|text| match text {
+                "$Latest" => Some(TemplateVersion::Latest),
+                "$Default" => Some(TemplateVersion::Default),
+                number => number.parse().ok().map(TemplateVersion::Number),
+            })?
+            .unwrap_or(TemplateVersion::Default),
+    };
+    Ok(Some(TemplateUse { id, version }))
+}
+
+pub(super) fn scaling_group(loader: &mut Loader<'_, '_>) {
+    loader.object(
+        |all| &mut all.machines,
+        |node, ids| {
+            let block = node
+                .at("launch_template|mixed_instances_policy.launch_template.launch_template_specification");
+            let configuration = || {
+                let id = ids.required(&node.at("launch_configuration"), LAUNCH_CONFIGURATION)?;
+                Ok(TemplateUse { id, version: TemplateVersion::Latest })
+            };
+            let tags = node.at("tag").items().unwrap_or_default();
+            Machines {
+                is_group: true,
+                template: template_use(&block, ids)
+                    .and_then(|template| template.map_or_else(configuration, Ok)),
+                subnets: ids.list(&node.at("vpc_zone_identifier")),
+                count: node.at("desired_capacity|min_size").number().ok().flatten(),
+                tagged_for: tags
+                    .iter()
+                    .find_map(|tag| cluster_of_tag(&spelt(&tag.at("key")).ok()?, &tag.at("value"), ids)),
+            }
+        },
+    );
+}
+
+pub(super) fn instance(loader: &mut Loader<'_, '_>) {
+    network::interface(loader);
+    template(loader);
+    let own = loader.own();
+    loader.object(
+        |all| &mut all.machines,
+        |node, ids| {
+            let itself = || own.clone().map(|id| TemplateUse { id, version: TemplateVersion::Latest });
+            let tags = node.at("tags").entries().unwrap_or_default();
+            Machines {
+                is_group: false,
+                template: template_use(&node.at("launch_template"), ids)
+                    .and_then(|template| template.map_or_else(itself, Ok)),
+                subnets: ids.list(&node.at("subnet_id")),
+                count: Some(1),
+                tagged_for: tags.iter().find_map(|(key, value)| cluster_of_tag(key, value, ids)),
+            }
+        },
+    );
+}
+
+fn cluster_of_tag<'a>(key: &str, value: &Node<'a>, ids: &Ids<'a>) -> Option<Id> {
+    let entry = value.entry()?;
+    let Some(name) = key.strip_prefix("kubernetes.io/cluster/") else {
+        return ids.optional(value, CLUSTER).ok().flatten().filter(|_| key == "eks:cluster-name");
+    };
+    ids.of_text(entry, name, CLUSTER)
+}

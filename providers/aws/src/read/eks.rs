@@ -1,0 +1,166 @@
+//! EKS clusters, node groups, add-ons and access entries.
+
+use willjoin_inventory::{Entry, Known, Node, Unread};
+use willjoin_kubernetes::Version;
+use willjoin_terraform::Action;
+
+use super::compute::template_use;
+use super::ids::{CLUSTER, ROLE, made_up};
+use super::text::{region, render};
+use super::values::{addresses, choice, known_text, parse_range};
+use super::{Ids, Loader};
+use crate::inventory::{Addon, Authentication, Cluster, Family, Link, NodeGroup, WaitsFor, child};
+
+const MODES: [(&str, Authentication); 3] = [
+    ("CONFIG_MAP", Authentication::ConfigMap),
+    ("API_AND_CONFIG_MAP", Authentication::Both),
+    ("API", Authentication::Api),
+];
+
+pub(super) fn cluster(loader: &mut Loader<'_, '_>) {
+    loader.object(|all| &mut all.clusters, read_cluster);
+}
+
+pub(super) fn read_cluster<'a>(node: &Node<'a>, ids: &Ids<'a>) -> Cluster {
+    let (vpc, network) = (node.at("vpc_config"), node.at("kubernetes_network_config"));
+    let remote = |path| node.at("remote_network_config").at(path).each(|range| range.required(parse_range));
+    Cluster {
+        name: known_text(&node.at("name")),
+        region: node.entry().and_then(region),
+        version: node.at("version").optional(Version::parse),
+        version_at: node.at("version").written(),
+        role: ids.required(&node.at("role_arn"), ROLE),
+        subnets: ids.list(&vpc.at("subnet_ids")),
+        own_group: ids.part(node, "vpc_config.cluster_security_group_id"),
+        further_groups: ids.list(&vpc.at("security_group_ids")),
+        has_private_access: vpc.at("endpoint_private_access").flag_or(false),
+        has_public_access: vpc.at("endpoint_public_access").flag_or(true),
+        public_ranges: addresses(&vpc.at("public_access_cidrs"), Family::Both, ids),
+        public_ranges_at: vpc.at("public_access_cidrs").written(),
+        host: known_text(&node.at("endpoint"))
+            .map(|url| url.trim_start_matches("https://").to_ascii_lowercase()),
+        is_ipv6: network.at("ip_family").word_or("ipv4").map(|family| family == "ipv6"),
+        service_range: network.at("service_ipv4_cidr").optional(parse_range),
+        service_range_at: network.at("service_ipv4_cidr").written(),
+        authentication: choice(
+            &node.at("access_config.authentication_mode"),
+            Authentication::ConfigMap,
+            &MODES,
+        ),
+        has_default_addons: node.at("bootstrap_self_managed_addons").flag_or(true),
+        has_auto_mode: node.at("compute_config.enabled").flag_or(false),
+        remote_ranges: remote("remote_node_networks.cidrs")
+            .and_then(|nodes| Ok([nodes, remote("remote_pod_networks.cidrs")?].concat())),
+        is_on_outpost: known_text(&node.at("outpost_config.control_plane_instance_type")).is_some(),
+    }
+}
+
+impl Loader<'_, '_> {
+    fn cluster(&self) -> Link {
+        self.ids.required(&self.node.at("cluster_name"), CLUSTER)
+    }
+
+    /// The key of a resource that belongs to a cluster.
+    fn within_cluster(&self) -> Link {
+        Ok(child(&self.cluster()?, &self.own()?))
+    }
+}
+
+pub(super) fn node_group(loader: &mut Loader<'_, '_>) {
+    let is_new = matches!(loader.entry.resource.action(), Action::Create | Action::Replace);
+    loader.object_as(
+        |all| &mut all.node_groups,
+        loader.within_cluster(),
+        |node, ids| {
+            let labels = node.at("labels").entries().unwrap_or_default();
+            let label = |(key, value): (String, Node<'_>)| {
+                Some((key, value.text().ok()?.unwrap_or_default(), value.written()))
+            };
+            // An existing group shows what AWS chose, which its configuration need not set.
+            let sets = |path| is_new && known_text(&node.at(path)).is_some();
+            NodeGroup {
+                subnets: ids.list(&node.at("subnet_ids")),
+                role: ids.required(&node.at("node_role_arn"), ROLE),
+                image_type: node.at("ami_type").text(),
+                version: node.at("version").optional(Version::parse),
+                has_release_version: sets("release_version"),
+                instance_types: node
+                    .at("instance_types")
+                    .items()
+                    .iter()
+                    .flatten()
+                    .filter_map(known_text)
+                    .collect(),
+                count: node.at("scaling_config.desired_size").number().ok().flatten(),
+                template: template_use(&node.at("launch_template"), ids),
+                has_launch_settings: sets("disk_size") || sets("remote_access.ec2_ssh_key"),
+                labels: labels.into_iter().filter_map(label).collect(),
+            }
+        },
+    );
+}
+
+pub(super) fn fargate_profile(loader: &mut Loader<'_, '_>) {
+    let id = loader.within_cluster();
+    loader.object_as(|all| &mut all.fargate_profiles, id, |node, ids| ids.list(&node.at("subnet_ids")));
+}
+
+pub(super) fn addon(loader: &mut Loader<'_, '_>) {
+    let (node, ids) = (loader.node.clone(), loader.ids);
+    let name = node.at("addon_name").word_or("");
+    let settings = node.at("configuration_values").value().map(|value| render(value, &mut |_| String::new()));
+    let addon = Addon {
+        service_account_role: ids.optional(&node.at("service_account_role_arn"), ROLE),
+        pod_identity_role: ids.optional(&node.at("pod_identity_association.role_arn"), ROLE),
+        changes_addressing: settings
+            .is_ok_and(|text| ["CUSTOM_NETWORK", "WARM_", "PREFIX"].iter().any(|key| text.contains(key))),
+        version: known_text(&node.at("addon_version")),
+        is_preserved: node.at("preserve").flag_or(false) == Ok(true),
+        waits_for: if name.as_deref() == Ok("vpc-cni") {
+            waits_for(loader.entry, ids)
+        } else {
+            Ok(Vec::new())
+        },
+    };
+    let cluster = name.clone().and(loader.cluster());
+    loader.child(|all| &mut all.addons, &cluster, name.ok(), &node, Ok(addon));
+}
+
+pub(super) fn waits_for<'a>(entry: Entry<'a>, ids: &Ids<'a>) -> WaitsFor {
+    let is_new = |entry: &Entry<'_>| matches!(entry.resource.action(), Action::Create | Action::Replace);
+    let mut awaited = Vec::new();
+    for group in ids.beside(entry, "aws_eks_node_group").filter(|group| is_new(group) && is_new(&entry)) {
+        let unseen = || Unread::value(&entry.resource.origin(), "only the sources show what it waits for");
+        if entry.resource.depends_on(group.resource).ok_or_else(unseen)? {
+            awaited.push(made_up(group));
+        }
+    }
+    Ok(awaited)
+}
+
+pub(super) fn pod_identity(loader: &mut Loader<'_, '_>) {
+    let node = loader.node.clone();
+    let account = node.at("service_account").word_or("");
+    let role = loader.ids.required(&node.at("role_arn"), ROLE);
+    loader.child(
+        |all| &mut all.pod_identities,
+        &account.clone().and(loader.cluster()),
+        account.ok(),
+        &node,
+        role,
+    );
+}
+
+pub(super) fn access_entry(loader: &mut Loader<'_, '_>) {
+    let node = loader.node.clone();
+    let role = loader.ids.required(&node.at("principal_arn"), ROLE);
+    let kind: Known<String> = node.at("type").word_or("standard").map(|kind| kind.to_ascii_uppercase());
+    let key = role.as_deref().ok().map(str::to_owned);
+    loader.child(
+        |all| &mut all.access_entries,
+        &loader.cluster(),
+        key,
+        &node,
+        role.and_then(|role| Ok((role, kind?))),
+    );
+}

@@ -1,0 +1,160 @@
+//! Roles, their policies, and policy documents in all their forms.
+
+use willjoin_inventory::{Known, Node, Side};
+use willjoin_terraform::Value;
+
+use super::Loader;
+use super::ids::{POLICY, ROLE};
+use super::text::spelt;
+use super::values::known_text;
+use crate::inventory::{Condition, Grant, Link, Patterns, Policy, Role, Statement};
+
+/// How deeply one document may draw on others.
+const MAX_SOURCES: usize = 8;
+
+pub(super) fn role(loader: &mut Loader<'_, '_>) {
+    loader.object(
+        |all| &mut all.roles,
+        |node, _| Role {
+            trust: document(&node.at("assume_role_policy")),
+            has_path: known_text(&node.at("path")).is_some_and(|path| path != "/"),
+        },
+    );
+    let role = loader.own();
+    loader.inline("managed_policy_arns", |loader, arn| attach(loader, &role, arn));
+    loader.inline("inline_policy", |loader, policy| {
+        if !policy.at("policy").is_absent() {
+            embed(loader, &role, policy);
+        }
+    });
+}
+
+pub(super) fn policy(loader: &mut Loader<'_, '_>) {
+    loader.object(|all| &mut all.policies, |node, _| document(&node.at("policy")));
+}
+
+pub(super) fn role_policy(loader: &mut Loader<'_, '_>) {
+    embed(loader, &loader.ids.required(&loader.node.at("role"), ROLE), &loader.node.clone());
+}
+
+pub(super) fn attachment(loader: &mut Loader<'_, '_>) {
+    attach(loader, &loader.ids.required(&loader.node.at("role"), ROLE), &loader.node.at("policy_arn"));
+}
+
+pub(super) fn attachment_to_many(loader: &mut Loader<'_, '_>) {
+    let arn = loader.node.at("policy_arn");
+    loader.inline("roles", |loader, role| attach(loader, &loader.ids.required(role, ROLE), &arn));
+}
+
+pub(super) fn exclusive_attachments(loader: &mut Loader<'_, '_>) {
+    let role = loader.ids.required(&loader.node.at("role_name"), ROLE);
+    loader.inline("policy_arns", |loader, arn| attach(loader, &role, arn));
+}
+
+pub(super) fn instance_profile(loader: &mut Loader<'_, '_>) {
+    loader
+        .object(|all| &mut all.instance_profiles, |node, ids| ids.required(&node.at("role|role_arn"), ROLE));
+}
+
+fn attach<'a>(loader: &mut Loader<'_, 'a>, role: &Link, arn: &Node<'a>) {
+    let of_aws = spelt(arn).ok().filter(|arn| arn.contains(":iam::aws:policy/"));
+    let grant = match of_aws.as_deref().and_then(|arn| arn.rsplit('/').next()) {
+        Some(name) => Ok(Grant::Aws(name.to_owned())),
+        None => loader.ids.required(arn, POLICY).map(Grant::Customer),
+    };
+    let key = match &grant {
+        Ok(Grant::Aws(name)) => Some(name.clone()),
+        Ok(Grant::Customer(id)) => Some(id.to_string()),
+        _ => None,
+    };
+    loader.child(|all| &mut all.grants, role, key, arn, grant);
+}
+
+fn embed<'a>(loader: &mut Loader<'_, 'a>, role: &Link, node: &Node<'a>) {
+    let key = known_text(&node.at("name")).map(|name| format!("inline {name}"));
+    loader.child(|all| &mut all.grants, role, key, node, document(&node.at("policy")).map(Grant::Inline));
+}
+
+/// A policy that is JSON, `jsonencode`, or the result of an `aws_iam_policy_document` that waits for apply.
+pub(super) fn document(node: &Node<'_>) -> Known<Policy> {
+    document_within(node, MAX_SOURCES)
+}
+
+fn document_within(node: &Node<'_>, depth: usize) -> Known<Policy> {
+    let source = match node.value()? {
+        Value::Symbol(symbol) | Value::Derived(symbol) => {
+            node.entry().and_then(|entry| entry.sibling(&symbol.resource))
+        }
+        _ => None,
+    };
+    let Some(source) = source.filter(|source| source.resource.kind() == "aws_iam_policy_document") else {
+        let json = node.decoded();
+        return match json.value()? {
+            Value::Object(_) => json.at("Statement").each(json_statement),
+            Value::String(_) => Err(node.because("is not a policy document")),
+            _ => Err(node.not_known()),
+        };
+    };
+    let source = source.node(Side::After);
+    let overrides = source.at("override_policy_documents");
+    let Some(depth) = depth.checked_sub(1).filter(|_| overrides.is_absent()) else {
+        return Err(node.not_known());
+    };
+    let drawn = source.at("source_policy_documents").each(|other| document_within(other, depth))?;
+    Ok([drawn.concat(), source.at("statement").each(block_statement)?].concat())
+}
+
+fn json_statement(node: &Node<'_>) -> Known<Statement> {
+    let principals = |element: &Node<'_>| match element.entries() {
+        Ok(types) => types.iter().flat_map(|(_, names)| texts(names)).collect(),
+        Err(_) => texts(element),
+    };
+    let mut conditions = Vec::new();
+    for (operator, tests) in node.at("Condition").entries()? {
+        conditions.extend(tests.entries()?.iter().map(|(key, values)| condition(&operator, key, values)));
+    }
+    Ok(Statement {
+        allows: node.at("Effect").word_or("")? == "allow",
+        actions: patterns(node, ["Action", "NotAction"], texts),
+        resources: patterns(node, ["Resource", "NotResource"], texts),
+        principals: patterns(node, ["Principal", "NotPrincipal"], principals),
+        conditions,
+    })
+}
+
+fn block_statement(node: &Node<'_>) -> Known<Statement> {
+    let principals = |blocks: &Node<'_>| match blocks.items() {
+        Ok(blocks) => blocks.iter().flat_map(|block| texts(&block.at("identifiers"))).collect(),
+        Err(unread) => vec![Err(unread)],
+    };
+    Ok(Statement {
+        allows: node.at("effect").word_or("allow")? == "allow",
+        actions: patterns(node, ["actions", "not_actions"], texts),
+        resources: patterns(node, ["resources", "not_resources"], texts),
+        principals: patterns(node, ["principals", "not_principals"], principals),
+        conditions: node.at("condition").each(|test| {
+            Ok(condition(&spelt(&test.at("test"))?, &spelt(&test.at("variable"))?, &test.at("values")))
+        })?,
+    })
+}
+
+fn patterns(
+    statement: &Node<'_>,
+    [plain, negated]: [&str; 2],
+    read: impl Fn(&Node<'_>) -> Vec<Known<String>>,
+) -> Patterns {
+    let is_negated = statement.at(plain).is_absent();
+    Patterns { is_negated, items: read(&statement.at(if is_negated { negated } else { plain })) }
+}
+
+fn condition(operator: &str, key: &str, values: &Node<'_>) -> Condition {
+    Condition {
+        operator: operator.to_ascii_lowercase(),
+        key: key.to_ascii_lowercase(),
+        values: texts(values),
+    }
+}
+
+fn texts(list: &Node<'_>) -> Vec<Known<String>> {
+    list.items().map_or_else(|unread| vec![Err(unread)], |items| items.iter().map(spelt).collect())
+}

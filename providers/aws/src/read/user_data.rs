@@ -1,0 +1,82 @@
+//! Gets at the text of user data, which is encoded and often only partly known.
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use willjoin_inventory::{Entry, Known, Node, Side};
+use willjoin_kubernetes::UNKNOWN_TEXT;
+use willjoin_terraform::{Encoding, Value};
+
+use super::Ids;
+use super::ids::CLUSTER;
+use super::text::{foreseen, render};
+use crate::inventory::{Id, Script};
+
+/// EC2 takes 16 kB, so no real user data unpacks to more than this.
+const MAX_UNPACKED: u64 = 4 << 20;
+const BOUNDARY: &str = "willjoin-part-boundary";
+
+pub(super) fn read<'a>(node: &Node<'a>, ids: &Ids<'a>) -> Known<Option<Script>> {
+    let mut value = node.value()?;
+    let Some(entry) = node.entry().filter(|_| !node.is_absent()) else { return Ok(None) };
+    while let Value::Encoded(Encoding::Base64 | Encoding::Base64Gzip, inner) = value {
+        value = inner;
+    }
+    let mut writer = Writer { entry, ids, clusters: Vec::new() };
+    let text = match value {
+        // Version 5 of the provider keeps only a SHA-1 of an instance's user data.
+        Value::String(text) if text.len() == 40 && text.bytes().all(|byte| byte.is_ascii_hexdigit()) => None,
+        Value::String(text) => decode(text),
+        Value::Template(_) | Value::Encoded(..) => Some(writer.write(value)),
+        Value::Symbol(symbol) | Value::Derived(symbol) => {
+            let source = entry
+                .sibling(&symbol.resource)
+                .filter(|source| source.resource.kind().ends_with("cloudinit_config"));
+            Some(writer.multipart(&source.ok_or_else(|| node.not_known())?.node(Side::After))?)
+        }
+        _ => return Err(node.not_known()),
+    };
+    let text = text.ok_or_else(|| node.because("is not there as text"))?;
+    let has_gaps = text.lines().any(|line| line.trim_start().starts_with(UNKNOWN_TEXT));
+    Ok((!text.trim().is_empty()).then_some(Script { text, clusters: writer.clusters, has_gaps }))
+}
+
+/// Takes off base64 and gzip where they are present.
+fn decode(text: &str) -> Option<String> {
+    let compact: Vec<u8> = text.bytes().filter(|byte| !byte.is_ascii_whitespace()).collect();
+    let Ok(mut bytes) = STANDARD.decode(compact) else { return Some(text.to_owned()) };
+    if willjoin_text::is_gzip(&bytes) {
+        bytes = willjoin_text::gunzip(&bytes, MAX_UNPACKED).ok()?;
+    }
+    Some(willjoin_text::decode(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes)).into_owned())
+}
+
+struct Writer<'l, 'a> {
+    entry: Entry<'a>,
+    ids: &'l Ids<'a>,
+    clusters: Vec<Id>,
+}
+
+impl Writer<'_, '_> {
+    fn write(&mut self, value: &Value) -> String {
+        render(value, &mut |symbol| {
+            let is_cluster = |address: &str| {
+                self.entry.sibling(address).is_some_and(|owner| owner.resource.kind() == CLUSTER)
+            };
+            let of_cluster = symbol.filter(|symbol| is_cluster(&symbol.resource));
+            self.clusters.extend(of_cluster.and_then(|symbol| self.ids.owner(self.entry, symbol)));
+            symbol.and_then(|symbol| foreseen(self.entry, symbol)).unwrap_or_else(|| UNKNOWN_TEXT.to_string())
+        })
+    }
+
+    /// The message that a `cloudinit_config` will render.
+    fn multipart(&mut self, config: &Node<'_>) -> Known<String> {
+        let mut message =
+            format!("Content-Type: multipart/mixed; boundary=\"{BOUNDARY}\"\nMIME-Version: 1.0\n\n");
+        for part in config.at("part").items()? {
+            let media_type = part.at("content_type").word_or("text/plain")?;
+            let content = self.write(part.at("content").value()?);
+            message += &format!("--{BOUNDARY}\nContent-Type: {media_type}; charset=utf-8\n\n{content}\n");
+        }
+        Ok(format!("{message}--{BOUNDARY}--\n"))
+    }
+}

@@ -1,0 +1,107 @@
+//! Image types against versions and instance types, and versions against each other.
+
+use willjoin_inventory::Change;
+use willjoin_kubernetes::{Version, skipped_minor, version_skew};
+use willjoin_model::Os;
+
+use super::settings::refused;
+use super::{Findings, error};
+use crate::eks::{Eks, ImageFamily, Pool};
+use crate::inventory::Borrowed;
+use crate::registry::CNI_MISSING;
+
+const LAST_MINOR_WITH_AL2: u16 = 32;
+const OLDEST_CNI_FOR_AL2023: &str = "1.16.2";
+
+pub(super) fn of_cluster(eks: &Eks<'_>) -> Findings {
+    Ok(eks
+        .upgrade()
+        .and_then(|(from, to)| skipped_minor(from, to, &eks.settings().version_at))
+        .into_iter()
+        .collect())
+}
+
+pub(super) fn of_pool<'i>(eks: &Eks<'i>, pool: &Pool<'i>) -> Findings {
+    if !pool.is_ec2() {
+        return Ok(Vec::new());
+    }
+    let (plane, own, family) = (eks.version()?, eks.version_of(pool)?, pool.family()?);
+    let refuse = |label: &str, fix: &str| refused(&pool.name, pool.origin, label, fix);
+    let mut findings = Vec::new();
+    if let Some(group) = pool.group().filter(|_| pool.has_own_image() == Ok(false)) {
+        let is_sent = pool.change != Change::None || eks.is_upgrade_asked();
+        // A cluster that names no version gets a current one.
+        if is_sent
+            && family == Some(ImageFamily::AmazonLinux2)
+            && own.is_none_or(|own| own.minor() > LAST_MINOR_WITH_AL2)
+        {
+            findings.push(
+                refuse("Amazon Linux 2 has no image after 1.32", "use an AL2023 or a Bottlerocket ami_type")
+                    .cause(&eks.cluster.origin),
+            );
+        }
+        if let Some((plane, own)) =
+            plane.zip(own).filter(|(plane, own)| pool.is_new() && plane.minor() != own.minor())
+        {
+            let label = format!("a new group must have the cluster's version {plane}, not {own}");
+            return Ok([
+                findings,
+                vec![refuse(&label, "remove the group's version").cause(&eks.cluster.origin)],
+            ]
+            .concat());
+        }
+        let is_for_arm = group.image_type.known()?.as_ref().is_some_and(|kind| kind.contains("ARM_64"));
+        if let Some(other) =
+            pool.instance_types().into_iter().find(|kind| pool.is_new() && is_arm(kind) != is_for_arm)
+        {
+            findings.push(refuse(
+                &format!("its image is not for the processor of {other}"),
+                "choose an ami_type of the instance's architecture",
+            ));
+        }
+    }
+    if pool.os() == Os::Windows && eks.settings().is_ipv6.clone()? {
+        findings.push(
+            refuse("an IPv6 cluster takes no Windows nodes", "use an IPv4 cluster")
+                .cause(&eks.cluster.origin),
+        );
+    }
+    findings.extend(plane.zip(own).and_then(|(plane, own)| version_skew(plane, own, pool.origin)));
+    if let (Some(ImageFamily::AmazonLinux2023), Ok(Some(addon))) = (family, eks.addon("vpc-cni")) {
+        let version = addon.data.known()?.version.as_deref().and_then(Version::parse);
+        if version.is_some() && version < Version::parse(OLDEST_CNI_FOR_AL2023) {
+            let message = format!("the VPC CNI is too old for the Amazon Linux 2023 nodes of {}", pool.name);
+            let finding = error(&CNI_MISSING, &addon.origin, message);
+            findings.push(
+                finding
+                    .label("is too old")
+                    .cause(pool.origin)
+                    .fix(format!("use version {OLDEST_CNI_FOR_AL2023} or later")),
+            );
+        }
+    }
+    Ok(findings)
+}
+
+/// Graviton families have a `g` straight after their generation.
+fn is_arm(instance_type: &str) -> bool {
+    let features = instance_type
+        .trim_start_matches(char::is_alphabetic)
+        .trim_start_matches(|c: char| c.is_ascii_digit());
+    instance_type.starts_with("a1.") || features.starts_with('g')
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn graviton_is_told_from_gpu_families() {
+        assert!(["t4g.small", "c7gn.large", "g5g.xlarge", "im4gn.large", "a1.large"].into_iter().all(is_arm));
+        assert!(
+            !["g4dn.xlarge", "m6i.large", "m7i-flex.large", "g6.xlarge", "u-6tb1.metal"]
+                .into_iter()
+                .any(is_arm)
+        );
+    }
+}

@@ -81,6 +81,19 @@ fn an_old_fault_counts_once_the_plan_makes_nodes_behind_it() {
     assert_eq!(workspace.check(&["--only-new"]).code, 1);
 }
 
+#[test]
+fn an_old_unknown_is_set_aside_until_the_route_leads_somewhere_else() {
+    const ROUTE: &str = "azurerm_route.to_firewall";
+    let workspace = already_broken();
+    workspace.edit(ROUTE, |change| {
+        change["after"]["next_hop_type"] = json!("VirtualNetworkGateway");
+        change["before"] = change["after"].clone();
+    });
+    assert_eq!(findings(&workspace.check(&["--only-new"])), ["already-there unknown opaque-hop"]);
+    workspace.edit(ROUTE, |change| change["before"]["next_hop_type"] = json!("VirtualAppliance"));
+    assert_eq!(update(&workspace, ROUTE, |_| ()), 3);
+}
+
 /// Plays one night of the scheduled job, whose report becomes the next night's baseline.
 fn night(job: &Workspace, day: i64, case: &str) -> support::Run {
     const NEW_YEAR_2027: i64 = 1_798_761_600;

@@ -49,6 +49,13 @@ impl Issue {
         format!("{hash:016x}")
     }
 
+    /// What must agree for a flow's fault to be the one that it had before. A partial repair can move
+    /// the blame for a drop, but a gap with other causes is another gap.
+    fn kind_of_fault(&self) -> Vec<Arc<str>> {
+        let causes = self.finding.causes.iter().filter(|_| self.finding.severity == Severity::Unknown);
+        causes.map(|cause| cause.id.clone()).chain([self.finding.rule.id.into()]).collect()
+    }
+
     fn flow_keys(&self) -> impl Iterator<Item = FlowKey> {
         self.flows
             .iter()
@@ -59,11 +66,11 @@ impl Issue {
 impl Analysis {
     /// Sets aside what was wrong before the plan, unless the plan makes nodes that it will stop.
     pub(crate) fn keep_introduced(&mut self, before: &Self) {
-        let mut flows: HashMap<(&str, FlowKey), Severity> = HashMap::new();
+        let mut flows: HashMap<(Vec<Arc<str>>, FlowKey), Severity> = HashMap::new();
         let mut others = HashSet::new();
         for issue in &before.issues {
             for key in issue.flow_keys() {
-                let gravest = flows.entry((issue.finding.rule.id, key)).or_insert(Severity::Note);
+                let gravest = flows.entry((issue.kind_of_fault(), key)).or_insert(Severity::Note);
                 *gravest = issue.finding.severity.min(*gravest);
             }
             others
@@ -76,8 +83,7 @@ impl Analysis {
             .map(|cluster| cluster.id.clone())
             .collect();
         for issue in self.issues.iter_mut().filter(|issue| issue.standing == Standing::Open) {
-            let (rule, severity) = (issue.finding.rule.id, issue.finding.severity);
-            // Flows are compared rather than causes, since a partial repair can move the blame.
+            let (kind, severity) = (issue.kind_of_fault(), issue.finding.severity);
             let is_old = if issue.flows.is_empty() {
                 let was_there = |cluster: &Arc<str>| {
                     !busy.contains(cluster) && others.contains(&(issue.fingerprint(), cluster.clone()))
@@ -85,9 +91,9 @@ impl Analysis {
                 !issue.finding.clusters.is_empty() && issue.finding.clusters.iter().all(was_there)
             } else {
                 issue.flows.iter().all(|flow| !flow.makes_nodes)
-                    && issue
-                        .flow_keys()
-                        .all(|key| flows.get(&(rule, key)).is_some_and(|earlier| *earlier <= severity))
+                    && issue.flow_keys().all(|key| {
+                        flows.get(&(kind.clone(), key)).is_some_and(|earlier| *earlier <= severity)
+                    })
             };
             if is_old {
                 issue.standing = Standing::AlreadyThere;

@@ -1,5 +1,6 @@
 //! `willjoin apply` around a stand-in for Terraform. The second tier runs the real one against moto.
 
+#![cfg(test)]
 #![cfg(unix)]
 
 mod support;

@@ -1,5 +1,7 @@
 //! Every folder of `tests/cases` that has an `expect.json`, through the real binary.
 
+#![cfg(test)]
+
 mod support;
 
 use serde_json::Value;

@@ -1,5 +1,7 @@
 //! The command line's contract: exit codes, streams, bad input and secrets.
 
+#![cfg(test)]
+
 mod support;
 
 use std::fs;

@@ -1,5 +1,7 @@
 //! The output formats. The second tier also puts them before their real consumers.
 
+#![cfg(test)]
+
 mod support;
 
 use serde_json::{Value, json};

@@ -1,5 +1,7 @@
 //! `--only-new` and `--baseline`: what counts, and what was already there.
 
+#![cfg(test)]
+
 mod support;
 
 use serde_json::{Value, json};

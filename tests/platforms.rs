@@ -1,5 +1,7 @@
 //! OpenShift, kubeadm, and clusters that are tried in a subnet.
 
+#![cfg(test)]
+
 mod support;
 
 use serde_json::{Value, json};

@@ -1,5 +1,7 @@
 //! `willjoin.toml`: severities, waivers, layers, assumptions and further needs.
 
+#![cfg(test)]
+
 mod support;
 
 use serde_json::json;

@@ -1,5 +1,7 @@
 //! willjoin before the real tools around it. `tests/tools/second-tier` installs them and runs these.
 
+#![cfg(test)]
+
 mod support;
 
 use std::fs;

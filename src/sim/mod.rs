@@ -6,6 +6,7 @@
 pub(crate) mod assumption;
 mod choose;
 mod dns;
+mod journey;
 mod outcome;
 mod packet;
 pub(crate) mod rules;

@@ -3,50 +3,18 @@
 use std::cell::Cell;
 use std::sync::Arc;
 
-use willjoin_model::{Addr, Blame, Effect, Exit, Hop, HopId, HopKind, IpSet, Origin, PortSet, Rule, Target};
+use willjoin_model::{Addr, Blame, Effect, Exit, Hop, HopId, HopKind, IpSet, Origin, Target};
 
 use super::Simulator;
 use super::assumption::{Assumption, Goal};
-use super::choose::{Choice, first_match, rivals};
-use super::outcome::{Mark, Outcome, Place};
+use super::choose::{Choice, first_match};
+use super::journey::{Journey, Translation};
+use super::outcome::Outcome;
 use super::packet::Packet;
-use super::rules::{ASYMMETRIC_PATH, MISDELIVERED, ROUTING_LOOP, SIMULATION_LIMIT};
+use super::rules::{MISDELIVERED, ROUTING_LOOP};
 
 const MAX_HOPS: usize = 256;
 const MAX_CASES: usize = 4096;
-
-/// A route that a user wrote, and its table.
-type ChosenRoute<'n> = (&'n Origin, &'n Origin);
-
-/// A packet set on its way, with what it has been through.
-#[derive(Clone)]
-struct Journey<'n> {
-    packet: Packet,
-    is_reply: bool,
-    outcome: Outcome,
-    hops: usize,
-    /// The hops passed since the packet last changed. Meeting one again is a loop.
-    visited: Vec<HopId>,
-    translations: Vec<Translation>,
-    crossings: Vec<Crossing<'n>>,
-    last_route: Option<ChosenRoute<'n>>,
-}
-
-#[derive(Clone)]
-struct Translation {
-    hop: HopId,
-    request: Packet,
-    back: Option<HopId>,
-}
-
-/// A pass through a device that follows connections.
-#[derive(Clone)]
-struct Crossing<'n> {
-    hop: HopId,
-    device: &'n Origin,
-    is_reply: bool,
-    route: Option<ChosenRoute<'n>>,
-}
 
 /// One flow's walk.
 struct Walk<'a, 'n> {
@@ -59,17 +27,7 @@ struct Walk<'a, 'n> {
 impl Simulator<'_> {
     /// Walks `packet` from the hop `first`, and its reply back.
     pub(super) fn send(&self, first: HopId, packet: Packet, target: &Target, goal: &Goal) -> Outcome {
-        let journey = Journey {
-            packet,
-            is_reply: false,
-            outcome: Outcome::default(),
-            hops: 0,
-            visited: Vec::new(),
-            translations: Vec::new(),
-            crossings: Vec::new(),
-            last_route: None,
-        };
-        Walk { simulator: self, target, goal, cases: Cell::new(0) }.enter(first, journey)
+        Walk { simulator: self, target, goal, cases: Cell::new(0) }.enter(first, Journey::new(packet))
     }
 }
 
@@ -123,8 +81,7 @@ impl<'n> Walk<'_, 'n> {
             }
             HopKind::Either { .. } | HopKind::Nat { .. } => journey.give_up(&hop.origin),
             HopKind::Tracker { next } => {
-                let (is_reply, route) = (journey.is_reply, journey.last_route);
-                journey.crossings.push(Crossing { hop: id, device: &hop.origin, is_reply, route });
+                journey.cross(id, &hop.origin);
                 self.enter(*next, journey)
             }
             HopKind::Mask { groups, next } => {
@@ -233,17 +190,8 @@ impl<'n> Walk<'_, 'n> {
 
     /// Lets a request in at its destination's door, and sends the reply.
     fn arrive(&self, host: &'n Hop, reply: Option<HopId>, journey: Journey<'n>) -> Outcome {
-        let answer = |mut journey: Journey<'n>| {
-            let label = journey.packet.destination.label.clone();
-            journey.outcome.record(
-                Place { origin: &host.origin, stage: "arrive", is_reply: false },
-                Some(&label),
-                &Effect::None,
-            );
-            journey.packet = journey.packet.into_reply();
-            journey.is_reply = true;
-            journey.last_route = None;
-            journey.visited.clear();
+        let answer = |journey: Journey<'n>| {
+            let journey = journey.turn_round(&host.origin);
             match reply {
                 Some(first) => self.enter(first, journey),
                 None => self.untranslate(journey),
@@ -282,87 +230,6 @@ impl<'n> Walk<'_, 'n> {
         self.cases.set(self.cases.get() + 1);
         journey.clone()
     }
-}
-
-impl<'n> Journey<'n> {
-    fn take(&mut self, hop: &'n Hop, exit: &'n Exit, effect: &Effect) {
-        let stage = match hop.kind {
-            HopKind::Filter { .. } => "filter",
-            _ => "route",
-        };
-        if let (HopKind::Router { .. }, Some(route)) = (&hop.kind, &exit.origin) {
-            self.last_route = Some((route, &hop.origin));
-        }
-        let place =
-            Place { origin: exit.origin.as_ref().unwrap_or(&hop.origin), stage, is_reply: self.is_reply };
-        let steps = self.outcome.path.len();
-        match effect {
-            Effect::Stray(blame) => {
-                let effect = Effect::Drop(blame_route(self.last_route, Blame::clone(blame)));
-                self.outcome.record(place, exit.note.as_ref(), &effect);
-            }
-            effect => self.outcome.record(place, exit.note.as_ref(), effect),
-        }
-        if let Some(step) = self.outcome.path.get_mut(steps).filter(|step| step.mark != Mark::Ok) {
-            step.rivals = rivals(hop, exit, &self.packet);
-        }
-    }
-
-    fn translate(&mut self, hop: &Hop, addr: &Addr, ports: Option<&PortSet>) {
-        self.packet.source = addr.clone();
-        if let Some(ports) = ports {
-            self.packet.source_ports = ports.clone();
-        }
-        self.visited.clear();
-        let note = format!("leaves from {}", addr.label).into();
-        self.outcome.record(
-            Place { origin: &hop.origin, stage: "nat", is_reply: false },
-            Some(&note),
-            &Effect::None,
-        );
-    }
-
-    /// Ends a completed round trip, which fails if a stateful device saw only half of it.
-    fn finish(mut self) -> Outcome {
-        for crossing in &self.crossings {
-            if !self
-                .crossings
-                .iter()
-                .any(|other| other.hop == crossing.hop && other.is_reply != crossing.is_reply)
-            {
-                let (seen, missed) =
-                    if crossing.is_reply { ("reply", "request") } else { ("request", "reply") };
-                let label = format!("the {seen} crosses {}, but the {missed} does not", crossing.device.id);
-                let blame = blame_route(crossing.route, Blame::new(&ASYMMETRIC_PATH, crossing.device, label));
-                let place = Place { origin: crossing.device, stage: "filter", is_reply: true };
-                self.outcome.record(place, None, &Effect::Drop(blame));
-            }
-        }
-        self.outcome
-    }
-
-    fn stray(mut self, rule: &'static Rule, hop: &Hop, label: &str) -> Outcome {
-        let blame = blame_route(self.last_route, Blame::new(rule, &hop.origin, label));
-        let place = Place { origin: &hop.origin, stage: "route", is_reply: self.is_reply };
-        self.outcome.record(place, None, &Effect::Drop(blame));
-        self.outcome
-    }
-
-    fn give_up(mut self, origin: &Origin) -> Outcome {
-        let gap = Blame::new(&SIMULATION_LIMIT, origin, "the flow was not followed beyond this point");
-        let place = Place { origin, stage: "route", is_reply: self.is_reply };
-        self.outcome.record(place, None, &Effect::Unknown(gap.into()));
-        self.outcome
-    }
-}
-
-/// Puts a route and its table ahead of the other causes.
-fn blame_route(route: Option<ChosenRoute<'_>>, mut blame: Blame) -> Arc<Blame> {
-    if let Some((route, table)) = route {
-        let others = std::mem::replace(&mut blame.causes, vec![route.clone()]);
-        blame = blame.cause(table).causes(&others);
-    }
-    Arc::new(blame)
 }
 
 /// Says how the first packets of `part` differ from the whole set.

@@ -1,0 +1,50 @@
+//! What users have stored must open, whole, in every later release. These files are never edited: a new
+//! format gets a new folder.
+
+#![cfg(test)]
+
+mod support;
+
+use support::{case, findings, root, willjoin};
+
+fn stored(file: &str) -> String {
+    root().join("tests/stored").join(file).display().to_string()
+}
+
+#[test]
+fn a_report_of_format_1_serves_as_a_baseline() {
+    let run = willjoin(case("azure-incident-vnet-local-route")).check(&[
+        "plan.json",
+        "--baseline",
+        &stored("1/report.json"),
+    ]);
+    assert_eq!(
+        (run.code, findings(&run)),
+        (0, vec!["already-there error vnet-route-shadows-private-endpoint".to_owned()])
+    );
+}
+
+#[test]
+fn every_field_of_format_1_is_still_written() {
+    fn assert_holds(now: &serde_json::Value, then: &serde_json::Value, path: &str) {
+        assert_eq!(std::mem::discriminant(now), std::mem::discriminant(then), "{path}");
+        for (key, value) in then.as_object().into_iter().flatten() {
+            assert_holds(&now[key], value, &format!("{path}.{key}"));
+        }
+        then.get(0).into_iter().for_each(|first| assert_holds(&now[0], first, &format!("{path}[0]")));
+    }
+    let then = serde_json::from_slice(&std::fs::read(stored("1/report.json")).unwrap()).unwrap();
+    assert_holds(
+        &willjoin(case("azure-incident-vnet-local-route")).check(&["plan.json"]).json(),
+        &then,
+        "report",
+    );
+}
+
+#[test]
+fn a_configuration_of_format_1_keeps_its_meaning() {
+    let command = willjoin(case("azure-hub-outside-plan")).env("SOURCE_DATE_EPOCH", "1800000000");
+    let run = command.check(&["plan.json", "--config", &stored("1/willjoin.toml")]);
+    assert_eq!((run.code, findings(&run)), (0, vec!["waived warning object-not-read".to_owned()]));
+    assert_eq!(run.json()["clusters"].as_array().unwrap().len(), 3);
+}

@@ -12,6 +12,7 @@ const MAX_DIVISIONS: usize = 200;
 const MAX_RIVALS: usize = 5;
 
 /// The exits that a packet set takes.
+#[expect(clippy::large_enum_variant, reason = "the large one is by far the commonest, and is never stored")]
 pub(super) enum Choice<'n> {
     Exit(Packet, &'n Exit),
     /// Both parts exist.

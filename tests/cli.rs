@@ -266,3 +266,15 @@ fn clusters_with_one_address_in_two_plans_are_told_apart() {
     assert_eq!(verdict("azurerm_kubernetes_cluster.main (good/tfplan.json)"), "pass");
     assert_eq!(verdict("azurerm_kubernetes_cluster.main (small/tfplan.json)"), "fail");
 }
+
+#[test]
+fn trace_takes_the_way_that_a_pool_uses_for_that_destination() {
+    let trace = |name: &str, to: &str| {
+        let report = willjoin(case(name)).check(&["plan.json"]).json();
+        let pool = report["findings"][0]["flows"][0]["pool"].as_str().unwrap().to_owned();
+        willjoin(case(name)).run(&["trace", "plan.json", "--from", &pool, "--to", to]).code
+    };
+    let (metadata, elsewhere) = ("169.254.169.254:80", "example.com:443");
+    assert_eq!((trace("aws-no-default-route", metadata), trace("aws-no-default-route", elsewhere)), (0, 1));
+    assert_eq!((trace("aws-imds-disabled", metadata), trace("aws-imds-disabled", elsewhere)), (1, 0));
+}

@@ -127,7 +127,10 @@ fn the_installer_refuses_the_wrong_subnets_and_ranges() {
             .as_array()
             .unwrap()
             .iter()
-            .find(|finding| finding["rule"] == "openshift-network-refused")
+            .find(|finding| {
+                finding["rule"] == "openshift-network-refused"
+                    && finding["clusters"][0] == "InstallConfig/ocp"
+            })
             .unwrap()["detail"]
             .to_string()
     };

@@ -48,8 +48,15 @@ pub(crate) fn trace(
         let mut needs: Vec<&Need> =
             start.needs.iter().chain(pools.flat_map(|pool| pool.needs.iter())).collect();
         needs.sort_by_key(|need| need.from.addr.home != source.addr.home);
-        let outcome =
-            simulator.connect(source, &target(start.model, source, needs.into_iter(), host), protocol, port);
+        let to = target(start.model, source, needs.into_iter(), host);
+        let is_this_flow = |need: &&Need| {
+            !need.is_inbound
+                && (need.from.origin == source.origin || need.kind == NeedKind::Imds)
+                && need.port == port
+                && need.to.to_string() == to.to_string()
+        };
+        let from = start.needs.iter().find(is_this_flow).map_or(source, |need| &need.from);
+        let outcome = simulator.connect(from, &to, protocol, port);
         (format!("nodes in {}", source.addr.label).into(), outcome)
     })))
 }
@@ -91,10 +98,13 @@ fn subnets<'m>(model: &'m Model, wanted: &str) -> Vec<Start<'m>> {
         .collect()
 }
 
-/// The places that a pool's nodes send from.
+/// Where a pool's ordinary traffic starts, in each of its subnets. Other needs may have ways of their own.
 pub(crate) fn node_sources(needs: &[Need]) -> Vec<Arc<Source>> {
     let mut sources: Vec<Arc<Source>> = Vec::new();
-    for need in needs.iter().filter(|need| need.kind != NeedKind::Cluster) {
+    let of_kind = |kind| needs.iter().filter(move |need| need.kind == kind);
+    let ordinary = of_kind(NeedKind::Egress).chain(of_kind(NeedKind::ApiServer));
+    let is_host_only = ordinary.clone().next().is_none();
+    for need in ordinary.chain(of_kind(NeedKind::Imds).filter(|_| is_host_only)) {
         if !sources.iter().any(|source| source.origin == need.from.origin) {
             sources.push(need.from.clone());
         }

@@ -5,8 +5,8 @@ use willjoin_model::NeedKind;
 use super::log::Log;
 use super::{Clue, Failure};
 
-const ACCESS: Clue = Clue::Topic(&["access", "auth", "role", "polic"]);
-const TEMPLATE: Clue = Clue::Topic(&["launch-template", "user-data"]);
+const ACCESS: Clue = Clue::Topic(&["eks-node-role"]);
+const TEMPLATE: Clue = Clue::Topic(&["eks-setting", "eks-user-data", "eks-bootstrap"]);
 
 /// Each code, what it means, and what could explain it.
 const ISSUES: [(&str, &str, Clue); 15] = [
@@ -18,10 +18,14 @@ const ISSUES: [(&str, &str, Clue); 15] = [
     (
         "Ec2SubnetInvalidConfiguration",
         "a public subnet gives its instances no public address",
-        Clue::Topic(&["public", "subnet"]),
+        Clue::Topic(&["eks-subnet", "no-outbound"]),
     ),
     ("Ec2SubnetNotFound", "one of its subnets does not exist", Clue::Topic(&["subnet"])),
-    ("InsufficientFreeAddresses", "a subnet has run out of addresses", Clue::Topic(&["subnet", "capacity"])),
+    (
+        "InsufficientFreeAddresses",
+        "a subnet has run out of addresses",
+        Clue::Topic(&["eks-subnet-exhausted"]),
+    ),
     (
         "Ec2SecurityGroupNotFound",
         "one of its security groups does not exist",

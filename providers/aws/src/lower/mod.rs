@@ -26,7 +26,7 @@ use std::sync::Arc;
 
 use willjoin_inventory::{Known, Object, Unread};
 use willjoin_model::{
-    Addr, Addresses, Effect, Exit, FilterRule, HopId, HopKind, IpSet, Model, Network, Origin, PortSet,
+    Addr, Addresses, Effect, Exit, FilterRule, HopId, HopKind, IpSet, Match, Model, Network, Origin, PortSet,
     PublicHosts, ResolverId, Route, Segment, Source,
 };
 
@@ -259,7 +259,11 @@ impl<'i> Lowering<'i> {
             addr.range = addr.range.union(&range.into());
         }
         let addr = self.with_public_ip(segment, addr, &segment.subnet.data.assigns_public_ip);
-        self.with_dns(segment, sender(segment, addr, segment.send))
+        // No route or filter of a VPC can touch instance metadata or the other link-local services.
+        let local = Match::to(IpSet::of(&["169.254.168.0/22", "fd00:ec2::/32"])).then(Exit::to(self.outside));
+        let first = HopKind::Filter { rules: vec![local], otherwise: Exit::to(segment.send), replies: None };
+        let first = self.network.add(&segment.subnet.origin, first);
+        self.with_dns(segment, sender(segment, addr, first))
     }
 }
 

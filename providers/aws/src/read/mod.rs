@@ -179,11 +179,16 @@ fn name_of(node: &Node<'_>) -> Option<String> {
 }
 
 /// The last instance key of a module, else the resource's own name: `general` for a group called `this[0]`.
+/// The name `this` says nothing by itself, so it keeps its type.
 fn short_address(address: &str) -> String {
     let (modules, own) = address.rsplit_once(".aws_").unwrap_or(("", address));
-    let own = own.split_once('.').map_or(own, |(_, name)| name);
+    let (kind, own) = own.split_once('.').unwrap_or(("", own));
     let key = modules.strip_suffix("\"]").and_then(|rest| rest.rsplit_once("[\""));
-    key.filter(|_| own.starts_with("this")).map_or(own, |(_, key)| key).to_owned()
+    match key {
+        _ if !own.starts_with("this") => own.to_owned(),
+        Some((_, key)) => key.to_owned(),
+        None => format!("aws_{}.{own}", kind.trim_start_matches("aws_")),
+    }
 }
 
 /// What tells an address from others in a child's key.

@@ -175,3 +175,21 @@ fn the_activity_log_and_its_plan_give_the_host_the_port_and_the_route() {
     let (code, output) = diagnose(AKS_LOG, &["azure-incident-without-route/plan.json"]);
     assert!(code == 3 && output.contains("no finding in the inputs explains it"), "{output}");
 }
+
+#[test]
+fn a_kubelets_late_and_wordy_complaints() {
+    for (message, words) in [
+        ("invalid configuration: FeatureGate NodeLogQuery is required", "NodeLogQuery has"),
+        ("invalid configuration: Specifying shutdownGracePeriod requires", "shutdownGracePeriod has"),
+        (
+            "invalid configuration: the memory has a duplicate, path: &TypeMeta{Kind:}",
+            "refuses its configuration",
+        ),
+        ("unsupported eviction signal memory.free", "a signal that does not exist"),
+        ("unable to determine reserved CPU resources for static policy", "cpuManagerPolicy is static"),
+        ("Node \"a\" is invalid: metadata.labels: Invalid value: \"a b\"", "one of its labels"),
+        ("failed to load kubelet config file, path: /a", "its configuration file"),
+    ] {
+        assert_says(&format!("kubelet[1]: {message}"), &[words]);
+    }
+}

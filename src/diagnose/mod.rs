@@ -44,6 +44,7 @@ impl Failure {
             .or_else(|| aks::failure(&log))
             .or_else(|| node::failed_request(&log))
             .or_else(|| eks::failure(&log))
+            .or_else(|| node::stopped_kubelet(&log))
     }
 
     pub(crate) fn is_explained_by(&self, Issue { finding, flows, .. }: &Issue) -> bool {

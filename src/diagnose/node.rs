@@ -4,7 +4,7 @@ use super::log::{HOST, Log};
 use super::{Clue, Failure};
 
 /// Words that mark a message, a pattern whose group is the setting, and what is wrong with it.
-const REFUSALS: [(&str, &str, &str); 15] = [
+const REFUSALS: [(&str, &str, &str); 21] = [
     ("unknown flag", r"unknown flag: (--[\w-]+)", "is a flag that this version does not have"),
     ("must be enabled in order to use", r"to use the (--[\w-]+) flag", "needs a feature gate that is off"),
     // OpenShift's kubelet logs this as a warning, on a line marked W and the date, and goes on.
@@ -33,7 +33,8 @@ const REFUSALS: [(&str, &str, &str); 15] = [
     ),
     (
         "invalid configuration: ",
-        r"invalid configuration: (\w+)(?: \((--[\w-]+)\))?",
+        // The setting is the first word in camel case, or the first that is followed by its flag.
+        r"invalid configuration: (?:FeatureGate )?.*?\b(?:(\w+) \((--[\w-]+)\)|([A-Za-z]+[a-z][A-Z]\w*)\b[^{:])",
         "has a value that the kubelet refuses",
     ),
     ("cannot unmarshal", r"field KubeletConfiguration\.([\w.]+)", "has a value of the wrong type"),
@@ -41,12 +42,31 @@ const REFUSALS: [(&str, &str, &str); 15] = [
     ("swap on is not supported", r"(?i)running with (swap) on", "is true, and the host has swap"),
     ("unknown cloud provider", r"(unknown cloud provider)", "names a provider that is not built in"),
     ("unsupported CRI runtime", r"(unsupported CRI runtime)", "names a runtime that is not built in"),
+    ("eviction signal", r"unsupported (eviction signal) ([\w.]+)", "names a signal that does not exist"),
+    (
+        "soft eviction",
+        r"specified for the (soft eviction) threshold ([\w.]+)",
+        "has a threshold with no grace period",
+    ),
+    ("for static policy", r"(reserved CPU) resources", "is static, and no CPU is reserved"),
+    (
+        "Node Allocatable feature",
+        r"(total amount)",
+        "is Static, and reservedMemory does not add up to the reservations",
+    ),
+    ("is missing in", r"Object '(Kind|apiVersion)' is missing", "is missing from the configuration file"),
+    ("different from docker", r"kubelet (cgroup driver)", "is not the one that Docker uses"),
 ];
 /// The setting behind each message that does not name it.
-const IMPLIED: [(&str, &str); 5] = [
+const IMPLIED: [(&str, &str); 10] = [
     ("invalid", "--node-labels"),
     ("cgroup v1", "failCgroupV1"),
     ("swap", "failSwapOn"),
+    ("eviction signal", "an eviction threshold"),
+    ("soft eviction", "evictionSoft"),
+    ("reserved CPU", "cpuManagerPolicy"),
+    ("total amount", "memoryManagerPolicy"),
+    ("cgroup driver", "cgroupDriver"),
     ("unknown cloud provider", "--cloud-provider"),
     ("unsupported CRI runtime", "--container-runtime"),
 ];
@@ -58,13 +78,10 @@ pub(super) fn refused_setting(log: &Log) -> Option<Failure> {
     }
     REFUSALS.iter().find_map(|(marker, pattern, complaint)| {
         let groups = log.matches(marker, pattern).next()?;
-        let implied =
-            IMPLIED.iter().find(|(words, _)| groups.first() == Some(words)).map(|(_, name)| vec![*name]);
-        let mut names: Vec<String> = implied
-            .unwrap_or_else(|| groups.iter().flat_map(|group| group.split_whitespace()).collect())
-            .into_iter()
-            .map(str::to_owned)
-            .collect();
+        let implied = IMPLIED.iter().find(|(words, _)| groups.first() == Some(words)).map(|(_, name)| *name);
+        let written =
+            groups.iter().skip(usize::from(implied.is_some())).flat_map(|group| group.split_whitespace());
+        let mut names: Vec<String> = implied.into_iter().chain(written).map(str::to_owned).collect();
         let why = format!("{} {complaint}", names.first()?);
         // Older kubelets write a field's name with a capital.
         let fields = names
@@ -77,6 +94,25 @@ pub(super) fn refused_setting(log: &Log) -> Option<Failure> {
             why,
             clue: Clue::Settings(names),
         })
+    })
+}
+
+/// Words of a kubelet that stops without naming a setting, why it does, and the rules that would explain it.
+const STOPS: [(&str, &str, &[&str]); 6] = [
+    ("metadata.labels: Invalid value", "the API server refuses one of its labels", &["node-label"]),
+    ("unknown command", "one of its arguments is no flag", &["kubelet-argument"]),
+    ("invalid kubeconfig", "it cannot load its kubeconfig", &["kubeconfig"]),
+    ("config file, ", "it cannot load its configuration file", &["kubelet-config"]),
+    ("invalid configuration: ", "it refuses its configuration", &["kubelet-setting", "feature-gate"]),
+    ("validate service connection", "it cannot use the container runtime", &["runtime"]),
+];
+
+pub(super) fn stopped_kubelet(log: &Log) -> Option<Failure> {
+    let (_, why, topics) = STOPS.iter().find(|(marker, ..)| log.has("ubelet") && log.has(marker))?;
+    Some(Failure {
+        what: "the kubelet did not register its node".to_owned(),
+        why: (*why).to_owned(),
+        clue: Clue::Topic(topics),
     })
 }
 

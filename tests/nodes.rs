@@ -180,3 +180,47 @@ fn a_directory_is_read_without_its_prose_templates_and_other_objects() {
     ];
     assert_eq!(check(&files), ["error kubelet-flag-unknown --gone"]);
 }
+
+#[test]
+fn another_firewall_that_may_stop_metadata_is_unknown() {
+    for command in
+        ["nft add rule ip filter output ip daddr 169.254.169.254 drop", "ufw deny out to 169.254.169.254"]
+    {
+        assert_eq!(before_bootstrap(command), ["unknown host-firewall-drops 169.254.169.254"]);
+    }
+    assert_eq!(before_bootstrap("nft add rule ip filter forward ip daddr 169.254.169.254 drop"), NONE);
+}
+
+#[test]
+fn a_route_that_discards_metadata_after_the_join_is_a_warning() {
+    let script = "#!/bin/sh\n/etc/eks/bootstrap.sh c\nip route add blackhole 169.254.169.254";
+    assert_eq!(check(&[("user-data", script)]), ["warning host-route-missing 169.254.169.254"]);
+}
+
+#[test]
+fn a_kubeconfig_gives_the_address_to_look_up_in_the_kernels_table() {
+    let kubeconfig = "kind: Config\nclusters: [{cluster: {server: 'https://172.17.4.1:6443'}}]";
+    let table = "Kernel IP routing table\n0.0.0.0 10.0.0.1 0.0.0.0 UG 0 0 0 eth0\n172.17.0.0 0.0.0.0 255.255.0.0 U 0 0 0 docker0";
+    assert_eq!(
+        check(&[("kubeconfig", kubeconfig), ("routes", table)]),
+        ["error bridge-range-captures-traffic docker0"]
+    );
+}
+
+#[test]
+fn a_machine_set_says_whether_a_windows_table_needs_a_lasting_metadata_route() {
+    let with = |provider: &str, row: &str| {
+        let set = format!(
+            "kind: MachineSet\nspec:\n  template:\n    metadata: {{labels: {{machine.openshift.io/os-id: Windows}}}}\n    \
+            spec: {{providerSpec: {{value: {{kind: {provider}}}}}}}\n---\nkind: ConfigMap\nmetadata: {{name: windows-services-10.19.0}}"
+        );
+        let table =
+            format!("Active Routes:\n0.0.0.0 0.0.0.0 10.0.0.1 10.0.0.5 1\n{row}\nPersistent Routes:\nNone");
+        check(&[("set", &set), ("routes", &table)])
+    };
+    assert_eq!(
+        with("AWSMachineProviderConfig", "169.254.169.254 255.255.255.255 On-link 10.0.0.5 1"),
+        ["warning metadata-route-lost-at-reboot 169.254.169.254"]
+    );
+    assert_eq!(with("VSphereMachineProviderSpec", ""), NONE);
+}

@@ -7,7 +7,7 @@ use willjoin_model::{Cluster, Finding, Model, Origin, Os, Pool};
 use crate::kubelet::{Distribution, Word, known_minors};
 use crate::read::{self, Contents, Object, Piece, Role};
 use crate::rules::NODE_SETTINGS_UNREAD;
-use crate::setup::Setup;
+use crate::setup::{Bootstrap, Setup};
 use crate::{Error, Version, fleet, host};
 
 /// A file that says how nodes start or are run.
@@ -57,13 +57,17 @@ pub fn lower(files: &[NodeFile], options: Options) -> Model {
     settle_pointers(&mut setups);
     let cgroup_v1 = fleet::cgroup_v1_everywhere(&objects);
     setups.iter_mut().for_each(|(_, setup)| setup.cgroup_v1 = setup.cgroup_v1.take().or(cgroup_v1.clone()));
-    let has_windows_on_aws = fleet::has_windows_on_aws(&objects);
+    let (on_aws, on_premises) =
+        (fleet::has_windows_on_aws(&objects), fleet::has_windows_on_premises(&objects));
+    for (_, setup) in setups.iter_mut().filter(|(_, setup)| setup.os(options.os) == Os::Windows) {
+        setup.host.is_known_on_aws |= on_aws || setup.join.bootstrap == Some(Bootstrap::EksWindows);
+        setup.host.is_outside_cloud |= on_premises && !on_aws;
+    }
 
     let mut pools = Vec::new();
     for (name, setup) in &setups {
         let (version, os) = (options.version.or(setup.version), setup.os(options.os));
-        let on_aws = os == Os::Windows && has_windows_on_aws;
-        let needs = host::needs(&setup.host, &setup.join, os, on_aws, &mut model.network);
+        let needs = host::needs(&setup.host, &setup.join, os, &mut model.network);
         pools.push(Pool {
             name: name.text.as_str().into(),
             origin: name.origin(),

@@ -49,6 +49,8 @@ pub(crate) struct Setup {
     /// Whether a script starts the kubelet itself.
     pub(crate) runs_kubelet: bool,
     pub(crate) configs: Vec<Config>,
+    /// While a file is being read, the path and index of each of `configs` that has a path.
+    pub(crate) config_paths: Vec<(String, usize)>,
     /// Applied after `configs`, in order of path.
     pub(crate) drop_ins: Vec<(String, Config)>,
     pub(crate) service: Service,

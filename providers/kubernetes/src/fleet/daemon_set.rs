@@ -93,6 +93,7 @@ impl DaemonSet<'_> {
         let is_prisma = has_label("app", "twistlock-defender")
             || self.0.name().starts_with("twistlock-defender")
             || self.images().any(|image| image.ends_with("twistlock/defender"))
+            || containers.iter().any(|container| container.get("image").text().contains(":defender_"))
             || names.any(|name| name == "DEFENDER_TYPE" || name == "twistlock-defender");
 
         let is_enforcer =
@@ -105,9 +106,12 @@ impl DaemonSet<'_> {
                 .items()
                 .iter()
                 .any(|volume| volume.get("name").text().contains("aquasec"));
+        let shares_pids = self.pod().get("hostPID").boolean() == Some(true);
+        // NeuVector gives its own agent the same name.
+        let is_neuvector = self.images().chain([self.0.name()]).any(|name| name.contains("neuvector"));
         let is_aqua = has_label("aqua.component", "enforcer")
             || ["aqua-agent", "aqua-windows-agent"].contains(&self.0.name())
-            || (self.images().any(is_enforcer) && mentions_aqua);
+            || (self.images().any(is_enforcer) && (mentions_aqua || (shares_pids && !is_neuvector)));
         [(is_prisma, "Prisma Cloud Defender"), (is_aqua, "Aqua Enforcer")]
             .into_iter()
             .find(|(is, _)| *is)

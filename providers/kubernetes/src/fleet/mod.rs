@@ -9,7 +9,7 @@ mod wmco;
 use willjoin_model::Finding;
 
 pub(crate) use self::versions::{cgroup_v1_everywhere, machines_using};
-pub(crate) use self::wmco::has_windows_on_aws;
+pub(crate) use self::wmco::{has_windows_on_aws, has_windows_on_premises};
 use crate::Version;
 use crate::host::Host;
 use crate::read::Object;

@@ -48,6 +48,15 @@ pub(crate) fn has_windows_on_aws(objects: &[&Object]) -> bool {
     !pools(objects).is_empty()
 }
 
+/// Whether machines run on a platform that has no instance metadata.
+pub(crate) fn has_windows_on_premises(objects: &[&Object]) -> bool {
+    objects.iter().any(|object| {
+        let spec = object.root.at("spec.template.spec").or(object.root.get("spec"));
+        let provider = spec.at("providerSpec.value.kind").or(spec.get("providerID")).text().to_lowercase();
+        ["nutanix", "vsphere"].iter().any(|platform| provider.starts_with(platform))
+    })
+}
+
 /// The operator's version, and what shows it.
 fn operator_version(object: &Object) -> Option<(Vec<u16>, Word)> {
     let (text, written) = match object.kind() {

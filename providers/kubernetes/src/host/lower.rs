@@ -90,6 +90,10 @@ fn exit(host: &Host, route: &Route, os: Os, next: HopId) -> Exit {
         && host.knows_persistent_routes
         && !host.persistent_routes.contains(to);
     let effect = match route.via {
+        Via::Discard if route.after_join && LINK_LOCAL.contains(to) => Effect::Risk(blame(
+            &HOST_ROUTE_MISSING,
+            format!("once the node has joined, the route for {to} discards its packets"),
+        )),
         Via::Discard => stop(blame(&HOST_ROUTE_MISSING, format!("the route for {to} discards its packets"))),
         Via::Bridge => {
             stop(blame(&BRIDGE_RANGE_CAPTURES_TRAFFIC, format!("{to} belongs to a bridge on the host")))
@@ -186,9 +190,11 @@ impl Firewall<'_> {
 
     fn dropped(&self, rule: &FirewallRule, label: &str, next: HopId) -> Exit {
         let place = &rule.written.place;
-        let blame = Blame::new(&HOST_FIREWALL_DROPS, &rule.written.origin(), label)
-            .cause(&place.origin("iptables"))
-            .cause(&place.origin("OUTPUT"));
+        let mut blame = Blame::new(&HOST_FIREWALL_DROPS, &rule.written.origin(), label)
+            .cause(&place.origin("iptables OUTPUT"));
+        if self.flow == Flow::Metadata && !rule.written.text.starts_with(&METADATA.to_string()) {
+            blame = blame.cause(&place.origin(&METADATA.to_string()));
+        }
         if rule.after_join && self.flow == Flow::Metadata {
             let blame = blame
                 .note("it is added after the join, so it stops only later requests, as for new credentials");

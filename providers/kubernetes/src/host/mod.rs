@@ -35,7 +35,8 @@ pub(crate) struct Host {
     /// Whether Docker is told which range to use.
     pub(crate) docker_is_configured: bool,
     pub(crate) launch_agent: LaunchAgent,
-    pub(crate) has_aws_adapter: bool,
+    /// Whether an adapter's name or the cluster's manifests show that the node runs on AWS.
+    pub(crate) is_known_on_aws: bool,
     /// Whether the node runs in the user's own data centre, with no instance metadata.
     pub(crate) is_outside_cloud: bool,
     /// While a script is being read, whether it has come past the join.
@@ -58,11 +59,12 @@ pub(crate) struct Route {
     pub(crate) written: Word,
     /// Whether a branch of a script adds it.
     pub(crate) is_conditional: bool,
+    pub(crate) after_join: bool,
 }
 
 impl Route {
     pub(crate) fn new(to: IpNet, via: Via, written: Word) -> Self {
-        Self { to: to.trunc(), via, metric: 0, written, is_conditional: false }
+        Self { to: to.trunc(), via, metric: 0, written, is_conditional: false, after_join: false }
     }
 }
 
@@ -109,7 +111,7 @@ impl Host {
 
     /// Adds a route ahead of any that is as good.
     pub(crate) fn add_route(&mut self, route: Route) {
-        self.routes.insert(0, route);
+        self.routes.insert(0, Route { after_join: self.has_joined, ..route });
     }
 
     pub(crate) fn extend(&mut self, later: Self) {
@@ -128,7 +130,7 @@ impl Host {
         if later.launch_agent != LaunchAgent::default() {
             self.launch_agent = later.launch_agent;
         }
-        self.has_aws_adapter |= later.has_aws_adapter;
+        self.is_known_on_aws |= later.is_known_on_aws;
         self.is_outside_cloud |= later.is_outside_cloud;
     }
 
@@ -139,6 +141,6 @@ impl Host {
             IpAddr::V6(_) => false,
         };
         let mut ranges = self.routes.iter().map(|route| &route.to).chain(&self.persistent_routes);
-        self.has_aws_adapter || self.launch_agent.is_v2 || ranges.any(is_aws_service)
+        self.is_known_on_aws || self.launch_agent.is_v2 || ranges.any(is_aws_service)
     }
 }

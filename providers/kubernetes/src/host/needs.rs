@@ -11,11 +11,11 @@ use super::{Flow, Host, METADATA, Proxies, lower};
 use crate::setup::{Bootstrap, Join};
 
 /// The needs of a node whose network is not known, so that whatever leaves the host arrives.
-pub(crate) fn needs(host: &Host, join: &Join, os: Os, on_aws: bool, network: &mut Network) -> Vec<Need> {
+pub(crate) fn needs(host: &Host, join: &Join, os: Os, network: &mut Network) -> Vec<Need> {
     let outside = network.add(&Origin::new("network"), HopKind::Host { reply: None });
     let mut from = |flow| source(lower(host, os, flow, network, outside));
     let mut needs = Vec::new();
-    if let Some(impact) = metadata_impact(host, join, os, on_aws) {
+    if let Some(impact) = metadata_impact(host, join, os) {
         let to = Target::Address(Addr::each(METADATA.to_string(), METADATA.into()));
         let need = Need::fatal(NeedKind::Imds, "instance metadata", &from(Flow::Metadata), to, 80);
         needs.push(Need {
@@ -52,7 +52,7 @@ fn source(first: HopId) -> Arc<Source> {
 }
 
 /// What losing instance metadata would cost, or `None` if nothing shows that the node has any.
-fn metadata_impact(host: &Host, join: &Join, os: Os, on_aws: bool) -> Option<Impact> {
+fn metadata_impact(host: &Host, join: &Join, os: Os) -> Option<Impact> {
     let rules = host.chains.values().flat_map(|chain| &chain.rules).map(|rule| &rule.written);
     let mut written = rules.chain(host.routes.iter().map(|route| &route.written));
     let is_mentioned = written.any(|word| word.text.starts_with("169.254.169."));
@@ -65,7 +65,7 @@ fn metadata_impact(host: &Host, join: &Join, os: Os, on_aws: bool) -> Option<Imp
         Some(Bootstrap::EksScript | Bootstrap::Nodeadm | Bootstrap::Bottlerocket | Bootstrap::EksWindows) => {
             Some(Impact::Fatal)
         }
-        _ if on_aws || host.is_on_aws() => Some(Impact::Fatal),
+        _ if host.is_on_aws() => Some(Impact::Fatal),
         // kubeadm does not ask it, though a cloud's controller or cloud-init may.
         Some(Bootstrap::Kubeadm) => is_mentioned.then_some(Impact::Degrading),
         None if is_mentioned => Some(Impact::Fatal),

@@ -63,7 +63,9 @@ pub(super) fn parse(words: &[Word], build: Build, faults: &mut Vec<Fault>) -> Ve
                 arguments.push(Argument { name, flag, value: value.into(), place: place.clone() })
             }
             Some(None) => {
-                faults.push(malformed(format!("the value of {name} must be {}", flag.kind.expectation())))
+                let fault = malformed(format!("the value of {name} must be {}", flag.kind.expectation()));
+                let gate = text.filter(|_| flag.kind == Kind::Gates).and_then(malformed_gate);
+                faults.push(gate.into_iter().fold(fault, |fault, gate| fault.with(gate, place)));
             }
             None => faults.push(malformed(format!("{name} has no value"))),
         }
@@ -81,6 +83,12 @@ fn split_flag(word: &str) -> Option<(String, Option<&str>)> {
     }
     let level = word.strip_prefix("-v")?;
     Some(("v".to_owned(), Some(level.trim_start_matches('=')).filter(|level| !level.is_empty())))
+}
+
+/// The first gate of a list that is not set to a boolean.
+fn malformed_gate(list: &str) -> Option<&str> {
+    let item = comma_list(list).find(|item| typed(Kind::Gates, item).is_none())?;
+    item.split(['=', ':']).next().filter(|name| name.chars().all(|c| c.is_ascii_alphanumeric()))
 }
 
 fn other_os(name: &str, place: &Place, os: Os) -> Fault {

@@ -22,10 +22,11 @@ const OWN_LABELS: [&str; 10] = [
     "topology.kubernetes.io/region",
     "topology.kubernetes.io/zone",
 ];
-/// Red Hat's kubelet lets these roles through, and no others.
+/// Red Hat's kubelet lets these roles through, and no others (`well_known_openshift_labels.go`).
 const OPENSHIFT_ROLES: [&str; 5] = ["arbiter", "control-plane", "etcd", "master", "worker"];
 const EFFECTS: [&str; 3] = ["NoSchedule", "PreferNoSchedule", "NoExecute"];
-/// Before this minor the kubelet started with a malformed label, and the API server refused its node.
+/// Before this minor the kubelet started with a malformed label, and the API server refused its node
+/// (kubernetes/kubernetes#109262).
 const SYNTAX_CHECKED_FROM: u16 = 25;
 
 pub(super) fn check(merged: &Merged, faults: &mut Vec<Fault>) {

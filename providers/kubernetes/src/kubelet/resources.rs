@@ -43,7 +43,7 @@ pub(super) fn check(merged: &Merged, faults: &mut Vec<Fault>) {
         });
     }
     evictions(merged, faults);
-    faults.extend(static_cpu_policy(merged));
+    faults.extend([static_cpu_policy(merged), static_memory_policy(merged)].into_iter().flatten());
     let log_size = merged.set("containerLogMaxSize");
     let log_size = log_size.filter(|given| given.known_text().is_some_and(|size| quantity(size).is_none()));
     faults.extend(log_size.map(|given| given.invalid("must be a quantity such as 10Mi")));
@@ -121,5 +121,14 @@ fn static_cpu_policy(merged: &Merged) -> Option<Fault> {
         policy
             .invalid("is static, which needs some CPU in kubeReserved, systemReserved or reservedSystemCPUs")
             .logging("unable to determine reserved CPU resources for static policy")
+    })
+}
+
+fn static_memory_policy(merged: &Merged) -> Option<Fault> {
+    let policy = merged.get("memoryManagerPolicy").filter(|given| given.node.text() == "Static")?;
+    let may_be_reserved = merged.build.distribution == Distribution::Managed
+        || merged.get("reservedMemory").or(merged.get("--reserved-memory")).is_some();
+    (merged.build.minor() >= 22 && !may_be_reserved).then(|| {
+        policy.invalid("is Static, which needs reservedMemory").logging("Failed to initialize memory manager")
     })
 }

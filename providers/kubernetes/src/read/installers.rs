@@ -1,8 +1,9 @@
-//! The tools that start a kubelet from a file of their own: nodeadm, eksctl, k3s and RKE2.
+//! The tools that start a kubelet from a file of their own: nodeadm, eksctl, k3s, kOps, Talos and kind.
 
 use willjoin_model::Os;
 
-use super::{Reader, kubelet_config};
+use super::{Reader, kubelet_config, parse_documents};
+use crate::Version;
 use crate::document::Node;
 use crate::error::Problem;
 use crate::kubelet::{Distribution, Word};
@@ -47,7 +48,61 @@ pub(super) fn read_k3s(root: &Node, document: &Place, setup: &mut Setup) {
     }
 }
 
+/// A Cluster or an InstanceGroup of kOps, whose other kubelet fields are its own.
+pub(super) fn read_kops(root: &Node, document: &Place, setup: &mut Setup) {
+    setup.made_by(Distribution::Managed);
+    setup.version = Version::parse(&root.at("spec.kubernetesVersion").scalar());
+    for (gate, value) in root.at("spec.kubelet.featureGates").entries() {
+        setup.push_flag(
+            "feature-gates",
+            &Word::new(format!("{gate}={}", value.scalar()), &value.place(document)),
+        );
+    }
+    if !root.at("spec.kubelet").is_null() {
+        setup.not_checked.push("kOps's kubelet settings other than featureGates".to_owned());
+    }
+}
+
 impl Reader {
+    /// Cluster API's EKSConfig, or its template.
+    pub(super) fn eks_config(&mut self, root: &Node, document: &Place) -> Result<(), Problem> {
+        let spec = root.at("spec.template.spec").or(root.get("spec"));
+        self.setup.made_by(Distribution::CloudImage);
+        self.write_files(spec.get("files"), document)?;
+        self.commands(&[spec.get("preBootstrapCommands")], document)?;
+        self.extra_arguments(spec.get("kubeletExtraArgs"), document);
+        Ok(())
+    }
+
+    /// `machine.kubelet` of a Talos machine configuration.
+    pub(super) fn talos(&mut self, kubelet: &Node, document: &Place) {
+        self.setup.os = Some(Os::Linux);
+        self.setup.made_by(Distribution::CloudImage);
+        self.setup.version =
+            kubelet.get("image").text().rsplit_once(':').and_then(|(_, tag)| Version::parse(tag));
+        kubelet_config::read_partial(kubelet.get("extraConfig"), document, &mut self.setup);
+        for (name, value) in
+            kubelet.get("extraArgs").entries().iter().filter(|(_, value)| value.items().is_empty())
+        {
+            self.setup.push_flag(name, &Word::new(value.scalar(), &value.place(document)));
+        }
+    }
+
+    /// The patches with which kind changes kubeadm's documents.
+    pub(super) fn kind_cluster(&mut self, root: &Node, document: &Place) -> Result<(), Problem> {
+        let owners = [root].into_iter().chain(root.get("nodes").items());
+        for patch in owners.flat_map(|owner| owner.get("kubeadmConfigPatches").items()) {
+            let place = patch.text_place(document);
+            for root in parse_documents(patch.text())? {
+                self.extra_arguments(root.at("nodeRegistration.kubeletExtraArgs"), &place);
+                if root.get("kind").text() == "KubeletConfiguration" {
+                    kubelet_config::read_partial(&root, &place, &mut self.setup);
+                }
+            }
+        }
+        Ok(())
+    }
+
     /// One node group of eksctl's ClusterConfig.
     pub(super) fn eksctl_group(&mut self, group: &Node, document: &Place) -> Result<(), Problem> {
         self.setup.made_by(Distribution::CloudImage);

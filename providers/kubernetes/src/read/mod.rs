@@ -4,6 +4,7 @@ mod aks_windows;
 mod bottlerocket;
 mod cloud_init;
 mod encoding;
+mod firewalls;
 mod format;
 mod ignition;
 mod installers;
@@ -80,7 +81,8 @@ pub(crate) fn file(name: &str, bytes: &[u8]) -> Result<Option<Contents>, Problem
     }
     let role = format.role(&name.text, &text.text);
     if !reader.text(&text, &name.text)? {
-        return Ok(None);
+        // Another service's unit is often given beside the kubelet's.
+        return Ok((format == Format::Unit).then_some(contents));
     }
     contents.pieces.push(Piece { role, name, namespace: String::new(), setup: reader.finish()? });
     Ok(Some(contents))
@@ -165,6 +167,7 @@ impl Reader {
         while let Some((path, file)) = self.disk.pop_first() {
             self.text(&file, &path).map_err(|problem| problem.inside(&path))?;
         }
+        kubelet_config::settle_drop_ins(&mut self.setup);
         Ok(std::mem::take(&mut self.setup))
     }
 }

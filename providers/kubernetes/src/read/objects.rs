@@ -153,13 +153,17 @@ impl Reader {
         let mut is_ours = false;
         for object in objects(text)? {
             is_ours |= self.object(&object, path, 0)?.is_some();
-            // A kubeconfig that the node is given names its API server.
-            if let Some(cluster) = object.root.get("clusters").items().first() {
-                let endpoint = &mut self.setup.join.endpoint;
-                *endpoint = endpoint.take().or(given(cluster.at("cluster.server").text()));
-            }
+            self.kubeconfig(&object.root);
         }
         Ok(is_ours)
+    }
+
+    /// A kubeconfig that the node is given names its API server.
+    fn kubeconfig(&mut self, root: &Node) {
+        if let Some(cluster) = root.get("clusters").items().first() {
+            let endpoint = &mut self.setup.join.endpoint;
+            *endpoint = endpoint.take().or(given(cluster.at("cluster.server").text()));
+        }
     }
 
     /// Reads a file whose documents each stand alone.
@@ -215,7 +219,7 @@ impl Reader {
                 self.eksctl_group(group, document)?;
             }
             _ if variant > 0 => return Ok(None),
-            _ if kubelet_config::is_one(root) => {
+            _ if kubelet_config::is_one(root, path) => {
                 kubelet_config::read(root, document, path, &mut self.setup);
                 let name = if kubelet_config::is_drop_in(path) { file_name(path) } else { "config" };
                 return Ok(part(name));
@@ -229,6 +233,16 @@ impl Reader {
             "KubeletConfig" => self.kubelet_config_patch(root, document),
             "NodeConfig" if object.group() == "node.eks.aws" => {
                 installers::read_nodeadm(root, document, &mut self.setup)
+            }
+            "EKSConfig" | "EKSConfigTemplate" => self.eks_config(root, document)?,
+            "Cluster" | "InstanceGroup" if object.group() == "kops.k8s.io" => {
+                installers::read_kops(root, document, &mut self.setup);
+                return Ok(if object.kind() == "Cluster" { part("cluster") } else { Some(Role::Whole) });
+            }
+            "Cluster" if object.group() == "kind.x-k8s.io" => self.kind_cluster(root, document)?,
+            "Config" if !root.get("clusters").is_null() => {
+                self.kubeconfig(root);
+                return Ok(part("kubeconfig").filter(|_| root.get("clusters").items().len() == 1));
             }
             "EC2NodeClass" => {
                 self.setup.made_by(Distribution::CloudImage);
@@ -260,6 +274,8 @@ impl Reader {
             self.cloud_config_object(root, document)?;
         } else if has("kubelet-arg") || has("node-label") || has("node-taint") {
             installers::read_k3s(root, document, &mut self.setup);
+        } else if has("machine.kubelet") {
+            self.talos(root.at("machine.kubelet"), document);
         } else if has("tasks") && has("version") {
             // EC2Launch v2 takes its scripts in YAML.
             let scripts = root.get("tasks").items().iter().flat_map(|task| task.get("inputs").items());

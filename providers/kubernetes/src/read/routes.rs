@@ -12,6 +12,9 @@ use crate::setup::Setup;
 
 const DISCARDS: [&str; 3] = ["blackhole", "prohibit", "unreachable"];
 
+/// The heading of `route -n` and `netstat -rn`.
+const KERNEL_TABLE: &str = "Kernel IP routing table";
+
 /// A range, a single address, or `default`.
 pub(super) fn prefix(text: &str) -> Option<IpNet> {
     let text = if text == "default" { "0.0.0.0/0" } else { text };
@@ -41,6 +44,7 @@ pub(super) fn is_table(text: &str, first_line: &str) -> bool {
     // A transcript starts with the prompt and the command.
     let is_transcript = first_line.contains("ip r") && text.lines().any(is_linux);
     is_linux(first_line)
+        || text.lines().take(2).any(|line| line == KERNEL_TABLE)
         || is_transcript
         || (!first_line.contains(": ") || first_line.contains(" : ")) && is_windows_table(text)
 }
@@ -56,13 +60,18 @@ pub(super) fn read_table(text: &Word, setup: &mut Setup) {
         get_net_route(&lines, &mut table);
     } else {
         setup.os = Some(Os::Linux);
-        table.routes.extend(lines.iter().filter_map(|line| linux_route(&split_words(line))));
+        table.routes.extend(
+            lines
+                .iter()
+                .map(split_words)
+                .filter_map(|words| kernel_route(&words).or_else(|| linux_route(&words))),
+        );
     }
     // A listing that was filtered to one address says nothing of the routes that it leaves out.
     let is_whole =
         table.routes.iter().any(|route| route.to.prefix_len() == 0 || matches!(route.via, Via::Link));
     table.whole_table = is_whole.then(|| Word::new("route table", &text.place));
-    table.has_aws_adapter =
+    table.is_known_on_aws =
         text.text.contains("Amazon Elastic Network Adapter") || text.text.contains("AWS PV");
     setup.host.extend(table);
 }
@@ -123,6 +132,20 @@ fn get_net_route(lines: &[Word], host: &mut Host) {
 fn is_container_bridge(device: &str) -> bool {
     ["docker", "cni", "cbr", "podman", "virbr"].iter().any(|start| device.starts_with(start))
         || device.strip_prefix("br-").is_some_and(|id| id.len() == 12)
+}
+
+/// One row of `route -n`.
+fn kernel_route(words: &[Word]) -> Option<Route> {
+    let [address, gateway, mask, flags, metric, _, _, device] = words else { return None };
+    let to = masked(if address.text == "default" { "0.0.0.0" } else { &address.text }, &mask.text)?;
+    let via = match via(&gateway.text) {
+        _ if flags.text.contains('!') || device.text == "*" => Via::Discard,
+        Via::Link if flags.text.contains('G') => Via::Elsewhere,
+        Via::Link if is_container_bridge(&device.text) => Via::Bridge,
+        via => via,
+    };
+    let written = Word::new(if via == Via::Bridge { &device.text } else { &address.text }, &address.place);
+    Some(Route { metric: metric.text.parse().unwrap_or_default(), ..Route::new(to, via, written) })
 }
 
 /// One line of `ip route`, which is also what follows `ip route add`.

@@ -52,7 +52,8 @@ fn a_patient_paused_or_idle_check_makes_none() {
 
 #[test]
 fn aquas_node_agent_counts_and_its_admission_controller_does_not() {
-    let aqua = |image| PRISMA.replace("twistlock/defender", image).replace("name: d", "name: aqua-ds");
+    let aqua =
+        |image| PRISMA.replace("twistlock/defender:defender_32", image).replace("name: d", "name: aqua-ds");
     assert_eq!(loops(&[CHECK, &aqua("enforcer")]).len(), 1);
     assert_eq!(loops(&[CHECK, &aqua("kube-enforcer")]), []);
 }
@@ -143,4 +144,16 @@ fn skew_is_measured_from_the_target_or_else_the_control_plane() {
         - {metadata: {name: old}, status: {nodeInfo: {kubeletVersion: v1.27.9-eks-1}}}";
     assert_eq!(check(nodes, ""), ["Warning version-skew Node/new:4"]);
     assert_eq!(check(nodes, "1.31"), ["Warning version-skew Node/old:5"]);
+}
+
+#[test]
+fn a_mirrored_agent_is_known_by_the_end_of_its_image() {
+    let mirrored = |image| {
+        PRISMA
+            .replace("twistlock/defender:defender_32", image)
+            .replace("containers", "hostPID: true\n      containers")
+    };
+    for (image, count) in [("a/private:defender_32", 1), ("a/enforcer:1", 1), ("neuvector/enforcer:1", 0)] {
+        assert_eq!(loops(&[CHECK, &mirrored(image)]).len(), count, "{image}");
+    }
 }

@@ -130,3 +130,43 @@ fn a_private_api_server_behind_a_proxy_is_a_warning() {
     ];
     assert_eq!(check_all(&files, at("1.30")), ["Warning private-api-server-proxied HTTPS_PROXY:2"]);
 }
+
+#[test]
+fn a_function_runs_when_and_as_it_is_called() {
+    let functions =
+        "join() {\n  # don't\n  { BOOTSTRAP; }\n}\nfunction proxy { export http_proxy=http://p:1; }\n";
+    assert_eq!(script(&format!("{functions}proxy\njoin")), ["Error proxy-hides-metadata http_proxy:6"]);
+    assert_eq!(script(&format!("{functions}join\nproxy")), NONE);
+    assert_eq!(script(&format!("{functions}join")), NONE);
+    assert_flag_on(3, "join() { join; BOOTSTRAP --kubelet-extra-args \"$1\"; }\njoin --gone");
+    assert_flag_on(
+        3,
+        "retry() { until \"$@\"; do sleep 1; done; }\nretry BOOTSTRAP --kubelet-extra-args '--v=2 --gone'",
+    );
+    assert_flag_on(2, "join() { BOOTSTRAP --kubelet-extra-args --gone; }\ntrap join EXIT");
+}
+
+#[test]
+fn an_assignment_holds_until_its_arm_or_subshell_ends() {
+    assert_flag_on(3, "if new; then\nA=--gone\nif a; then b; fi\nBOOTSTRAP --kubelet-extra-args $A\nfi");
+    assert_eq!(script("if a; then A=--gone; else BOOTSTRAP --kubelet-extra-args $A; fi"), NONE);
+    assert_eq!(script("case $1 in a) A=--gone;; b) BOOTSTRAP --kubelet-extra-args $A;; esac"), NONE);
+    assert_eq!(script("(export http_proxy=http://p:1; yum update)\nBOOTSTRAP"), NONE);
+    assert_eq!(script("export http_proxy=http://p:1\nenv -u http_proxy BOOTSTRAP"), NONE);
+}
+
+#[test]
+fn a_flag_is_found_behind_other_commands() {
+    assert_flag_on(2, "sudo -u root env -u A BOOTSTRAP --kubelet-extra-args --gone");
+    assert_flag_on(2, "C='BOOTSTRAP --kubelet-extra-args --gone'\neval \"$C\"");
+    assert_flag_on(3, "read -r -d '' A <<E\n--gone\nE\nBOOTSTRAP --kubelet-extra-args \"$A\"");
+    assert_flag_on(2, "printf 'KUBELET_EXTRA_ARGS=--v=%d %s\\n' 2 --gone > /etc/default/kubelet");
+    assert_flag_on(2, "sed -i 's/KUBELET_EXTRA_ARGS=/KUBELET_EXTRA_ARGS=--gone/' /etc/sysconfig/kubelet");
+}
+
+#[test]
+fn a_file_that_is_removed_before_the_join_does_not_count() {
+    let write = "echo KUBELET_EXTRA_ARGS=--gone > /etc/default/kubelet";
+    assert_eq!(script(&format!("{write}\nrm -f /etc/default/kubelet\nBOOTSTRAP")), NONE);
+    assert_flag_on(2, &format!("{write}\nBOOTSTRAP\nrm /etc/default/kubelet"));
+}

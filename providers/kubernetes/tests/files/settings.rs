@@ -209,3 +209,16 @@ fn two_configurations_are_two_pools_and_a_drop_in_is_not() {
         ["Warning kubelet-field-ignored kubelet.conf.d/10.yaml:1", broken]
     );
 }
+
+#[test]
+fn the_static_memory_policy_needs_reserved_memory() {
+    let policy = "--memory-manager-policy=Static";
+    assert_eq!(check(policy, "1.30"), ["Error kubelet-setting-invalid --memory-manager-policy:1"]);
+    assert_eq!(check(&format!("{policy} --reserved-memory=0:memory=100Mi"), "1.30"), NONE);
+}
+
+#[test]
+fn a_gate_with_a_malformed_value_is_named() {
+    let findings = model(&[("file", "--feature-gates=AllBeta=true,NodeSwap=yes")], at("1.30")).findings;
+    assert_eq!(&*findings[0].causes[1].id, "NodeSwap");
+}

@@ -57,9 +57,9 @@ fn an_environment_file_overrides_the_unit() {
 }
 
 #[test]
-fn another_programs_unit_is_not_a_node_file() {
+fn another_programs_unit_says_nothing_of_nodes() {
     let unit = b"[Service]\nExecStart=/usr/bin/node-exporter --path /var/lib/kubelet --gone";
-    assert!(NodeFile::parse("exporter.service", unit).unwrap().is_none());
+    assert!(NodeFile::parse("exporter.service", unit).unwrap().unwrap().is_empty());
 }
 
 #[test]
@@ -224,4 +224,33 @@ fn unrelated_objects_say_nothing() {
     let text = b"apiVersion: apps/v1\nkind: Deployment\n---\napiVersion: kubelet.config.k8s.io/v1\nkind: CredentialProviderConfig";
     assert!(NodeFile::parse("app.yaml", text).unwrap().unwrap().is_empty());
     assert!(NodeFile::parse("values.yaml", b"port: 80\naddress: a").unwrap().is_none());
+}
+
+#[test]
+fn other_installers_files_are_read() {
+    for text in [
+        "kind: EKSConfigTemplate\nspec: {template: {spec: {kubeletExtraArgs: {feature-gates: Gone=true}}}}",
+        "apiVersion: kops.k8s.io/v1alpha2\nkind: Cluster\nspec: {kubelet: {featureGates: {Gone: 'true'}}}",
+        "machine: {kubelet: {extraConfig: {featureGates: {Gone: true}}}}",
+        "apiVersion: kind.x-k8s.io/v1alpha4\nkind: Cluster\nkubeadmConfigPatches: ['{kind: KubeletConfiguration, featureGates: {Gone: true}}']",
+    ] {
+        let line = text.lines().count();
+        assert_eq!(check(text, "1.30"), [format!("Error feature-gate-unknown Gone:{line}")]);
+    }
+}
+
+#[test]
+fn a_kubeadm_patch_needs_no_header_and_a_drop_in_does() {
+    let with = |path| check_all(&[(path, "maxPods: 50")], at("1.30"));
+    assert_eq!(with("patches/kubeletconfiguration0+strategic.yaml"), NONE);
+    assert_eq!(
+        with("kubelet.conf.d/10.conf"),
+        ["Error kubelet-config-malformed apiVersion:1", "Error kubelet-config-malformed kind:1"]
+    );
+}
+
+#[test]
+fn a_misnamed_file_in_any_drop_in_directory_is_skipped() {
+    let script = format!("#!/bin/sh\ncat > /d/a.yaml <<E\n{HEADER}maxPods: x\nE\nkubelet --config-dir=/d");
+    assert_eq!(check(&script, "1.30"), ["Warning kubelet-field-ignored /d/a.yaml:3"]);
 }

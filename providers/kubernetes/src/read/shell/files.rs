@@ -8,6 +8,7 @@ use crate::kubelet::{Config, Word};
 use crate::place::UNKNOWN_TEXT;
 use crate::read::encoding::from_base64;
 use crate::read::{Reader, systemd};
+use crate::service::split_arguments;
 
 impl Reader {
     pub(in crate::read) fn write(&mut self, path: &str, text: Word, append: bool) -> Result<(), Problem> {
@@ -59,6 +60,12 @@ impl Shell<'_> {
                     self.reader.write(&to.text, file, false)?;
                 }
             }
+            // Elsewhere, or after the join, a file has most likely been used by the time it goes.
+            ("rm", paths) if self.branches.is_empty() && !self.reader.setup.host.has_joined => {
+                for path in paths.iter().filter(|path| path.text.starts_with("/etc/")) {
+                    self.reader.disk.remove(&path.text);
+                }
+            }
             ("sed", [scripts @ .., path])
                 if call.arguments.iter().any(|word| word.text.starts_with("-i")) =>
             {
@@ -84,6 +91,11 @@ impl Shell<'_> {
                 self.reader.spend(growth)?;
                 edited.text = edited.text.replace(from, to);
                 self.reader.write(path, edited, false)?;
+            }
+            // The image's own file is sure to have the variable, so the replacement is made.
+            (None, Some((from, to))) if from.starts_with("KUBELET_") && from.ends_with("_ARGS=") => {
+                let flags = to.strip_prefix(from).unwrap_or_default().trim_start_matches('"');
+                self.reader.setup.arguments.extend(split_arguments(&Word::new(flags, &script.place)));
             }
             _ if path.contains("kubelet") => self.reader.setup.not_checked.push(edits_to(path)),
             _ => {}
@@ -149,6 +161,11 @@ fn print(name: &str, call: &Call<'_>) -> Option<Word> {
         ("echo", _) => words.join(" "),
         (_, [format]) => format.replace("\\n", "\n"),
         (_, ["%s" | "%s\\n", lines @ ..]) => lines.join("\n"),
+        (_, [format, values @ ..]) if format.matches('%').count() == values.len() => {
+            let format = format.replace("\\n", "\n").replace("%d", "%s");
+            let pieces = format.split("%s").zip(values.iter().chain([&""]));
+            pieces.flat_map(|(text, value)| [text, value]).collect()
+        }
         _ => return None,
     };
     Some(Word::new(text + "\n", &call.arguments.first().unwrap_or(call.program).place))

@@ -5,6 +5,9 @@ use crate::kubelet::Word;
 use crate::place::{Place, UNKNOWN_TEXT};
 use crate::service::is_name_char;
 
+/// Keeps the words of `$@` apart inside one string.
+pub(super) const ARGUMENT_SEPARATOR: &str = "\u{1f}";
+
 /// What expansion needs from the shell.
 pub(super) trait Scope {
     /// A variable's value, or `None` if the script has not set it.
@@ -12,6 +15,19 @@ pub(super) trait Scope {
 
     /// What a command prints.
     fn substitute(&mut self, script: &Word) -> Result<String, Problem>;
+}
+
+/// For passing over commands without following them.
+struct Unexpanded;
+
+impl Scope for Unexpanded {
+    fn variable(&mut self, _: &str) -> Result<Option<String>, Problem> {
+        Ok(None)
+    }
+
+    fn substitute(&mut self, _: &Word) -> Result<String, Problem> {
+        Ok(UNKNOWN_TEXT.into())
+    }
 }
 
 /// A simple command, expanded.
@@ -25,6 +41,8 @@ pub(super) struct Command {
     pub(super) output: Option<(String, bool)>,
     /// Whether its output goes to the next command.
     pub(super) is_piped: bool,
+    /// The operator or line break that follows it.
+    pub(super) end: Option<char>,
 }
 
 pub(super) struct Lexer {
@@ -70,6 +88,44 @@ impl Lexer {
         self.take_while(|c| c == ' ' || c == '\t');
     }
 
+    fn eat_text(&mut self, text: &str) -> bool {
+        let is_next = text.chars().zip(self.at..).all(|(c, at)| self.chars.get(at) == Some(&c));
+        self.at += if is_next { text.len() } else { 0 };
+        is_next
+    }
+
+    /// The name and body of the function that is defined here, if one is.
+    pub(super) fn function_definition(&mut self) -> Result<Option<(String, Word)>, Problem> {
+        self.skip_blanks();
+        let start = (self.at, self.line);
+        let has_keyword = self.eat_text("function ");
+        self.skip_blanks();
+        let name = self.take_while(|c| is_name_char(c) || "-.:".contains(c));
+        self.skip_blanks();
+        let has_header = !name.is_empty() && (self.eat_text("()") || has_keyword);
+        self.take_while(|c| has_header && c.is_whitespace());
+        if !has_header || !self.eat('{') {
+            (self.at, self.line) = start;
+            return Ok(None);
+        }
+        let (place, from) = (self.place.line(self.line), self.at);
+        let (mut to, mut depth) = (from, 1_usize);
+        while let Some(Command { words, .. }) = self.command(&mut Unexpanded)? {
+            let texts: Vec<&str> = words.iter().take(3).map(|word| word.text.as_str()).collect();
+            match texts.as_slice() {
+                ["{", ..] | ["then" | "else" | "do" | "if" | "!", "{", ..] | ["function", _, "{"] => {
+                    depth += 1
+                }
+                ["}", ..] if depth == 1 => break,
+                ["}", ..] => depth -= 1,
+                _ => {}
+            }
+            to = self.at;
+        }
+        let body: String = self.chars.get(from..to).unwrap_or_default().iter().collect();
+        Ok(Some((name, Word::new(body, &place))))
+    }
+
     pub(super) fn command(&mut self, scope: &mut dyn Scope) -> Result<Option<Command>, Problem> {
         if self.peek().is_none() {
             return Ok(None);
@@ -77,11 +133,16 @@ impl Lexer {
         let mut command = Command::default();
         while let Some(c) = self.peek() {
             match c {
+                // The arm before it must end before the next command is expanded.
+                ' ' | '\t' if matches!(command.words.as_slice(), [only] if ["else", "elif"].contains(&only.text.as_str())) => {
+                    break;
+                }
                 ' ' | '\t' => self.skip_blanks(),
                 '#' => drop(self.take_while(|c| c != '\n')),
                 '<' | '>' => self.redirection(&mut command, scope)?,
                 '\n' | ';' | '&' | '|' | '(' | ')' => {
                     self.bump();
+                    command.end = Some(c);
                     command.is_piped = c == '|' && !self.eat('|');
                     if let Some((at, line)) = self.resume.take_if(|_| c == '\n') {
                         (self.at, self.line) = (at.max(self.at), line);
@@ -160,6 +221,13 @@ impl Lexer {
     /// The fields that one word expands to.
     fn word(&mut self, scope: &mut dyn Scope) -> Result<Vec<Word>, Problem> {
         let place = self.place.line(self.line).packed().roughly();
+        if self.eat_text("\"$@\"") {
+            let all = scope.variable("@")?.unwrap_or(UNKNOWN_TEXT.into());
+            return Ok(all
+                .split_terminator(ARGUMENT_SEPARATOR)
+                .map(|text| Word::new(text, &place))
+                .collect());
+        }
         let (mut fields, mut field) = (Vec::new(), None::<String>);
         let is_assignment = |field: &Option<String>| field.as_deref().and_then(assignment).is_some();
         while let Some(c) = self.peek() {
@@ -226,7 +294,9 @@ impl Lexer {
             // With a default, a variable that the script has set is still itself.
             let name = inside.split([':', '[']).next().filter(|_| !inside.contains(":+")).unwrap_or_default();
             scope.variable(name)?.filter(|value| !value.is_empty() || name == inside)
-        } else if self.peek().is_some_and(|c| "@*?#$!".contains(c)) {
+        } else if self.eat('@') || self.eat('*') {
+            scope.variable("*")?
+        } else if self.peek().is_some_and(|c| "?#$!".contains(c)) {
             self.bump().and(None)
         } else {
             match self.take_while(is_name_char).as_str() {

@@ -1,14 +1,16 @@
 //! Follows a shell script far enough to see what it sets, writes and starts. Nothing is executed.
 //!
-//! Both sides of a branch are followed. What they assign becomes unknown, and so does the output of
-//! any command that is not modelled.
+//! Both sides of a branch are followed. What they assign is unknown once they end, and so is the output
+//! of any command that is not modelled.
 
+mod control;
 mod files;
 mod lexer;
 mod programs;
 
 use std::collections::BTreeMap;
 
+use self::control::{Arm, Function};
 use self::lexer::{Command, Lexer, Scope, assignment};
 use super::Reader;
 use super::format::file_name;
@@ -28,8 +30,9 @@ struct Variable {
 struct Shell<'r> {
     reader: &'r mut Reader,
     variables: BTreeMap<String, Variable>,
-    /// How many branches and loops the command lies in.
-    branches: usize,
+    functions: BTreeMap<String, Function>,
+    /// The branches and loops that the command lies in.
+    branches: Vec<Arm>,
     /// Whether `set -a` is in force.
     exports_all: bool,
 }
@@ -41,8 +44,9 @@ impl Reader {
 
     /// Follows pieces of text that share one shell.
     pub(super) fn script_in_pieces(&mut self, pieces: &[Word]) -> Result<(), Problem> {
-        let mut shell = Shell { reader: self, variables: BTreeMap::new(), branches: 0, exports_all: false };
-        pieces.iter().try_for_each(|piece| shell.run(piece).map(drop))
+        let mut shell = Shell::new(self);
+        pieces.iter().try_for_each(|piece| shell.run(piece).map(drop))?;
+        shell.follow_uncalled_functions()
     }
 }
 
@@ -59,20 +63,50 @@ impl Scope for Shell<'_> {
     }
 }
 
-impl Shell<'_> {
+fn size_of_all(variables: &BTreeMap<String, Variable>) -> usize {
+    variables
+        .iter()
+        .map(|(name, variable)| size_of::<Variable>() + name.len() + variable.value.text.len())
+        .sum()
+}
+
+impl<'r> Shell<'r> {
+    fn new(reader: &'r mut Reader) -> Self {
+        let (variables, functions) = (BTreeMap::new(), BTreeMap::new());
+        Self { reader, variables, functions, branches: Vec::new(), exports_all: false }
+    }
+
     /// Follows a script, and gives the output of its last command if that is known.
     fn run(&mut self, script: &Word) -> Result<Option<Word>, Problem> {
         self.reader.spend(script.text.len())?;
         let mut lexer = Lexer::new(&Word::new(mask(&script.text, &TEMPLATE_BRACKETS), &script.place));
         let (mut output, mut is_piped, mut pipelines) = (None, false, 0);
-        while let Some(command) = lexer.command(self)? {
-            if command.words.is_empty() && command.output.is_none() {
+        let mut outer_variables = Vec::new();
+        loop {
+            if let Some((name, body)) = lexer.function_definition()? {
+                self.functions.insert(name, Function { body, was_called: false });
                 continue;
             }
-            pipelines += usize::from(!is_piped);
-            let input = output.filter(|_| is_piped);
-            is_piped = command.is_piped;
-            output = self.command(command, input)?;
+            let Some(command) = lexer.command(self)? else { break };
+            let end = command.end;
+            if !command.words.is_empty() || command.output.is_some() {
+                pipelines += usize::from(!is_piped);
+                let input = output.filter(|_| is_piped);
+                is_piped = command.is_piped;
+                output = self.command(command, input)?;
+            }
+            match end {
+                Some('(') => {
+                    self.reader.spend(size_of_all(&self.variables))?;
+                    outer_variables.push(self.variables.clone());
+                }
+                // With no subshell open, it ends a pattern of `case`.
+                Some(')') => match outer_variables.pop() {
+                    Some(variables) => self.variables = variables,
+                    None => self.end_arm(),
+                },
+                _ => {}
+            }
         }
         // Of several commands, any may have printed.
         Ok(output.filter(|_| pipelines == 1))
@@ -80,16 +114,18 @@ impl Shell<'_> {
 
     /// Follows a script that shares this shell's variables.
     fn in_place(&mut self, script: &Word) -> Result<Option<Word>, Problem> {
-        let Self { reader, variables, branches, exports_all } = self;
+        let Self { reader, variables, functions, branches, exports_all } = self;
         reader.nested(|reader| {
             let mut inner = Shell {
                 reader,
                 variables: std::mem::take(variables),
-                branches: *branches,
+                functions: std::mem::take(functions),
+                branches: std::mem::take(branches),
                 exports_all: *exports_all,
             };
             let output = inner.run(script);
-            *variables = inner.variables;
+            (*variables, *functions, *branches) = (inner.variables, inner.functions, inner.branches);
+            *exports_all = inner.exports_all;
             output
         })
     }
@@ -100,11 +136,12 @@ impl Shell<'_> {
         environment: BTreeMap<String, Variable>,
         script: &Word,
     ) -> Result<Option<Word>, Problem> {
-        self.reader.spend(
-            environment.values().map(|variable| size_of::<Variable>() + variable.value.text.len()).sum(),
-        )?;
-        Shell { reader: self.reader, variables: environment, branches: self.branches, exports_all: false }
-            .in_place(script)
+        self.reader.spend(size_of_all(&environment))?;
+        let branches = self.branches.last().map(|_| Arm::new()).into_iter().collect();
+        let mut child = Shell { variables: environment, branches, ..Shell::new(self.reader) };
+        let output = child.in_place(script)?;
+        child.follow_uncalled_functions()?;
+        Ok(output)
     }
 
     fn command(&mut self, command: Command, piped: Option<Word>) -> Result<Option<Word>, Problem> {
@@ -113,14 +150,30 @@ impl Shell<'_> {
         while let Some((word, rest)) = words.split_first() {
             let name = file_name(&word.text);
             if assignment(&word.text).is_some() {
-                own.push(word);
+                own.push(word.clone());
                 words = rest;
             } else if RUNNERS.contains(&name) {
-                let is_option =
-                    |word: &&Word| word.text.starts_with(|c: char| c == '-' || c.is_ascii_digit());
-                let (options, rest) = rest.split_at(rest.iter().take_while(is_option).count());
-                keeps_environment &= name != "sudo" || options.iter().any(|option| option.text.contains('E'));
+                keeps_environment &= name != "sudo";
                 words = rest;
+                while let Some((option, rest)) = words.split_first()
+                    && option.text.starts_with(|c: char| c == '-' || c.is_ascii_digit())
+                {
+                    words = rest;
+                    match (name, option.text.as_str(), rest.split_first()) {
+                        ("env", "-u", Some((variable, rest))) => {
+                            own.push(Word::new(format!("{}=", variable.text), &variable.place));
+                            words = rest;
+                        }
+                        ("sudo", "-u" | "-g", Some((_, rest))) | ("timeout", "-s", Some((_, rest))) => {
+                            words = rest
+                        }
+                        ("env", "-i", _) => keeps_environment = false,
+                        ("sudo", letters, _) => {
+                            keeps_environment |= letters.contains('E') || letters == "--preserve-env"
+                        }
+                        _ => {}
+                    }
+                }
             } else {
                 break;
             }
@@ -132,7 +185,10 @@ impl Shell<'_> {
                 own.iter().for_each(|word| self.assign(word, false));
                 Some(Word::default())
             }
-            Some((program, arguments)) if self.builtin(&program.text, arguments)? => Some(Word::default()),
+            Some((program, arguments)) if self.call_function(&program.text, arguments)? => None,
+            Some((program, arguments)) if self.builtin(&program.text, arguments, input.as_ref())? => {
+                Some(Word::default())
+            }
             Some((program, arguments)) => {
                 let call = programs::Call { program, arguments, input, own, keeps_environment };
                 self.program(&call)?
@@ -143,27 +199,6 @@ impl Shell<'_> {
         Ok(Some(Word::default()))
     }
 
-    /// The words of a command without the reserved words before it, which open and close branches.
-    fn after_keywords<'w>(&mut self, mut words: &'w [Word]) -> &'w [Word] {
-        while let Some((word, rest)) = words.split_first() {
-            match word.text.as_str() {
-                "if" | "while" | "until" => self.branches += 1,
-                "for" | "case" => {
-                    self.branches += 1;
-                    if let Some(name) = rest.first().filter(|_| word.text == "for") {
-                        self.variables.remove(&name.text);
-                    }
-                    return &[];
-                }
-                "fi" | "done" | "esac" => self.branches = self.branches.saturating_sub(1),
-                "then" | "else" | "elif" | "do" | "{" | "}" | "!" => {}
-                _ => break,
-            }
-            words = rest;
-        }
-        words
-    }
-
     fn assign(&mut self, word: &Word, exports: bool) {
         let Some((written, value)) = assignment(&word.text) else {
             self.variables.entry(word.text.clone()).and_modify(|variable| variable.is_exported |= exports);
@@ -172,11 +207,9 @@ impl Shell<'_> {
         let name = written.trim_end_matches('+');
         let old = self.variables.get(name);
         let before = old.map_or("", |old| old.value.text.as_str());
-        let mut value = if name == written { value.to_owned() } else { format!("{before}{value}") };
-        if self.branches > 0 && value != before {
-            // Whichever way the branch goes, what was there stays if the new value only adds to it.
-            let gap = if value.starts_with(&format!("{before} ")) { " " } else { "" };
-            value = format!("{}{gap}{UNKNOWN_TEXT}", if value.starts_with(before) { before } else { "" });
+        let value = if name == written { value.to_owned() } else { format!("{before}{value}") };
+        if let Some(arm) = self.branches.last_mut() {
+            arm.entry(name.to_owned()).or_insert_with(|| before.to_owned());
         }
         let is_exported = exports || self.exports_all || old.is_some_and(|old| old.is_exported);
         self.variables
@@ -184,7 +217,7 @@ impl Shell<'_> {
     }
 
     /// Follows a command that changes the shell itself, and says whether this was one.
-    fn builtin(&mut self, name: &str, arguments: &[Word]) -> Result<bool, Problem> {
+    fn builtin(&mut self, name: &str, arguments: &[Word], input: Option<&Word>) -> Result<bool, Problem> {
         let has_option = |sign, letter| {
             arguments
                 .iter()
@@ -194,6 +227,20 @@ impl Shell<'_> {
             "export" | "declare" | "typeset" | "local" | "readonly" => {
                 let exports = name == "export" || has_option('-', 'x');
                 arguments.iter().flat_map(alternatives).for_each(|word| self.assign(&word, exports));
+            }
+            // With no delimiter, it reads a whole here-document.
+            "read" if has_option('-', 'd') && input.is_some() => {
+                if let Some((name, text)) = arguments.last().zip(input) {
+                    self.assign(
+                        &Word::new(format!("{}={}", name.text, text.text.trim()), &text.place),
+                        false,
+                    );
+                }
+            }
+            "eval" => {
+                let Some(first) = arguments.first() else { return Ok(true) };
+                let words: Vec<&str> = arguments.iter().map(|word| word.text.as_str()).collect();
+                self.in_place(&Word::new(words.join(" "), &first.place))?;
             }
             "unset" | "read" => arguments.iter().for_each(|word| drop(self.variables.remove(&word.text))),
             "set" => {

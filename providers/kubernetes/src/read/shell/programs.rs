@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use willjoin_model::Os;
 
+use super::control::parameters;
 use super::lexer::assignment;
 use super::{Shell, Variable};
 use crate::Version;
@@ -13,7 +14,7 @@ use crate::kubelet::{Distribution, Word};
 use crate::place::is_known;
 use crate::read::format::file_name;
 use crate::read::ignition::CGROUP_V1_ARGUMENTS;
-use crate::read::{iptables, routes};
+use crate::read::{firewalls, iptables, routes};
 use crate::service::split_arguments;
 use crate::setup::Bootstrap;
 
@@ -23,7 +24,7 @@ pub(super) struct Call<'w> {
     pub(super) arguments: &'w [Word],
     pub(super) input: Option<Word>,
     /// The assignments in front of it.
-    pub(super) own: Vec<&'w Word>,
+    pub(super) own: Vec<Word>,
     /// False under `sudo`, which starts from an empty environment.
     pub(super) keeps_environment: bool,
 }
@@ -61,7 +62,7 @@ impl Shell<'_> {
     /// Follows a program, and gives its output if that is known.
     pub(super) fn program(&mut self, call: &Call<'_>) -> Result<Option<Word>, Problem> {
         let name = file_name(&call.program.text);
-        let (is_conditional, setup) = (self.branches > 0, &mut self.reader.setup);
+        let (is_conditional, setup) = (!self.branches.is_empty(), &mut self.reader.setup);
         let cgroup_v1 = CGROUP_V1_ARGUMENTS
             .iter()
             .find(|text| call.arguments.iter().any(|word| word.text.contains(*text)));
@@ -103,6 +104,7 @@ impl Shell<'_> {
                     iptables::read_saved(rules, &mut self.reader.setup.host);
                 }
             }
+            "nft" | "ufw" | "firewall-cmd" => firewalls::read_command(call.arguments, &mut setup.host),
             "ip" => {
                 let mut words =
                     call.arguments.iter().position(|word| ["route", "ro", "r"].contains(&word.text.as_str()));
@@ -151,9 +153,7 @@ impl Shell<'_> {
     fn written_script(&mut self, call: &Call<'_>) -> Result<Option<Word>, Problem> {
         let Some(script) = self.reader.disk.remove(&call.program.text) else { return Ok(None) };
         let mut variables = self.environment(call);
-        for (number, value) in (1..).zip(call.arguments) {
-            variables.insert(format!("{number}"), Variable { value: value.clone(), is_exported: false });
-        }
+        variables.extend(parameters(call.arguments));
         self.in_child(variables, &script)
     }
 

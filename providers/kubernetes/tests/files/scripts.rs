@@ -170,3 +170,24 @@ fn a_file_that_is_removed_before_the_join_does_not_count() {
     assert_eq!(script(&format!("{write}\nrm -f /etc/default/kubelet\nBOOTSTRAP")), NONE);
     assert_flag_on(2, &format!("{write}\nBOOTSTRAP\nrm /etc/default/kubelet"));
 }
+
+#[test]
+fn functions_shift_print_and_keep_their_own_variables() {
+    assert_flag_on(3, "retry() { shift; \"$@\"; }\nretry 5 BOOTSTRAP --kubelet-extra-args --gone");
+    assert_flag_on(2, "flags() { echo --gone; }\nBOOTSTRAP --kubelet-extra-args \"$(flags)\"");
+    assert_flag_on(2, "A=--gone\nf() { local A=x; }\nf\nB=$(A=y)\nBOOTSTRAP --kubelet-extra-args $A");
+}
+
+#[test]
+fn what_is_tied_to_a_test_is_a_branch() {
+    assert_eq!(script("[ -f /old ] && A=--gone\nBOOTSTRAP --kubelet-extra-args $A"), NONE);
+    assert_flag_on(3, "[ -f /a ] || exit\nA=--gone\nBOOTSTRAP --kubelet-extra-args $A");
+}
+
+#[test]
+fn a_proxy_that_a_branch_sets_is_judged_with_its_exceptions() {
+    let with =
+        |list| script(&format!("if a; then export http_proxy=http://p:1 no_proxy={list}; fi\nBOOTSTRAP"));
+    assert_eq!(with("169.254.169.254"), NONE);
+    assert_eq!(with("localhost").len(), 1);
+}

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::lexer::ARGUMENT_SEPARATOR;
-use super::{Shell, Variable};
+use super::{Shell, Variable, size_of_all};
 use crate::error::Problem;
 use crate::kubelet::Word;
 use crate::place::UNKNOWN_TEXT;
@@ -29,10 +29,7 @@ impl Shell<'_> {
                     }
                     return &[];
                 }
-                "fi" | "done" | "esac" => {
-                    self.end_arm();
-                    self.branches.pop();
-                }
+                "fi" | "done" | "esac" => self.end_branch(),
                 "else" | "elif" => self.end_arm(),
                 "then" | "do" | "{" | "}" | "!" => {}
                 _ => break,
@@ -46,8 +43,10 @@ impl Shell<'_> {
     pub(super) fn end_arm(&mut self) {
         let Some((arm, outer)) = self.branches.split_last_mut() else { return };
         for (name, before) in std::mem::take(arm) {
+            // A proxy and its exceptions are set together, so the way that sets them is the one to judge.
+            let is_new_proxy = before.is_empty() && name.to_lowercase().ends_with("_proxy");
             let value = self.variables.get_mut(&name).map(|variable| &mut variable.value.text);
-            if let Some(value) = value.filter(|value| **value != before) {
+            if let Some(value) = value.filter(|value| **value != before && !is_new_proxy) {
                 // Whichever way the branch goes, what was there stays if the new value only adds to it.
                 let kept = if value.starts_with(&before) { before.as_str() } else { "" };
                 let gap = if value.starts_with(&format!("{before} ")) { " " } else { "" };
@@ -59,20 +58,52 @@ impl Shell<'_> {
         }
     }
 
-    /// Follows a function of the script's, and says whether there is one of this name.
-    pub(super) fn call_function(&mut self, name: &str, arguments: &[Word]) -> Result<bool, Problem> {
+    pub(super) fn end_branch(&mut self) {
+        self.end_arm();
+        self.branches.pop();
+    }
+
+    /// Follows a function of the script's, and gives its output if that is known.
+    pub(super) fn call_function(&mut self, name: &str, arguments: &[Word]) -> Result<Option<Word>, Problem> {
         // It is out of the table meanwhile, so that one which calls itself ends.
-        let Some((name, Function { body, .. })) = self.functions.remove_entry(name) else { return Ok(false) };
-        let is_parameter = |name: &String| name.starts_with(|c: char| c.is_ascii_digit() || "@*".contains(c));
-        self.reader.spend(self.variables.len())?;
-        let callers: Vec<_> = self.variables.keys().filter(|name| is_parameter(name)).cloned().collect();
-        let callers: Vec<_> = callers.iter().filter_map(|name| self.variables.remove_entry(name)).collect();
+        let Some((name, Function { body, .. })) = self.functions.remove_entry(name) else { return Ok(None) };
+        let (callers, hidden_before) = (self.take_parameters()?, self.hidden.len());
         self.variables.extend(parameters(arguments));
-        self.in_place(&body)?;
-        self.variables.retain(|name, _| !is_parameter(name));
+        let output = self.in_place(&body)?;
+        for (name, variable) in self.hidden.split_off(hidden_before).into_iter().rev() {
+            self.variables.remove(&name);
+            self.variables.extend(variable.map(|variable| (name, variable)));
+        }
+        self.take_parameters()?;
         self.variables.extend(callers);
         self.functions.insert(name, Function { body, was_called: true });
-        Ok(true)
+        Ok(output)
+    }
+
+    /// Makes a variable local, given as `NAME` or `NAME=value`.
+    pub(super) fn hide(&mut self, word: &str) {
+        let name = word.split('=').next().unwrap_or(word);
+        self.hidden.push((name.to_owned(), self.variables.remove(name)));
+    }
+
+    /// Drops the first parameters. In a branch or a loop nobody knows how many go, so all become unknown.
+    pub(super) fn shift(&mut self, count: Option<usize>) -> Result<(), Problem> {
+        let all = self.take_parameters()?.remove("@").map(|variable| variable.value);
+        if let Some((all, count)) = all.zip(count).filter(|_| self.branches.is_empty()) {
+            let rest = all.text.split_terminator(ARGUMENT_SEPARATOR).skip(count);
+            self.variables
+                .extend(parameters(&rest.map(|text| Word::new(text, &all.place)).collect::<Vec<_>>()));
+        }
+        Ok(())
+    }
+
+    fn take_parameters(&mut self) -> Result<BTreeMap<String, Variable>, Problem> {
+        self.reader.spend(size_of_all(&self.variables))?;
+        let is_parameter = |name: &str| name.starts_with(|c: char| c.is_ascii_digit() || "@*".contains(c));
+        let parameters;
+        (parameters, self.variables) =
+            std::mem::take(&mut self.variables).into_iter().partition(|(name, _)| is_parameter(name));
+        Ok(parameters)
     }
 
     /// A script that was not seen to join may reach its functions in a way that is not followed.

@@ -134,7 +134,8 @@ impl Lexer {
         while let Some(c) = self.peek() {
             match c {
                 // The arm before it must end before the next command is expanded.
-                ' ' | '\t' if matches!(command.words.as_slice(), [only] if ["else", "elif"].contains(&only.text.as_str())) => {
+                ' ' | '\t' if matches!(command.words.as_slice(), [only] if ["else", "elif"].contains(&only.text.as_str())) =>
+                {
                     break;
                 }
                 ' ' | '\t' => self.skip_blanks(),

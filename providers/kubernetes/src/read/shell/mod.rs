@@ -31,6 +31,8 @@ struct Shell<'r> {
     reader: &'r mut Reader,
     variables: BTreeMap<String, Variable>,
     functions: BTreeMap<String, Function>,
+    /// What each `local` hides, to be put back when its function returns.
+    hidden: Vec<(String, Option<Variable>)>,
     /// The branches and loops that the command lies in.
     branches: Vec<Arm>,
     /// Whether `set -a` is in force.
@@ -58,7 +60,12 @@ impl Scope for Shell<'_> {
     }
 
     fn substitute(&mut self, script: &Word) -> Result<String, Problem> {
+        let outer = script.text.contains('=').then(|| self.variables.clone());
+        self.reader.spend(outer.as_ref().map_or(0, size_of_all))?;
         let output = self.in_place(script)?;
+        if let Some(outer) = outer {
+            self.variables = outer;
+        }
         Ok(output.map_or(UNKNOWN_TEXT.into(), |output| output.text.trim_end_matches('\n').to_owned()))
     }
 }
@@ -73,7 +80,7 @@ fn size_of_all(variables: &BTreeMap<String, Variable>) -> usize {
 impl<'r> Shell<'r> {
     fn new(reader: &'r mut Reader) -> Self {
         let (variables, functions) = (BTreeMap::new(), BTreeMap::new());
-        Self { reader, variables, functions, branches: Vec::new(), exports_all: false }
+        Self { reader, variables, functions, hidden: Vec::new(), branches: Vec::new(), exports_all: false }
     }
 
     /// Follows a script, and gives the output of its last command if that is known.
@@ -81,7 +88,7 @@ impl<'r> Shell<'r> {
         self.reader.spend(script.text.len())?;
         let mut lexer = Lexer::new(&Word::new(mask(&script.text, &TEMPLATE_BRACKETS), &script.place));
         let (mut output, mut is_piped, mut pipelines) = (None, false, 0);
-        let mut outer_variables = Vec::new();
+        let (mut outer_variables, mut follows_test) = (Vec::new(), false);
         loop {
             if let Some((name, body)) = lexer.function_definition()? {
                 self.functions.insert(name, Function { body, was_called: false });
@@ -89,11 +96,21 @@ impl<'r> Shell<'r> {
             }
             let Some(command) = lexer.command(self)? else { break };
             let end = command.end;
+            let is_test =
+                command.words.first().is_some_and(|word| ["[", "[[", "test"].contains(&word.text.as_str()));
             if !command.words.is_empty() || command.output.is_some() {
                 pipelines += usize::from(!is_piped);
                 let input = output.filter(|_| is_piped);
                 is_piped = command.is_piped;
                 output = self.command(command, input)?;
+            }
+            // What `&&` or `||` ties to a test is a branch.
+            let goes_on = matches!(end, Some('&' | '|'));
+            if is_test && goes_on && !follows_test {
+                self.branches.push(Arm::new());
+                follows_test = true;
+            } else if !goes_on && std::mem::take(&mut follows_test) {
+                self.end_branch();
             }
             match end {
                 Some('(') => {
@@ -114,18 +131,19 @@ impl<'r> Shell<'r> {
 
     /// Follows a script that shares this shell's variables.
     fn in_place(&mut self, script: &Word) -> Result<Option<Word>, Problem> {
-        let Self { reader, variables, functions, branches, exports_all } = self;
+        let Self { reader, variables, functions, hidden, branches, exports_all } = self;
         reader.nested(|reader| {
             let mut inner = Shell {
                 reader,
                 variables: std::mem::take(variables),
                 functions: std::mem::take(functions),
+                hidden: std::mem::take(hidden),
                 branches: std::mem::take(branches),
                 exports_all: *exports_all,
             };
             let output = inner.run(script);
             (*variables, *functions, *branches) = (inner.variables, inner.functions, inner.branches);
-            *exports_all = inner.exports_all;
+            (*hidden, *exports_all) = (inner.hidden, inner.exports_all);
             output
         })
     }
@@ -185,7 +203,9 @@ impl<'r> Shell<'r> {
                 own.iter().for_each(|word| self.assign(word, false));
                 Some(Word::default())
             }
-            Some((program, arguments)) if self.call_function(&program.text, arguments)? => None,
+            Some((program, arguments)) if self.functions.contains_key(&program.text) => {
+                self.call_function(&program.text, arguments)?
+            }
             Some((program, arguments)) if self.builtin(&program.text, arguments, input.as_ref())? => {
                 Some(Word::default())
             }
@@ -225,6 +245,9 @@ impl<'r> Shell<'r> {
         };
         match name {
             "export" | "declare" | "typeset" | "local" | "readonly" => {
+                if name == "local" {
+                    arguments.iter().for_each(|word| self.hide(&word.text));
+                }
                 let exports = name == "export" || has_option('-', 'x');
                 arguments.iter().flat_map(alternatives).for_each(|word| self.assign(&word, exports));
             }
@@ -237,6 +260,7 @@ impl<'r> Shell<'r> {
                     );
                 }
             }
+            "shift" => self.shift(arguments.first().map_or(Some(1), |count| count.text.parse().ok()))?,
             "eval" => {
                 let Some(first) = arguments.first() else { return Ok(true) };
                 let words: Vec<&str> = arguments.iter().map(|word| word.text.as_str()).collect();

@@ -4,7 +4,7 @@ use willjoin_model::{Finding, Severity};
 
 use super::format::file_name;
 use crate::document::Node;
-use crate::kubelet::{Config, is_field};
+use crate::kubelet::{Config, Word, is_field};
 use crate::place::Place;
 use crate::rules::KUBELET_FIELD_IGNORED;
 use crate::setup::Setup;
@@ -62,6 +62,15 @@ fn skipped(path: &str, document: &Place) -> Finding {
     let message = format!("the kubelet skips {path}, since a drop-in's name must end in .conf");
     document
         .blame(path, Finding::new(&KUBELET_FIELD_IGNORED, Severity::Warning, message).fix("rename the file"))
+}
+
+/// Takes an empty file for the configuration if `--config` names it. Nothing in such a file says what it is.
+pub(super) fn read_empty(paths: &[Word], setup: &mut Setup) {
+    let arguments = if paths.is_empty() { Vec::new() } else { setup.settings().arguments };
+    let main = arguments.iter().rev().find_map(|word| word.text.strip_prefix("--config="));
+    if let Some(path) = paths.iter().find(|path| Some(&*path.text) == main) {
+        setup.configs.push(Config { root: Node::default(), document: path.place.clone(), is_file: true });
+    }
 }
 
 /// Drops the misnamed files of `--config-dir`, which is known only once everything has been read.

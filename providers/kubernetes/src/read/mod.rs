@@ -164,9 +164,12 @@ impl Reader {
     /// Reads the files that are still on the disk, and hands the setup over.
     fn finish(&mut self) -> Result<Setup, Problem> {
         // A script that nothing was seen to run is most likely run by a unit, so it is read too.
+        let mut empty = Vec::new();
         while let Some((path, file)) = self.disk.pop_first() {
+            empty.extend(file.text.trim().is_empty().then(|| Word::new(&path, &file.place)));
             self.text(&file, &path).map_err(|problem| problem.inside(&path))?;
         }
+        kubelet_config::read_empty(&empty, &mut self.setup);
         kubelet_config::settle_drop_ins(&mut self.setup);
         Ok(std::mem::take(&mut self.setup))
     }

@@ -191,3 +191,21 @@ fn a_proxy_that_a_branch_sets_is_judged_with_its_exceptions() {
     assert_eq!(with("169.254.169.254"), NONE);
     assert_eq!(with("localhost").len(), 1);
 }
+
+#[test]
+fn a_variable_that_is_not_set_takes_its_default() {
+    assert_flag_on(2, "BOOTSTRAP --kubelet-extra-args \"${A:---gone}\"");
+    assert_eq!(script("A=--v=2\nBOOTSTRAP --kubelet-extra-args \"${A:---gone}\""), [""; 0]);
+}
+
+#[test]
+fn an_empty_file_is_a_fault_only_as_the_kubelets_configuration() {
+    let faults = |main: &str| {
+        let files = format!(
+            "- {{path: /a.yaml, content: ''}}\n- {{path: /etc/default/kubelet, content: KUBELET_EXTRA_ARGS=--config={main}}}"
+        );
+        check(&format!("#cloud-config\nwrite_files:\n{files}"), "1.30")
+    };
+    assert!(faults("/a.yaml")[0].starts_with("Error kubelet-config-malformed"));
+    assert_eq!(faults("/b.yaml"), [""; 0]);
+}

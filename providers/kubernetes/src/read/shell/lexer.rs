@@ -294,7 +294,14 @@ impl Lexer {
             let inside = self.balanced('{', '}');
             // With a default, a variable that the script has set is still itself.
             let name = inside.split([':', '[']).next().filter(|_| !inside.contains(":+")).unwrap_or_default();
-            scope.variable(name)?.filter(|value| !value.is_empty() || name == inside)
+            // User data starts with a bare environment, so one that it has not set takes the default.
+            let default = inside
+                .strip_prefix(name)
+                .and_then(|rest| rest.strip_prefix(":-").or(rest.strip_prefix(":=")));
+            let default = default
+                .filter(|text| !text.contains(['$', '`']))
+                .map(|text| text.trim_matches(['"', '\'']).to_owned());
+            scope.variable(name)?.filter(|value| !value.is_empty() || name == inside).or(default)
         } else if self.eat('@') || self.eat('*') {
             scope.variable("*")?
         } else if self.peek().is_some_and(|c| "?#$!".contains(c)) {

@@ -9,7 +9,7 @@ use super::Simulator;
 use super::assumption::{Assumption, Goal};
 use super::choose::{Choice, first_match};
 use super::journey::{Journey, Translation};
-use super::outcome::Outcome;
+use super::outcome::{Mark, Outcome};
 use super::packet::Packet;
 use super::rules::{MISDELIVERED, ROUTING_LOOP};
 
@@ -27,7 +27,17 @@ struct Walk<'a, 'n> {
 impl Simulator<'_> {
     /// Walks `packet` from the hop `first`, and its reply back.
     pub(super) fn send(&self, first: HopId, packet: Packet, target: &Target, goal: &Goal) -> Outcome {
-        Walk { simulator: self, target, goal, cases: Cell::new(0) }.enter(first, Journey::new(packet))
+        let named_by = packet.destination.named_by.clone();
+        let journey = Journey::new(packet);
+        let mut outcome = Walk { simulator: self, target, goal, cases: Cell::new(0) }.enter(first, journey);
+        if let Some(setting) = named_by {
+            for fault in outcome.faults.iter_mut().filter(|fault| fault.mark == Mark::Drop) {
+                let mut blame = Blame::clone(&fault.blame);
+                let others = blame.causes.split_off(blame.causes.len().min(1));
+                fault.blame = blame.cause(&setting).causes(&others).into();
+            }
+        }
+        outcome
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::{Blame, HopId, IpSet};
+use crate::{Blame, HopId, IpSet, Origin};
 
 /// One end of a flow.
 #[derive(Clone, Debug)]
@@ -19,6 +19,8 @@ pub struct Addr {
     pub home: Option<HopId>,
     /// Its own inbound filter, judged when a request arrives. Only the chosen exit's effect counts.
     pub door: Option<HopId>,
+    /// The setting that names it, when nothing is known to live there. It may be what is wrong.
+    pub named_by: Option<Origin>,
 }
 
 /// How an [`Addr`] relates to its range.
@@ -56,6 +58,7 @@ impl Addr {
             groups: Arc::new([]),
             home: None,
             door: None,
+            named_by: None,
         }
     }
 

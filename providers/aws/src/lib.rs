@@ -20,9 +20,10 @@ use willjoin_model::Model;
 
 /// The model of an inventory. With `upgrade_to`, every cluster is checked as if it moved to that version.
 pub fn lower(inventory: &Inventory, upgrade_to: Option<Version>) -> Model {
-    let clusters = eks::Eks::all(inventory, upgrade_to);
+    let (clusters, strays) = eks::Eks::all(inventory, upgrade_to);
     let mut model = lower::lower(inventory, &clusters);
     model.findings.extend(rules::check(inventory, &clusters));
+    model.findings.extend(strays.iter().map(|gap| gap.finding("cannot tell whether these nodes can join")));
     model.not_checked.extend(rules::not_checked(&clusters));
     model
 }

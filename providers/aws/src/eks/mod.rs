@@ -9,6 +9,7 @@ use willjoin_kubernetes::Version;
 use willjoin_model::Origin;
 
 pub(crate) use self::image::ImageFamily;
+use self::pool::Owner;
 pub(crate) use self::pool::{Boot, Pool, PoolKind};
 pub(crate) use self::proxy::Proxy;
 use crate::inventory::{
@@ -32,26 +33,28 @@ pub(crate) enum PluginRole {
 }
 
 impl<'i> Eks<'i> {
-    /// The clusters that a configuration manages, or adds nodes to.
-    pub(crate) fn all(inventory: &'i Inventory, upgrade_to: Option<Version>) -> Vec<Self> {
+    /// The clusters that a configuration manages, or adds nodes to, and the nodes of any other.
+    pub(crate) fn all(inventory: &'i Inventory, upgrade_to: Option<Version>) -> (Vec<Self>, Vec<Unread>) {
         let of_cluster = |cluster| {
             let pools = Pool::of_cluster(inventory, cluster);
             Self { inventory, cluster, pools, doubtful_machines: Vec::new(), upgrade_to }
         };
         let mut clusters: Vec<_> = inventory.clusters.iter().map(of_cluster).collect();
+        let mut strays = Vec::new();
         for machines in inventory.machines.iter() {
             match Pool::self_managed(inventory, machines) {
-                Ok(Some((id, pool))) => {
+                Ok(Owner::Cluster(Ok(id), pool)) => {
                     if let Some(eks) = clusters.iter_mut().find(|eks| eks.cluster.id == id) {
-                        eks.pools.push(pool);
+                        eks.pools.push(*pool);
                     }
                 }
-                Ok(None) => {}
+                Ok(Owner::Cluster(Err(unread), _)) => strays.push(unread),
+                Ok(Owner::None) => {}
                 Err(unread) => clusters.iter_mut().for_each(|eks| eks.doubtful_machines.push(unread.clone())),
             }
         }
         clusters.retain(|eks| eks.cluster.rank > Rank::Lookup || !eks.pools.is_empty());
-        clusters
+        (clusters, strays)
     }
 
     pub(crate) fn settings(&self) -> &'i Cluster {

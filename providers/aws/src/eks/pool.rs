@@ -31,6 +31,12 @@ pub(crate) enum PoolKind<'i> {
     AutoMode,
 }
 
+/// Whose nodes some machines are.
+pub(super) enum Owner<'i> {
+    None,
+    Cluster(Link, Box<Pool<'i>>),
+}
+
 /// A pool's own user data.
 pub(crate) struct Boot<'i> {
     pub(crate) script: &'i Script,
@@ -94,11 +100,8 @@ impl<'i> Pool<'i> {
         managed.chain(fargate).chain(auto).collect()
     }
 
-    /// The machines as a pool, with their cluster, if their user data or a group's tags say that they are nodes.
-    pub(super) fn self_managed(
-        inventory: &'i Inventory,
-        machines: &'i Object<Machines>,
-    ) -> Known<Option<(Id, Self)>> {
+    /// Machines are nodes if their user data says so, or a group's tags do.
+    pub(super) fn self_managed(inventory: &'i Inventory, machines: &'i Object<Machines>) -> Known<Owner<'i>> {
         let template =
             machines.data.template.known().and_then(|used| template(inventory, used, &machines.origin));
         let own_subnet = || Ok(template.clone()?.data.subnet.clone()?.into_iter().collect());
@@ -118,12 +121,17 @@ impl<'i> Pool<'i> {
                     .iter()
                     .find(|cluster| name.is_some() && cluster.data.name.as_ref() == name);
                 let by_text = || named.map(|cluster| cluster.id.clone());
-                boot.script
+                let by_reference = boot
+                    .script
                     .clusters
-                    .first()
-                    .cloned()
-                    .or(tagged.filter(|id| inventory.clusters.get(id).is_some()))
-                    .or_else(by_text)
+                    .iter()
+                    .chain(&tagged)
+                    .find(|id| inventory.clusters.get(id).is_some());
+                let stray = || Unread::part(boot.origin, "joins a cluster that is not in the inputs");
+                return Ok(Owner::Cluster(
+                    by_reference.cloned().or_else(by_text).ok_or_else(stray),
+                    pool.into(),
+                ));
             }
             Err(unread) if tagged.is_none() && (machines.data.is_group || machines.read.is_err()) => {
                 return Err(unread.clone());
@@ -131,7 +139,7 @@ impl<'i> Pool<'i> {
             // A bastion often has the cluster's tag too.
             _ => tagged.filter(|_| machines.data.is_group),
         };
-        Ok(cluster.map(|cluster| (cluster, pool)))
+        Ok(cluster.map_or(Owner::None, |cluster| Owner::Cluster(Ok(cluster), pool.into())))
     }
 
     pub(crate) fn is_new(&self) -> bool {
@@ -181,7 +189,7 @@ impl<'i> Pool<'i> {
         Ok(self.group().is_some() && !self.has_own_image()?)
     }
 
-    fn image_name(&self) -> Known<Option<&'i str>> {
+    pub(crate) fn image_name(&self) -> Known<Option<&'i str>> {
         self.setting(|template| Ok(template.image.known()?.as_ref().and_then(|image| image.name.as_deref())))
     }
 

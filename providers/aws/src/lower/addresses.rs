@@ -4,13 +4,14 @@
 //! rule matches a range or an address that only apply will allocate.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use ipnet::IpNet;
 use willjoin_inventory::{Known, Object, Unread};
 use willjoin_model::{Addr, Addresses, IpSet, Name, Origin};
 
 use super::{Lowering, SubnetHops, groups};
-use crate::inventory::{Address, Borrowed, Family, Find, Inventory, Subnet};
+use crate::inventory::{Address, Borrowed, Family, Find, Inventory, Subnet, Zone};
 use crate::service::EndpointService;
 
 /// The group of every address whose subnet is known.
@@ -67,6 +68,13 @@ pub(super) fn ranges_of(subnet: &Object<Subnet>) -> impl Iterator<Item = IpNet> 
     subnet.data.ipv4.iter().chain(&subnet.data.ipv6).filter_map(Address::literal)
 }
 
+pub(super) fn name_with_zone(subnet: &Object<Subnet>) -> String {
+    match subnet.data.zone.as_ref().map(Zone::label) {
+        Ok(zone) if !subnet.name.contains(zone) => format!("{} in {zone}", subnet.name),
+        _ => subnet.name.to_string(),
+    }
+}
+
 pub(super) fn global_ipv6() -> IpSet {
     IpSet::of(&["2000::/3"])
 }
@@ -83,7 +91,7 @@ pub(super) fn service_addresses(name: &str) -> Addresses {
 pub(super) fn unread_addresses(unread: &Unread, within: IpSet) -> Addresses {
     let gap = unread.gap();
     // Conditions of one name are taken to be the same, which two gaps need not be.
-    Addresses::unread(format!("gap {:p}", std::sync::Arc::as_ptr(&gap)), within, gap)
+    Addresses::unread(format!("gap {:p}", Arc::as_ptr(&gap)), within, gap)
 }
 
 impl<'i> Lowering<'i> {

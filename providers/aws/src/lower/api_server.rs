@@ -4,12 +4,15 @@ use std::sync::Arc;
 
 use willjoin_inventory::rules::NOT_AUTHORIZED;
 use willjoin_inventory::{Known, Unread};
-use willjoin_model::{Addr, Answer, Blame, Exit, HopKind, Lookup, Match, Name, PublicAnswer, Source, Target};
+use willjoin_model::{
+    Addr, Addresses, Answer, Blame, Exit, HopKind, Lookup, Match, Name, PublicAnswer, Source, Target,
+};
 
+use super::dns::undecided;
 use super::groups::Guard;
 use super::zones::if_host_names_are_on;
 use super::{Lowering, VpcHops, sender};
-use crate::eks::Eks;
+use crate::eks::{Eks, PoolKind};
 use crate::inventory::Borrowed;
 use crate::service::cluster_domain;
 
@@ -45,7 +48,7 @@ impl ApiServer<'_> {
         let answer = match self.eks.vpc() {
             Ok(_) => Answer::from(Lookup::Addresses(private))
                 .noted("EKS's private zone gives the control plane's interfaces"),
-            Err(unread) => super::dns::undecided(&unread),
+            Err(unread) => undecided(&unread),
         };
         Some((self.name.clone(), if_host_names_are_on(hops, &self.eks.cluster.origin, answer)))
     }
@@ -66,15 +69,15 @@ impl<'i> Lowering<'i> {
             .clone()
             .and_then(|groups| Ok([groups, vec![settings.own_group.clone()?]].concat()));
         let mut guard = Guard::new(groups, &cluster.origin, HTTPS);
-        for pool in eks.pools.iter().filter(|pool| pool.own_groups().is_ok_and(|groups| !groups.is_empty())) {
-            guard.suspects.push(pool.settings_origin());
+        // The pools that EKS does not give the cluster's own group.
+        for pool in &eks.pools {
             let groups = pool.own_groups().unwrap_or_default();
-            guard.suspects.extend(
-                groups
-                    .iter()
-                    .filter_map(|id| self.inventory.security_groups.get(id))
-                    .map(|group| &group.origin),
-            );
+            if !groups.is_empty() || matches!(pool.kind, PoolKind::SelfManaged(_)) {
+                let groups = groups.iter().filter_map(|id| self.inventory.security_groups.get(id));
+                guard
+                    .suspects
+                    .extend([pool.settings_origin()].into_iter().chain(groups.map(|group| &group.origin)));
+            }
         }
         let (mut interfaces, mut callers) = (Vec::new(), Vec::new());
         let segments = self.segments_of(&settings.subnets, &cluster.origin);
@@ -111,7 +114,7 @@ impl<'i> Lowering<'i> {
         if settings.public_ranges.is_empty() {
             return addr;
         }
-        let admitted: willjoin_model::Addresses =
+        let admitted: Addresses =
             settings.public_ranges.iter().map(|range| self.addresses(range, origin)).collect();
         let blame = Blame::new(&NOT_AUTHORIZED, origin, "does not list the address that nodes come from")
             .fix("add every NAT gateway's address to public_access_cidrs by reference, or turn endpoint_private_access on");

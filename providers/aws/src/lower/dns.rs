@@ -13,7 +13,7 @@ use willjoin_model::{
 use super::addresses::ranges_of;
 use super::groups::Guard;
 use super::{Lowering, SubnetHops, VpcHops};
-use crate::inventory::{Address, Borrowed, Interface, NameServer, ResolverEndpoint, Vpc};
+use crate::inventory::{Address, Borrowed, Id, Interface, NameServer, ResolverEndpoint, Vpc};
 
 pub(super) const DNS_PORT: u16 = 53;
 const LINK_LOCAL_RESOLVERS: [&str; 2] = ["169.254.169.253", "fd00:ec2::253"];
@@ -134,7 +134,7 @@ impl<'i> Lowering<'i> {
         object: &Object<Known<ResolverEndpoint>>,
         endpoint: &ResolverEndpoint,
     ) -> Known<Vec<(SubnetHops<'i>, Addr, Option<IpNet>)>> {
-        let place = |(subnet, address): &(crate::inventory::Id, Option<IpNet>)| {
+        let place = |(subnet, address): &(Id, Option<IpNet>)| {
             let segment = self.segment(subnet, &object.origin)?;
             Ok((segment, self.interface_addr(object, segment, *address), *address))
         };
@@ -178,7 +178,8 @@ impl<'i> Lowering<'i> {
             }
             _ => return Err(Unread::value(referrer, "what it points at is known only after apply")),
         };
-        let addr = Addr::each(range.addr().to_string(), range.into());
+        let addr =
+            Addr { named_by: Some(referrer.clone()), ..Addr::each(range.addr().to_string(), range.into()) };
         let holders = self
             .segments
             .values()

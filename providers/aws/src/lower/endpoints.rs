@@ -6,14 +6,13 @@ use willjoin_model::{
 };
 
 use super::addresses::{SERVICE_LENGTH, service_addresses};
+use super::api_server::HTTPS;
 use super::groups::Guard;
 use super::{Lowering, VpcHops};
 use crate::inventory::{Borrowed, Endpoint, EndpointKind, Find, Holder, Id, Link, only_below};
 use crate::policy::{self, Request};
 use crate::registry::{ENDPOINT_MISSING, ENDPOINT_POLICY_DENIES};
 use crate::service::{EndpointService, Service};
-
-const HTTPS: u16 = 443;
 
 fn linked(links: &Table<Link>, endpoint: &Object<Endpoint>) -> Known<Vec<Id>> {
     links.all_below(&endpoint.id)?.into_iter().map(|link| link.data.clone()).collect()
@@ -127,7 +126,7 @@ impl<'i> Lowering<'i> {
             || self.vpc(endpoint.data.vpc.known()?, &endpoint.origin)?.vpc.data.default_group.clone();
         let groups = linked(&self.inventory.endpoint_groups, endpoint)
             .and_then(|groups| if groups.is_empty() { Ok(vec![default_group()?]) } else { Ok(groups) });
-        let guard = Guard::new(groups, &endpoint.origin, HTTPS);
+        let guard = Guard { is_on_endpoint: true, ..Guard::new(groups, &endpoint.origin, HTTPS) };
         let segments =
             self.segments_of(&linked(&self.inventory.endpoint_subnets, endpoint), &endpoint.origin)?;
         let addr = |segment| {

@@ -3,18 +3,26 @@
 use std::sync::Arc;
 
 use willjoin_inventory::{Known, Object, Unread};
-use willjoin_model::{Addr, Blame, Exit, FilterRule, Holds, HopId, HopKind, Match, Origin, PortSet};
+use willjoin_model::{
+    Addr, Addresses, Blame, Exit, FilterRule, Holds, HopId, HopKind, IpSet, Match, Origin, PortSet,
+};
 
 use super::Lowering;
 use super::acl::matching;
 use crate::inventory::{Address, Direction, Find, GroupRule, Id};
 use crate::registry::GROUP_DENIES;
 
+/// Members are in two address groups, whose names start so. A transit gateway hides the second.
 const MEMBERSHIP: &str = "security group ";
+const NEARBY_MEMBERSHIP: &str = "security group nearby ";
 
 /// The address group of a security group's members.
 pub(super) fn membership(group: &str) -> Arc<str> {
     format!("{MEMBERSHIP}{group}").into()
+}
+
+fn memberships(group: &str) -> [Arc<str>; 2] {
+    [membership(group), format!("{NEARBY_MEMBERSHIP}{group}").into()]
 }
 
 /// The groups on an interface, and whom to blame when they do not allow a flow.
@@ -26,11 +34,13 @@ pub(super) struct Guard<'a> {
     pub(super) suspects: Vec<&'a Origin>,
     /// The port that matters most, to tell which rule was meant for it.
     pub(super) port: u16,
+    /// Whether it is an endpoint's, where references never match across a transit gateway.
+    pub(super) is_on_endpoint: bool,
 }
 
 impl<'a> Guard<'a> {
     pub(super) fn new(groups: Known<Vec<Id>>, owner: &'a Origin, port: u16) -> Self {
-        Self { groups, owner, suspects: Vec::new(), port }
+        Self { groups, owner, suspects: Vec::new(), port, is_on_endpoint: false }
     }
 }
 
@@ -38,12 +48,14 @@ impl Lowering<'_> {
     /// The address as a member of the groups. If they are not known, it may be in any that a rule names.
     pub(super) fn in_groups(&self, addr: Addr, groups: &Known<Vec<Id>>) -> Addr {
         let named = self.inventory.group_rules.iter().filter_map(|rule| match &rule.data {
-            Ok(GroupRule { peer: Address::Members(group), .. }) => Some((membership(group), Holds::Maybe)),
+            Ok(GroupRule { peer: Address::Members(group), .. }) => Some(group),
             _ => None,
         });
         let added: Vec<_> = match groups {
-            Ok(groups) => groups.iter().map(|group| (membership(group), Holds::Yes)).collect(),
-            Err(_) => named.collect(),
+            Ok(groups) => {
+                groups.iter().flat_map(|group| memberships(group)).map(|name| (name, Holds::Yes)).collect()
+            }
+            Err(_) => named.flat_map(|group| memberships(group)).map(|name| (name, Holds::Maybe)).collect(),
         };
         Addr { groups: addr.groups.iter().cloned().chain(added).collect(), ..addr }
     }
@@ -61,6 +73,11 @@ impl Lowering<'_> {
     /// A hop beyond which references to the sender's groups no longer match.
     pub(super) fn without_references(&mut self, origin: &Origin, next: HopId) -> HopId {
         self.network.add(origin, HopKind::Mask { groups: MEMBERSHIP.into(), next })
+    }
+
+    /// A hop beyond which they match everywhere but at endpoints.
+    pub(super) fn without_references_at_endpoints(&mut self, origin: &Origin, next: HopId) -> HopId {
+        self.network.add(origin, HopKind::Mask { groups: NEARBY_MEMBERSHIP.into(), next })
     }
 
     fn group_filter(
@@ -85,8 +102,14 @@ impl Lowering<'_> {
             for object in inventory.group_rules.below(&direction.of(id)) {
                 match &object.data {
                     Ok(rule) => {
-                        let when =
-                            matching(direction, self.addresses(&rule.peer, &object.origin), &rule.traffic);
+                        let peer = match &rule.peer {
+                            Address::Members(group) if guard.is_on_endpoint => {
+                                let [_, nearby] = memberships(group);
+                                Addresses::declared(nearby, IpSet::any())
+                            }
+                            other => self.addresses(other, &object.origin),
+                        };
+                        let when = matching(direction, peer, &rule.traffic);
                         rules.push(when.then(Exit::to(next).noted(note.clone()).written_at(&object.origin)));
                     }
                     Err(unread) => gaps.push(unread.clone()),

@@ -5,7 +5,9 @@
 
 use willjoin_inventory::rules::{NO_OUTBOUND, ROUTE_DROPS};
 use willjoin_inventory::{Known, Object, Unread};
-use willjoin_model::{Addr, Addresses, Blame, Effect, Exit, HopId, HopKind, IpSet, Match, Origin, PortSet};
+use willjoin_model::{
+    Addr, Addresses, Blame, Effect, Exit, FilterRule, HopId, HopKind, IpSet, Match, Origin, PortSet,
+};
 
 use super::routes::Position;
 use super::{Lowering, SubnetHops, VpcHops, or_unknown};
@@ -276,10 +278,10 @@ impl<'i> Lowering<'i> {
     }
 }
 
-fn private_destinations(origin: &Origin) -> willjoin_model::FilterRule {
+fn private_destinations(origin: &Origin) -> FilterRule {
     Match::to(IpSet::private()).then(stray(Blame::new(
         &ROUTE_DROPS,
         origin,
-        "sends a private address to the Internet",
+        "sends a private address to the Internet, as no narrower route leads to it",
     )))
 }

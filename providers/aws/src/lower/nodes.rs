@@ -6,6 +6,7 @@ use willjoin_inventory::Known;
 use willjoin_inventory::rules::NO_OUTBOUND;
 use willjoin_model::{Addr, Blame, Exit, HopId, HopKind, NeedKind, Os, PortSet, Source};
 
+use super::addresses::name_with_zone;
 use super::api_server::HTTPS;
 use super::groups::Guard;
 use super::{Lowering, SubnetHops, or_unknown, sender};
@@ -26,10 +27,7 @@ pub(super) struct Nodes {
 impl<'i> Lowering<'i> {
     pub(super) fn nodes(&mut self, eks: &Eks<'i>, pool: &Pool<'i>, segment: SubnetHops<'i>) -> Nodes {
         let guard = Guard::new(self.node_groups(eks, pool, segment), pool.settings_origin(), HTTPS);
-        let label: Arc<str> = match &segment.subnet.data.zone {
-            Ok(zone) => format!("{} in {}", segment.subnet.name, zone.label()).into(),
-            Err(_) => segment.subnet.name.clone(),
-        };
+        let label: Arc<str> = name_with_zone(segment.subnet).into();
         let egress = self.egress(&guard, segment.send);
         let first = self.through_host(pool, NeedKind::Egress, egress);
         let source = |addr: Addr| {

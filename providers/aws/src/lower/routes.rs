@@ -4,7 +4,7 @@ use willjoin_inventory::rules::{OPAQUE_HOP, ROUTE_DROPS};
 use willjoin_inventory::{Known, Object, Unread};
 use willjoin_model::{Addresses, Blame, Effect, Exit, HopId, HopKind, IpSet, Origin, Route};
 
-use super::addresses::{ranges_of, unread_addresses};
+use super::addresses::{name_with_zone, ranges_of, unread_addresses};
 use super::{Lowering, SubnetHops, VpcHops, member_route, or_unknown};
 use crate::inventory::{
     self, Address, Applied, Borrowed, Direction, Find, NatPlace, RouteTarget, Vpc, whole,
@@ -133,10 +133,7 @@ impl<'i> Lowering<'i> {
         let Some(subnet) = at.segment.map(|segment| segment.subnet) else {
             return Blame::new(&ROUTE_DROPS, &table.origin, "has no route for it").causes(deleted);
         };
-        let place = match &subnet.data.zone {
-            Ok(zone) => format!("{} in {}", subnet.name, zone.label()),
-            Err(_) => subnet.name.to_string(),
-        };
+        let place = name_with_zone(subnet);
         let is_here = |nat: &&Object<inventory::NatGateway>| {
             nat.data.place.as_ref().is_ok_and(|place| *place == NatPlace::Subnet(subnet.id.clone()))
         };
@@ -154,6 +151,7 @@ impl<'i> Lowering<'i> {
                 Blame::new(&ROUTE_DROPS, &subnet.origin, label)
                     .causes(unlinked)
                     .causes(deleted)
+                    .causes(gateway)
                     .cause(&table.origin)
             }
         };

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use willjoin_inventory::rules::OPAQUE_HOP;
-use willjoin_inventory::{Known, Object, Unread};
+use willjoin_inventory::{Known, Object, Unread, Written};
 use willjoin_model::{
     Blame, Exit, FilterRule, HopId, HopKind, IpSet, Match, NamePattern, Origin, PortSet, Protocol,
 };
@@ -140,11 +140,10 @@ impl Scope<'_, '_> {
                 let rules = texts.iter().flat_map(|(text, written)| {
                     suricata::parse(text).into_iter().map(move |rule| (rule, written))
                 });
-                let lower =
-                    |(rule, origin): (Option<suricata::Rule<'_>>, &willjoin_inventory::Written)| match rule {
-                        Some(rule) => self.suricata_rules(&rule, origin),
-                        None => unread_rules(origin, not_modelled(origin)).into(),
-                    };
+                let lower = |(rule, origin): (Option<suricata::Rule<'_>>, &Written)| match rule {
+                    Some(rule) => self.suricata_rules(&rule, origin),
+                    None => unread_rules(origin, not_modelled(origin)).into(),
+                };
                 rules.flat_map(lower).collect()
             }
         }

@@ -83,12 +83,13 @@ impl<'i> Lowering<'i> {
         let inside = or_unknown(
             gateway.clone().and_then(|gateway| self.enter_gateway(Transit { gateway, zone }, object)),
         );
-        let mut next = self.pass(&object.origin, inside);
-        if !end.has_group_references
-            || !gateway.map_or(Ok(true), |gateway| gateway.data.has_group_references.clone())?
-        {
-            next = self.without_references(&object.origin, next);
-        }
+        let inside = self.pass(&object.origin, inside);
+        let gateway_has_references =
+            gateway.map_or(Ok(true), |gateway| gateway.data.has_group_references.clone())?;
+        let next = match end.has_group_references && gateway_has_references {
+            true => self.without_references_at_endpoints(&object.origin, inside),
+            false => self.without_references(&object.origin, inside),
+        };
         Ok(Exit::to(self.acl(entrance, Direction::In, next)))
     }
 

@@ -8,7 +8,7 @@ use willjoin_inventory::rules::ZONE_HIDES_NAME;
 use willjoin_inventory::{Known, Object, Unread};
 use willjoin_model::{Answer, Blame, DnsClient, Effect, Lookup, NamePattern, Origin, Resolver, ServerChoice};
 
-use super::api_server::ApiServer;
+use super::api_server::{ApiServer, HTTPS};
 use super::dns::{DNS_PORT, undecided};
 use super::groups::Guard;
 use super::{Lowering, VpcHops, sender};
@@ -143,7 +143,7 @@ impl<'i> Lowering<'i> {
             let addrs = record
                 .values
                 .iter()
-                .map(|value| self.locate(hops, value, &object.origin, 443))
+                .map(|value| self.locate(hops, value, &object.origin, HTTPS))
                 .collect::<Known<Vec<_>>>();
             let answer = addrs.map(|addrs| {
                 Answer::from(Lookup::Addresses(addrs.concat())).noted(format!("the record {name}"))

@@ -71,6 +71,7 @@ fn image<'a>(node: &Node<'a>, ids: &Ids<'a>) -> Known<Option<Image>> {
             if sources.len() > 1 {
                 sources.retain(|source| entry.resource.depends_on(source.resource) == Some(true));
             }
+            sources.iter().try_for_each(|source| source.node(Side::After).value().map(drop))?;
             let mut names: Vec<_> = sources.into_iter().map(image_name).collect();
             names.dedup();
             names.pop().filter(|_| names.is_empty()).flatten()

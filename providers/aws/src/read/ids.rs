@@ -165,6 +165,11 @@ impl<'a> Ids<'a> {
             entry.sibling(&symbol.resource).filter(|owner| owner.resource.kind().starts_with("aws_"))?;
         if owner.resource.action() == Action::Read {
             // A look-up that waits for apply still says what it looks for.
+            if let Value::Symbol(id) = owner.resource.get("id")
+                && owner.sibling(&id.resource).is_some_and(|sought| !sought.resource.is_data())
+            {
+                return self.of_symbol(owner, &id);
+            }
             let kind = NAMED.into_iter().find(|kind| *kind == owner.resource.kind())?;
             return self.of_text(owner, &spell(&owner.resource.get("name"), owner)?, kind);
         }

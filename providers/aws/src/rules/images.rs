@@ -10,7 +10,7 @@ use crate::eks::{Eks, ImageFamily, Pool};
 use crate::inventory::Borrowed;
 use crate::registry::CNI_MISSING;
 
-const LAST_MINOR_WITH_AL2: u16 = 32;
+pub(super) const LAST_MINOR_WITH_AL2: u16 = 32;
 const OLDEST_CNI_FOR_AL2023: &str = "1.16.2";
 
 pub(super) fn of_cluster(eks: &Eks<'_>) -> Findings {

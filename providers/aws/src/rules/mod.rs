@@ -105,7 +105,9 @@ pub(crate) fn not_checked(clusters: &[Eks<'_>]) -> Vec<String> {
                 PoolKind::AutoMode => {
                     Some(format!("the role and the NodeClasses of the Auto Mode nodes of {name}"))
                 }
-                PoolKind::Managed(_) | PoolKind::SelfManaged(_) => None,
+                PoolKind::Managed(_) | PoolKind::SelfManaged(_) => (pool.family() == Ok(None)).then(|| {
+                    format!("whether the image of {} fits its user data and the version of {name}", pool.name)
+                }),
             });
             phrases.extend(
                 pool.boot

@@ -38,7 +38,13 @@ pub(super) fn of_cluster(eks: &Eks<'_>) -> Findings {
     if settings.subnets.known()?.len() < 2 {
         return Ok(vec![refused("it has fewer than two subnets")]);
     }
-    let own = subnets(eks, &settings.subnets)?;
+    let own = match subnets(eks, &settings.subnets) {
+        // The nodes' flows report the same gap.
+        Err(_) if eks.pools.iter().any(|pool| pool.subnets.is_ok() && pool.subnets == settings.subnets) => {
+            return Ok(Vec::new());
+        }
+        own => own?,
+    };
     let with_subnets = |finding| own.iter().map(|subnet| &subnet.origin).fold(finding, Finding::cause);
     let mut findings = Vec::new();
     if own.iter().map(|subnet| subnet.data.vpc.known()).collect::<Known<BTreeSet<_>>>()?.len() > 1 {

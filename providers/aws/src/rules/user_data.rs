@@ -8,6 +8,7 @@ use willjoin_kubernetes::{Bootstrap, Join, Settings, UNKNOWN_TEXT};
 use willjoin_model::{Finding, Rule, Severity};
 
 use super::Findings;
+use super::images::LAST_MINOR_WITH_AL2;
 use crate::eks::{Boot, Eks, ImageFamily, Pool};
 use crate::inventory::Borrowed;
 use crate::registry::{BOOTSTRAP_INCOMPLETE, BOOTSTRAP_REPEATED, USER_DATA_UNFIT};
@@ -127,12 +128,21 @@ impl Subject<'_, '_> {
             None => {}
         }
         match missing_details(bootstrap, join).as_slice() {
-            [] => Ok(self.wrong_details(join)),
+            [] => Ok(self.wrong_details(join).or_else(|| self.outdated_script(bootstrap))),
             _ if self.boot.script.has_gaps || self.boot.mentions("nodeadm init") => Err(unseen()),
             missing => {
                 Ok(self.fault(&BOOTSTRAP_INCOMPLETE, format!("lacks the cluster's {}", missing.join(", "))))
             }
         }
+    }
+
+    /// An image that is known only by its id may be Ubuntu's, which still has the script.
+    fn outdated_script(&self, bootstrap: Bootstrap) -> Option<Finding> {
+        let is_recent = self.eks.version().ok()?.is_none_or(|version| version.minor() > LAST_MINOR_WITH_AL2);
+        let is_doubtful =
+            bootstrap == Bootstrap::EksScript && is_recent && self.pool.image_name() == Ok(None);
+        self.risk(&USER_DATA_UNFIT, "calls bootstrap.sh, which no Amazon Linux image has after 1.32")
+            .filter(|_| is_doubtful)
     }
 
     fn wrong_details(&self, join: &Join) -> Option<Finding> {

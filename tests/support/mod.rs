@@ -127,7 +127,7 @@ pub(crate) fn judge(expect: &Value, run: &Run) -> Result<(), String> {
 }
 
 /// Whether one of the finding's first causes holds one of the wanted names, as a whole word.
-fn blames(finding: &Value, wanted: &Value) -> bool {
+pub(crate) fn blames(finding: &Value, wanted: &Value) -> bool {
     let is_word = |character: Option<char>| character.is_some_and(|c| c.is_ascii_alphanumeric() || c == '_');
     let holds = |id: &str, name: &str| {
         id.match_indices(name).any(|(at, _)| {

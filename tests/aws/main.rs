@@ -1,0 +1,8 @@
+//! AWS and EKS, through the real binary.
+
+mod network;
+mod nodes;
+mod scenarios;
+mod state;
+#[path = "../support/mod.rs"]
+mod support;

@@ -31,7 +31,8 @@ impl<'i> Lowering<'i> {
         let alias = Name::parse(LIKELY_ALIAS);
         let for_alias = entries()
             .find(|(_, (_, patterns))| patterns.iter().any(|pattern| pattern.holds(&alias) == Holds::Yes));
-        let blocks_aliases = for_alias.is_some_and(|((_, rule), _)| rule.blocks);
+        let blocks_aliases =
+            for_alias.map_or_else(|| lists.iter().any(Result::is_err), |((_, rule), _)| rule.blocks);
         let allow_lists =
             || entries().filter(|((_, rule), _)| !rule.blocks).map(|(_, (list, _))| &list.origin);
 

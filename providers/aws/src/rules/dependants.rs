@@ -7,7 +7,8 @@ use willjoin_inventory::{Known, Object, Rank, Table};
 use willjoin_model::{Finding, Origin, Severity};
 
 use crate::inventory::{
-    Attachment, FarEnd, Firewall, Id, Inventory, Link, NatPlace, ResolverAction, Route, RouteTarget, parent,
+    Attachment, Borrowed, FarEnd, Firewall, Id, Inventory, Link, NatPlace, ResolverAction, Route,
+    RouteTarget, parent,
 };
 
 /// Follows who depends on what. Each method gives the first dependant that the inputs do not hold.
@@ -80,7 +81,25 @@ pub(super) fn check(inventory: &Inventory) -> Vec<Finding> {
             .label("what depends on it is not in the inputs");
         origins.into_iter().fold(finding, Finding::cause).cause(&Origin::new(unseen))
     };
-    found.into_iter().map(finding).collect()
+    let gap = trail(inventory)
+        .err()
+        .map(|unread| unread.finding("cannot tell what depends on the routes that this plan changes"));
+    found.into_iter().map(finding).chain(gap).collect()
+}
+
+/// An error when routes may change beside a transit gateway, and what leads to their users is not known.
+fn trail(inventory: &Inventory) -> Known<()> {
+    if existing(&inventory.attachments).next().is_none() {
+        return Ok(());
+    }
+    inventory.routes.complete()?;
+    if inventory.routes.changes().all(|(before, _)| before.is_none()) {
+        return Ok(());
+    }
+    inventory.table_links.complete()?;
+    existing(&inventory.attachments).try_for_each(|attachment| attachment.data.known().map(drop))?;
+    let mut managed = existing(&inventory.subnets).filter(|subnet| subnet.rank > Rank::Lookup);
+    managed.try_for_each(|subnet| subnet.data.vpc.known().map(drop))
 }
 
 /// Whether adding an object of a kind can take anything away.

@@ -1,5 +1,7 @@
 //! AWS and EKS, through the real binary.
 
+#![cfg(test)]
+
 mod network;
 mod nodes;
 mod scenarios;

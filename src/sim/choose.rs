@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use willjoin_model::{Blame, Exit, FilterRule, Holds, Hop, HopKind, Origin, Route};
+use willjoin_model::{Blame, Exit, FilterRule, Holds, Hop, HopKind, Index, IpSet, Origin, Route};
 
 use super::packet::{Doubt, Fit, Packet};
 use super::rules::ADDRESS_NOT_KNOWN;
@@ -28,6 +28,9 @@ pub(super) trait Entry {
 
     fn fit(&self, packet: &Packet) -> Fit<Packet>;
 
+    /// The end of a packet that a hop's index is about.
+    fn indexed_end(packet: &Packet) -> &IpSet;
+
     /// Why the entry may not apply to a packet that fits it.
     fn doubt(&self, _packet: &Packet) -> Option<Doubt> {
         None
@@ -41,6 +44,10 @@ impl Entry for Route {
 
     fn fit(&self, packet: &Packet) -> Fit<Packet> {
         packet.fit_destination(&self.to)
+    }
+
+    fn indexed_end(packet: &Packet) -> &IpSet {
+        &packet.destination.range
     }
 }
 
@@ -57,6 +64,10 @@ impl Entry for FilterRule {
         }
     }
 
+    fn indexed_end(packet: &Packet) -> &IpSet {
+        &packet.source.range
+    }
+
     fn doubt(&self, packet: &Packet) -> Option<Doubt> {
         self.when.doubt.clone().map(Doubt::Unread).or_else(|| {
             let name = packet.name.as_ref().filter(|_| packet.name_holds(&self.when) == Holds::Maybe)?;
@@ -67,12 +78,13 @@ impl Entry for FilterRule {
 
 /// The first entry that matches, for every part and case of `packet`.
 pub(super) fn first_match<'n>(
-    table: &Origin,
+    hop: &Hop,
     entries: &'n [impl Entry],
     otherwise: &'n Exit,
     packet: Packet,
 ) -> Choice<'n> {
-    Search { table, otherwise, divisions: 0 }.among(entries, packet)
+    Search { table: &hop.origin, index: &hop.index, length: entries.len(), otherwise, divisions: 0 }
+        .among(entries, packet)
 }
 
 /// The other entries of a hop that match the packet too, as a path would show them.
@@ -91,6 +103,8 @@ pub(super) fn rivals(hop: &Hop, taken: &Exit, packet: &Packet) -> Vec<Arc<str>> 
 
 struct Search<'a, 'n> {
     table: &'a Origin,
+    index: &'a Index,
+    length: usize,
     otherwise: &'n Exit,
     divisions: usize,
 }
@@ -98,6 +112,11 @@ struct Search<'a, 'n> {
 impl<'n> Search<'_, 'n> {
     fn among<E: Entry>(&mut self, mut entries: &'n [E], packet: Packet) -> Choice<'n> {
         while let Some((entry, later)) = entries.split_first() {
+            let misses = self.index.misses(self.length - entries.len(), E::indexed_end(&packet));
+            if misses > 0 {
+                entries = entries.get(misses..).unwrap_or_default();
+                continue;
+            }
             match entry.fit(&packet) {
                 Fit::Not => entries = later,
                 Fit::Whole => {

@@ -59,7 +59,7 @@ impl<'n> Walk<'_, 'n> {
 
         match &hop.kind {
             HopKind::Router { routes, otherwise } => {
-                let choice = first_match(&hop.origin, routes, otherwise, journey.packet.clone());
+                let choice = first_match(hop, routes, otherwise, journey.packet.clone());
                 self.follow(choice, hop, journey, &|exit, journey| self.leave(hop, exit, journey))
             }
             HopKind::Filter { replies: Some(next), .. }
@@ -71,7 +71,7 @@ impl<'n> Walk<'_, 'n> {
                 self.enter(*next, journey)
             }
             HopKind::Filter { rules, otherwise, .. } => {
-                let choice = first_match(&hop.origin, rules, otherwise, journey.packet.clone());
+                let choice = first_match(hop, rules, otherwise, journey.packet.clone());
                 self.follow(choice, hop, journey, &|exit, journey| self.leave(hop, exit, journey))
             }
             HopKind::Pass(exit) => self.leave(hop, exit, journey),
@@ -213,7 +213,7 @@ impl<'n> Walk<'_, 'n> {
         else {
             return journey.give_up(&host.origin);
         };
-        let choice = first_match(&door.origin, rules, otherwise, journey.packet.clone());
+        let choice = first_match(door, rules, otherwise, journey.packet.clone());
         self.follow(choice, door, journey, &|exit, mut journey| {
             self.take(door, exit, &mut journey);
             if matches!(exit.effect, Effect::Drop(_)) && exit.next.is_none() {

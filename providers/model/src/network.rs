@@ -6,8 +6,8 @@ use std::sync::Arc;
 use ipnet::IpNet;
 
 use crate::{
-    Addr, Addresses, Answer, Blame, DnsClient, Effect, IpSet, Name, NamePattern, Origin, PortSet, Resolver,
-    ResolverId,
+    Addr, Addresses, Answer, Blame, DnsClient, Effect, Index, IpSet, Name, NamePattern, Origin, PortSet,
+    Resolver, ResolverId,
 };
 
 /// The hops and resolvers of one model.
@@ -34,7 +34,7 @@ impl Network {
             routes.sort_by_key(|route| std::cmp::Reverse(route.length));
         }
         if let Some(slot) = self.hops.get_mut(id.0) {
-            *slot = Some(Hop { origin: origin.clone(), kind });
+            *slot = Some(Hop { origin: origin.clone(), index: Index::of(&kind), kind });
         }
     }
 
@@ -98,6 +98,8 @@ pub struct Hop {
     pub origin: Origin,
     /// How it is made.
     pub kind: HopKind,
+    /// Which parts of its table a packet can pass over.
+    pub index: Index,
 }
 
 /// The kinds of decision.

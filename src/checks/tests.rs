@@ -1,5 +1,6 @@
 //! The property that not knowing never changes an answer, on the real cases.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use willjoin_inventory::Entry;
@@ -8,37 +9,71 @@ use willjoin_terraform::{Document, Sources};
 use super::{Verdict, analyse};
 use crate::input::Clouds;
 
-#[test]
-fn marking_any_one_object_unread_gives_the_same_verdict_or_unknown() {
-    let cases = std::fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases")).unwrap();
-    let (mut tried, mut unknown, mut wrong) = (0, 0, Vec::new());
-    for folder in cases.map(|entry| entry.unwrap().path()) {
-        // Folders that hold many scenarios would take minutes, and their verdict is that of the worst.
-        let Some(json) =
-            std::fs::read_to_string(folder.join("plan.json")).ok().filter(|json| json.len() < 150_000)
-        else {
-            continue;
-        };
-        let documents = [Document::parse("plan.json", json, Sources::Directory(&folder)).unwrap()];
-        let entries = Entry::all(&documents);
+/// What came of marking each object unread in turn.
+#[derive(Default)]
+struct Tally {
+    tried: usize,
+    unknown: usize,
+    wrong: Vec<String>,
+}
+
+impl Tally {
+    fn add(&mut self, folder: &Path, entries: &[Entry<'_>]) {
         let verdict =
             |entries: &[Entry<'_>]| analyse(&Clouds::lower(entries, None).into_models(), &[]).verdict();
-        let whole = verdict(&entries);
+        let whole = verdict(entries);
         for hidden in 0..entries.len() {
-            let mut entries = entries.clone();
+            let mut entries = entries.to_vec();
             entries[hidden].is_unread = true;
-            tried += 1;
+            self.tried += 1;
             match verdict(&entries) {
                 same if same == whole => {}
-                Verdict::Unknown => unknown += 1,
-                other => wrong.push(format!(
-                    "{}: {whole:?} became {other:?} without {:?}",
-                    folder.display(),
-                    entries[hidden].resource
-                )),
+                Verdict::Unknown => self.unknown += 1,
+                other => {
+                    let (folder, hidden) = (folder.display(), entries[hidden].resource);
+                    self.wrong.push(format!("{folder}: {whole:?} became {other:?} without {hidden:?}"));
+                }
             }
         }
     }
-    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
-    assert!(unknown > tried / 10, "only {unknown} of {tried} unread objects mattered");
+
+    fn assert_sound(&self) {
+        let Self { tried, unknown, wrong } = self;
+        assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+        assert!(*unknown > tried / 10, "only {unknown} of {tried} unread objects mattered");
+    }
+}
+
+fn tests(folder: &str) -> std::path::PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests").join(folder)
+}
+
+#[test]
+fn marking_any_one_object_unread_gives_the_same_verdict_or_unknown() {
+    let mut tally = Tally::default();
+    for folder in std::fs::read_dir(tests("cases")).unwrap().map(|entry| entry.unwrap().path()) {
+        // Folders that hold many scenarios would take minutes, and their verdict is that of the worst.
+        let json = std::fs::read_to_string(folder.join("plan.json")).ok();
+        let Some(json) = json.filter(|json| json.len() < 150_000) else { continue };
+        let documents = [Document::parse("plan.json", json, Sources::Directory(&folder)).unwrap()];
+        tally.add(&folder, &Entry::all(&documents));
+    }
+    tally.assert_sound();
+}
+
+#[test]
+#[ignore = "second tier: takes half a minute"]
+fn the_same_holds_for_each_azure_scenario() {
+    let mut tally = Tally::default();
+    for folder in std::fs::read_dir(tests("azure/plans")).unwrap().map(|entry| entry.unwrap().path()) {
+        let Ok(packed) = std::fs::read(folder.join("plan.json.gz")) else { continue };
+        let json = String::from_utf8(willjoin_text::gunzip(&packed, 1 << 30).unwrap()).unwrap();
+        let documents = [Document::parse("plan.json", json, Sources::Directory(&folder)).unwrap()];
+        let mut scenarios: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for entry in Entry::all(&documents) {
+            scenarios.entry(entry.resource.address().split('"').nth(1)).or_default().push(entry);
+        }
+        scenarios.values().for_each(|entries| tally.add(&folder, entries));
+    }
+    tally.assert_sound();
 }

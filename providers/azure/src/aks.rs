@@ -22,7 +22,8 @@ pub(crate) struct Aks<'i> {
     pub(crate) pools: Vec<&'i Object<Pool>>,
     /// The pools that only a data source shows. They take addresses, but are not checked.
     pub(crate) other_pools: Vec<&'i Object<Pool>>,
-    /// The subnet of the first pool, which holds the API server's private endpoint. `None` is a VNet of AKS's own.
+    /// The subnet of the first pool, which holds the API server's private endpoint.
+    /// `None` is a VNet of AKS's own.
     pub(crate) home: Known<Option<&'i Object<Subnet>>>,
     /// The version of a rehearsed upgrade.
     upgrade_to: Option<Version>,
@@ -152,7 +153,10 @@ impl<'i> Aks<'i> {
 
     /// Whether the plan gives the pool nodes that it does not have yet.
     pub(crate) fn makes_nodes(&self, pool: &Object<Pool>) -> bool {
-        let grows = |before: &Known<u32>, after: &Known<u32>| !matches!((before, after), (Ok(before), Ok(after)) if after <= before);
+        let grows = |before: &Known<u32>, after: &Known<u32>| match (before, after) {
+            (Ok(before), Ok(after)) => after > before,
+            _ => true,
+        };
         let most = |pool: &Pool| pool.max_count.clone().map(Option::unwrap_or_default);
         let is_rebuilt = self.inventory.pools.before(&pool.id).is_some_and(|before| {
             let (before, after) = (&before.data, &pool.data);

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-/// `/subscriptions/S/resourcegroups/G/providers/NAMESPACE/TYPE/NAME`, and a type and name for each level of child.
+/// `/subscriptions/S/resourcegroups/G/providers/NAMESPACE/TYPE/NAME`,
+/// and a type and name for each level of child.
 pub(crate) type Id = Arc<str>;
 
 /// The last name.

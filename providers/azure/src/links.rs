@@ -92,7 +92,13 @@ impl<'i> Links<'i> {
             let unseen = (!link.remote.is_new()).then_some(&near.origin);
             self.own_gateway(link.remote).or(unseen).filter(|_| has_transit)
         };
-        self.own_gateway(vnet).or_else(|| self.working(&vnet.id).find_map(remote))
+        let unplaced = || {
+            let mut halves = self.inventory.peerings.below(&vnet.id);
+            halves
+                .find(|half| half.data.remote.is_err() && half.data.uses_remote_gateways != Ok(false))
+                .map(|half| &half.origin)
+        };
+        self.own_gateway(vnet).or_else(|| self.working(&vnet.id).find_map(remote)).or_else(unplaced)
     }
 
     fn own_gateway(&self, vnet: &'i Object<Vnet>) -> Option<&'i Origin> {

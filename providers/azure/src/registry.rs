@@ -5,11 +5,11 @@ willjoin_model::rules! {
 
     SHADOWED_ENDPOINT: "vnet-route-shadows-private-endpoint",
     "A VnetLocal route overrides the route to a private endpoint",
-    "When a private endpoint's subnet applies route tables to it, a user route as narrow as the VNet's address \
-    space replaces the endpoint's /32 route, and the next hop VnetLocal does not deliver to an endpoint. A \
-    private cluster's API server is such an endpoint, in the first pool's subnet. azurerm 3 and the Azure \
-    Verified Module for VNets turn the policy on by default. With the policy off this is a warning, since one \
-    changed default makes it fatal.",
+    "When a private endpoint's subnet applies route tables to it, a user route as narrow as the VNet's \
+    address space replaces the endpoint's /32 route, and the next hop VnetLocal does not deliver to an \
+    endpoint. A private cluster's API server is such an endpoint, in the first pool's subnet. azurerm 3 and \
+    the Azure Verified Module for VNets turn the policy on by default. With the policy off this is a \
+    warning, since one changed default makes it fatal.",
     "delete this route, as traffic inside the VNet already bypasses the firewall; or set the subnet's \
     private_endpoint_network_policies to \"Disabled\"";
 
@@ -21,23 +21,25 @@ willjoin_model::rules! {
 
     NSG_DENIES: "nsg-denies-traffic",
     "A network security group or an admin rule denies a flow that nodes need",
-    "The matching rule with the lowest priority number decides, on the packet's final destination and not its \
-    next hop. Required hosts have no fixed addresses, so only the Internet tag reliably allows them. The \
+    "The matching rule with the lowest priority number decides, on the packet's final destination and not \
+    its next hop. Required hosts have no fixed addresses, so only the Internet tag reliably allows them. The \
     metadata service and Azure DNS are blocked only by a deny to their own tags, AzurePlatformIMDS and \
-    AzurePlatformDNS. One report says that port 53 to a VNet's own DNS servers is exempt; it is not taken to be.",
+    AzurePlatformDNS. One report says that port 53 to a VNet's own DNS servers is exempt; it is not taken to \
+    be.",
     "allow the flow with a lower priority number, or remove the deny";
 
     FIREWALL_DENIES: "firewall-denies-traffic",
     "Azure Firewall denies a flow that nodes need, or has no rule that allows it",
     "All network rules come before all application rules, whatever their priorities. Within a type, a parent \
-    policy comes first, then the lower group priority, then the lower collection priority. What nothing allows \
-    is denied. *.example.com does not match example.com.",
+    policy comes first, then the lower group priority, then the lower collection priority. What nothing \
+    allows is denied. *.example.com does not match example.com. A network rule takes no wildcard, and \
+    matches names only with the DNS proxy on.",
     "allow these hosts, for example with the FQDN tag AzureKubernetesService on ports 80 and 443";
 
     TLS_INSPECTED: "firewall-inspects-tls",
     "Azure Firewall terminates TLS that nodes need untouched",
-    "Nodes verify the API server against the cluster's own CA, so inspection there is fatal. Image pulls work \
-    only if nodes trust the firewall's CA, which is a warning.",
+    "Nodes verify the API server against the cluster's own CA, so inspection there is fatal. Image pulls \
+    work only if nodes trust the firewall's CA, which is a warning.",
     "allow these hosts in an earlier rule with terminate_tls = false";
 
     FQDN_RULE_UNRELIABLE: "firewall-fqdn-rule-unreliable",
@@ -48,23 +50,25 @@ willjoin_model::rules! {
 
     ZONE_NOT_LINKED: "private-zone-not-linked",
     "A private name is looked up in a VNet that its zone is not linked to",
-    "Azure DNS answers from the zones linked to the VNet that the query arrives from. Behind a hub's firewall, \
-    resolver or DNS server that is the hub, and AKS links a zone only to the nodes' VNet. A zone that AKS makes \
-    itself cannot be linked beforehand; automation that adds the link during creation is in no plan.",
+    "Azure DNS answers from the zones linked to the VNet that the query arrives from. Behind a hub's \
+    firewall, resolver or DNS server that is the hub, and AKS links a zone only to the nodes' VNet. A zone \
+    that AKS makes itself cannot be linked beforehand; automation that adds the link during creation is in \
+    no plan.",
     "link the zone to the VNet of the DNS server";
 
     OUTBOUND_TYPE: "aks-outbound-type-unmet",
     "The network does not meet the precondition of the cluster's outbound type",
-    "userDefinedRouting needs a route table on every node subnet, with 0.0.0.0/0 to an appliance or a gateway. \
-    userAssignedNATGateway needs a NAT gateway on the subnet. managedNATGateway and block need AKS's own VNet. \
-    none and block need a network-isolated cluster.",
+    "userDefinedRouting needs a route table on every node subnet, with 0.0.0.0/0 to an appliance or a \
+    gateway. userAssignedNATGateway needs a NAT gateway on the subnet. managedNATGateway and block need \
+    AKS's own VNet. none and block need a network-isolated cluster.",
     "meet the precondition, or choose another outbound_type";
 
     RANGE_CONFLICT: "aks-range-conflict",
     "A service, pod or node range overlaps another, or is one that AKS refuses",
-    "Service and pod ranges, 10.0.0.0/16 and 10.244.0.0/16 by default, must overlap neither each other nor the \
-    VNet's subnets. No range may touch 169.254.0.0/16, 192.0.2.0/24, 172.30.0.0/16 or 172.31.0.0/16. Overlap \
-    with a connected network is accepted, but hides its addresses, which is fatal for a DNS server or proxy.",
+    "Service and pod ranges, 10.0.0.0/16 and 10.244.0.0/16 by default, must overlap neither each other nor \
+    the VNet's subnets. No range may touch 169.254.0.0/16, 192.0.2.0/24, 172.30.0.0/16 or 172.31.0.0/16. The \
+    service range is smaller than a /12. Overlap with a connected network is accepted, but hides its \
+    addresses, which is fatal for a DNS server or proxy.",
     "choose a private range that no connected network uses";
 
     ADDRESSES_EXHAUSTED: "aks-addresses-exhausted",
@@ -77,9 +81,10 @@ willjoin_model::rules! {
 
     SUBNET_UNSUITABLE: "aks-subnet-unsuitable",
     "A subnet does not meet AKS's conditions",
-    "Node subnets must lie in one VNet, in the cluster's region, and not be delegated. A kubenet cluster shares \
-    neither its subnet nor its route table. The subnet of an integrated API server is a /28 or larger, is \
-    delegated to Microsoft.ContainerService/managedClusters and holds nothing else.",
+    "Node subnets must lie in one VNet, in the cluster's region, and not be delegated. A kubenet cluster \
+    shares neither its subnet nor its route table. The subnet of an integrated API server is a /28 or \
+    larger, is delegated to Microsoft.ContainerService/managedClusters, has nine addresses for each cluster \
+    and holds nothing else.",
     "give the cluster a subnet that meets the condition";
 
     SETTINGS_CONFLICT: "aks-settings-conflict",

@@ -70,29 +70,30 @@ impl<'i> Lowering<'i> {
             },
             Address::Of(group) if id::kind(group) == "ipgroups" => {
                 find(&inventory.ip_groups, group, "IP group", rule)?;
+                let is_group = |id: &id::Id| id::kind(id) == "ipgroups";
                 let entries =
                     inventory.ip_group_entries.below(group).flat_map(|entry| entry.data.addresses.clone());
-                let is_nested = |entry: &Known<Address>| matches!(entry, Ok(Address::Of(id)) if id::kind(id) == "ipgroups");
-                let mut entries: Vec<_> = entries.filter(|entry| !is_nested(entry)).collect();
+                // Groups cannot be nested, and an input that nests them must not make this recurse.
+                let mut entries: Vec<_> =
+                    entries.filter(|entry| !entry.iter().filter_map(Address::owner).any(is_group)).collect();
                 entries.extend(inventory.ip_group_entries.complete().err().map(Err));
                 self.condition(&entries, rule, virtual_network)
             }
+            Address::Of(owner) if self.is_placed(owner) => Addresses::declared(owner.clone(), IpSet::any()),
             Address::Of(owner) => {
-                let is_placed = self.map.residents.find(owner).is_some()
-                    || inventory.public_ips.get(owner).is_some_and(|ip| ip.read.is_ok())
-                    || inventory
-                        .firewalls
-                        .get(owner.trim_end_matches(HUB_PUBLIC_ADDRESSES))
-                        .is_some_and(|firewall| firewall.read.is_ok())
-                    || id::kind(owner) == "applicationsecuritygroups";
-                is_placed.then(|| Addresses::declared(owner.clone(), IpSet::any())).ok_or_else(|| {
-                    Unread::value(
-                        rule,
-                        format!("the address of {} is known only after apply", id::name(owner)),
-                    )
-                })?
+                let label = format!("the address of {} is known only after apply", id::name(owner));
+                return Err(Unread::value(rule, label));
             }
         })
+    }
+
+    /// Whether every flow from or to the object says that it is the object's.
+    fn is_placed(&self, owner: &str) -> bool {
+        let firewall = self.inventory.firewalls.get(owner.trim_end_matches(HUB_PUBLIC_ADDRESSES));
+        self.map.residents.find(owner).is_some()
+            || self.inventory.public_ips.get(owner).is_some_and(|ip| ip.read.is_ok())
+            || firewall.is_some_and(|firewall| firewall.read.is_ok())
+            || id::kind(owner) == "applicationsecuritygroups"
     }
 
     /// A resident as the end of a flow, behind its interface's security group if it has one.
@@ -116,8 +117,13 @@ impl<'i> Lowering<'i> {
 
     /// The addresses of a public IP or prefix, as a flow leaves from them.
     pub(super) fn public_addr(&self, id: &Known<id::Id>) -> Addr {
-        let Ok(id) = id else { return Addr::one("a public address that is not known", IpSet::public()) };
         let public_ips = &self.inventory.public_ips;
+        let Ok(id) = id else {
+            let addr = Addr::one("a public address that is not known", IpSet::public());
+            return public_ips
+                .iter()
+                .fold(addr, |addr, ip| addr.with_membership(ip.id.clone(), Holds::Maybe));
+        };
         let Some(ip) = public_ips.get(id).filter(|ip| ip.read.is_ok()) else {
             return Addr::one(id::name(id), IpSet::public()).in_group(id.clone());
         };

@@ -6,7 +6,7 @@ use willjoin_model::{Addresses, Exit, HopId};
 use super::Lowering;
 use super::security::RuleList;
 use crate::id;
-use crate::inventory::{AdminCollection, Direction, Subnet, Vnet};
+use crate::inventory::{AdminCollection, Deployment, Direction, Subnet, Vnet, find};
 
 const EXEMPT_SUBNETS: [&str; 4] =
     ["azurefirewallsubnet", "azurebastionsubnet", "gatewaysubnet", "routeserversubnet"];
@@ -43,47 +43,56 @@ impl<'i> Lowering<'i> {
         else {
             return Ok(None);
         };
-        let mut delegations =
-            inventory.subnets.below(&vnet.id).flat_map(|subnet| subnet.data.delegations.iter().flatten());
-        if EXEMPT_SUBNETS.contains(&id::name(&subnet.id))
-            || delegations.any(|service| EXEMPT_SERVICES.contains(&&**service))
-        {
-            return Ok(None);
-        }
+        let is_exempt = self.is_exempt(subnet, vnet);
         let mut rules = Vec::new();
-        for rule in inventory.admin_rules.iter() {
-            let collection = crate::inventory::find(
-                &inventory.admin_collections,
-                id::parent(&rule.id),
-                "rule collection",
-                &rule.origin,
-            );
-            match collection.and_then(|collection| self.applies(collection, vnet)) {
-                Ok(false) => {}
-                Ok(true) => rules.push((rule, None)),
-                Err(unread) => rules.push((rule, Some(unread.gap()))),
+        for rule in inventory.admin_rules.iter().filter(|_| is_exempt != Ok(true)) {
+            let collection =
+                find(&inventory.admin_collections, id::parent(&rule.id), "rule collection", &rule.origin);
+            match (collection.and_then(|collection| self.applies(collection, vnet)), &is_exempt) {
+                (Ok(false), _) => {}
+                (Ok(true), Ok(_)) => rules.push((rule, None)),
+                (Ok(true), Err(unread)) => rules.push((rule, Some(unread.gap()))),
+                (Err(unread), _) => rules.push((rule, Some(unread.gap()))),
             }
         }
-        let list = rules.first().map(|(rule, _)| &rule.origin);
-        Ok(list
+        let owner = rules.first().map(|(rule, _)| &rule.origin);
+        Ok(owner
             .map(|owner| RuleList { name: "admin rule".into(), owner, link: None, rules }.sorted(direction)))
+    }
+
+    fn is_exempt(&self, subnet: &Object<Subnet>, vnet: &Object<Vnet>) -> Known<bool> {
+        let exempts_vnet = |subnet: &Object<Subnet>| {
+            let mut services = subnet.data.delegations.iter().flatten();
+            subnet.read.clone().map(|()| services.any(|service| EXEMPT_SERVICES.contains(&&**service)))
+        };
+        let by_name = Ok(EXEMPT_SUBNETS.contains(&id::name(&subnet.id)));
+        self.inventory.subnets.below(&vnet.id).map(exempts_vnet).fold(by_name, any)
+    }
+
+    fn is_deployed(&self, collection: &Object<AdminCollection>, vnet: &Object<Vnet>) -> Known<bool> {
+        let configuration = id::parent(&collection.id);
+        let deploys_it = |deployment: &Deployment| {
+            let holds_it = deployment.configurations.clone()?.iter().any(|id| &**id == configuration);
+            Ok(holds_it && deployment.region.clone()? == vnet.data.region.clone()?)
+        };
+        let deployments = self.inventory.deployments.iter().map(|deployment| &deployment.data);
+        match deployments
+            .filter(|deployment| deployment.may_apply_to(vnet))
+            .map(deploys_it)
+            .reduce(any)
+            .unwrap_or(Ok(false))
+        {
+            Ok(false) if !collection.is_new() => {
+                Err(Unread::part(&collection.origin, "whether it has been deployed is not in the inputs"))
+            }
+            answer => answer,
+        }
     }
 
     /// Whether a collection is deployed to the VNet's region, and the VNet is in one of its groups.
     fn applies(&self, collection: &Object<AdminCollection>, vnet: &Object<Vnet>) -> Known<bool> {
         let inventory = self.inventory;
-        let configuration = id::parent(&collection.id);
-        let mut is_deployed = Ok(false);
-        for deployment in inventory.deployments.iter().filter(|deployment| deployment.data.may_apply_to(vnet))
-        {
-            let holds_it =
-                deployment.data.configurations.clone().map(|ids| ids.iter().any(|id| &**id == configuration));
-            is_deployed = any(is_deployed, holds_it);
-        }
-        if is_deployed == Ok(false) && !collection.is_new() {
-            is_deployed =
-                Err(Unread::part(&collection.origin, "whether it has been deployed is not in the inputs"));
-        }
+        let is_deployed = self.is_deployed(collection, vnet);
         if is_deployed == Ok(false) {
             return Ok(false);
         }

@@ -126,7 +126,8 @@ impl<'i> Lowering<'i> {
             Blame::new(&ZONE_NOT_LINKED, deleted.unwrap_or(origin), label).cause(origin)
         } else {
             let label = "AKS links the zone that it makes only to the nodes' VNet, whose DNS is elsewhere";
-            let fix = "supply a zone that is linked to the DNS server's VNet, or set private_dns_zone_id = \"None\"";
+            let fix =
+                "supply a zone that is linked to the DNS server's VNet, or set private_dns_zone_id to None";
             let note = "automation that links the zone during creation would rescue this, and is in no plan";
             Blame::new(&ZONE_NOT_LINKED, setting, label).fix(fix).note(note)
         };

@@ -134,6 +134,7 @@ impl<'i> Lowering<'i> {
         let near = match (list.vnet, server.clone().map(|server| server.literal().and_then(IpSet::single))) {
             (Some(vnet), _) => self.locate(vnet, server, list.written),
             (None, Ok(Some(ip))) => Found::Elsewhere(ip),
+            (None, Err(unread)) => Found::Unknown(unread),
             (None, _) => Found::Unknown(Unread::part(list.written, "its DNS servers are not in the inputs")),
         };
         match (&near, list.vnet) {

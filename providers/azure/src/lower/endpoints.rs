@@ -106,7 +106,7 @@ impl<'i> Lowering<'i> {
 
         let dropped = Exit::drop(blame(format!("{prefix} -> VnetLocal overrides the endpoint's /32 route")));
         let spared = at_risk(format!(
-            "{prefix} -> VnetLocal overrides the endpoint's route, and only the VNet's Basic policy may save it"
+            "{prefix} -> VnetLocal overrides the endpoint's route; only the VNet's Basic policy may save it"
         ));
         let on = self.depending_on(
             &vnet.origin,

@@ -6,7 +6,6 @@ use willjoin_inventory::rules::NO_OUTBOUND;
 use willjoin_inventory::{Known, Object, Unread};
 use willjoin_model::{Addr, Addresses, Blame, Exit, HopId, HopKind, IpSet, Match, Origin, Source};
 
-use super::residents::Tenant;
 use super::{Lowering, sender_at};
 use crate::inventory::{
     Firewall, FirewallDns, FirewallSettings, HUB_PUBLIC_ADDRESSES, HubPlace, Policy, Subnet, find,
@@ -100,10 +99,9 @@ impl<'i> Lowering<'i> {
 
     /// Whether a firewall in the subnet is built for forced tunnelling.
     pub(super) fn tunnels(&self, subnet: &Object<Subnet>) -> bool {
-        self.map.residents.of(subnet).iter().any(|resident| {
-            // The Basic tier has a management interface, but cannot tunnel.
-            matches!(resident.tenant, Tenant::Firewall(firewall) if firewall.data.can_tunnel && firewall.data.is_basic != Ok(true))
-        })
+        // The Basic tier has a management interface, but cannot tunnel.
+        let firewall = self.map.residents.firewall_in(subnet);
+        firewall.is_some_and(|firewall| firewall.data.can_tunnel && firewall.data.is_basic != Ok(true))
     }
 
     /// The firewall's policy and then each parent.

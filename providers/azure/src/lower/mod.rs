@@ -111,7 +111,8 @@ fn assumptions(clusters: &[Aks<'_>]) -> Vec<String> {
         ),
         (
             subnets().any(|subnet| !subnet.is_new()),
-            "existing Azure networks have no peering, zone link, NAT gateway or other tenant beyond those in the inputs",
+            "existing Azure networks have no peering, zone link, NAT gateway or other tenant beyond those in \
+             the inputs",
         ),
         (
             clusters.iter().any(|aks| aks.cluster.rank == Rank::Lookup),

@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use willjoin_inventory::Object;
+use willjoin_inventory::{Object, Unread};
 use willjoin_model::{
-    self as model, Addr, Addresses, Blame, Exit, Holds, HopId, Impact, IpSet, Need, NeedKind, Os, Protocol,
-    Source, Target,
+    self as model, Addr, Addresses, Blame, Exit, Holds, HopId, Impact, IpSet, Need, NeedKind, Origin, Os,
+    Protocol, ServerChoice, Source, Target,
 };
 
 use super::addresses::METADATA;
+use super::dns::ServerList;
 use super::outbound::{load_balancer_group, with_outbound_groups};
 use super::{Lowering, sender_at};
 use crate::aks::{Aks, MANAGED_SUBNET};
@@ -110,12 +111,18 @@ impl<'i> Lowering<'i> {
                 let addr = Addr::each("AKS's own VNet", IpSet::of(&[MANAGED_SUBNET]));
                 (addr.in_group(load_balancer_group(aks)), self.outside)
             }
-            Err(unread) => (
-                Addr::one("its subnet", IpSet::private()),
-                self.pass(&pool.origin, Exit::unknown(unread.gap())),
-            ),
+            Err(unread) => return self.lost_source(&pool.origin, &unread),
         };
         Arc::new(sender_at(&pool.origin, addr, first))
+    }
+
+    /// A source from which every look-up and every flow is unknown.
+    fn lost_source(&mut self, pool: &Origin, unread: &Unread) -> Arc<Source> {
+        let first = self.pass(pool, Exit::unknown(unread.gap()));
+        let source = sender_at(pool, Addr::one("its subnet", IpSet::private()), first);
+        let list = ServerList { servers: &[Err(unread.clone())], written: pool, vnet: None };
+        let dns = self.dns_client(&list, &Arc::new(source.clone()), ServerChoice::InOrder);
+        Arc::new(Source { dns: Some(dns), ..source })
     }
 
     fn nodes_addr(&self, aks: &Aks<'_>, pool: &Object<Pool>, subnet: &Object<Subnet>) -> Addr {

@@ -6,7 +6,6 @@ use willjoin_model::{
     Addr, Addresses, Blame, Effect, Exit, FilterRule, Holds, HopId, HopKind, IpSet, Match, Origin, Segment,
 };
 
-use super::residents::Tenant;
 use super::{Lowering, blame_all};
 use crate::aks::Aks;
 use crate::inventory::{Bare, Firewall, Outbound, Pool, Subnet};
@@ -35,11 +34,7 @@ impl<'i> Lowering<'i> {
         let stray = Blame::new(&ROUTE_DROPS, &subnet.origin, "sends a private address to the Internet");
         let mut rules =
             vec![Match::to(IpSet::private()).then(Exit::default().with(Effect::Stray(stray.into())))];
-        let firewall = self.map.residents.of(subnet).iter().find_map(|resident| match resident.tenant {
-            Tenant::Firewall(firewall) => Some(firewall),
-            _ => None,
-        });
-        let own = match firewall {
+        let own = match self.map.residents.firewall_in(subnet) {
             Some(firewall) => {
                 let untranslated = Match::to(Addresses::any()).then(self.untranslated(firewall));
                 let onward = self.firewall_addresses(firewall);
@@ -72,18 +67,10 @@ impl<'i> Lowering<'i> {
 
     /// The subnet's NAT gateway if it has one, else `without`.
     fn through_nat_gateway(&mut self, subnet: &Object<Subnet>, without: Exit) -> Exit {
-        let link = self.inventory.nat_gateway_links.below(&subnet.id).next();
-        match (self.inventory.nat_gateway_of(subnet), link) {
-            (Ok(None), _) => without,
-            (Ok(Some(gateway)), _) => self.nat_gateway(gateway.object),
-            (Err(unread), link) => {
-                let unseen = self.leave_from(&subnet.origin, vec![self.public_addr(&Err(unread.clone()))]);
-                let assumption = format!("the NAT gateway of {} has a public address", subnet.name);
-                match link {
-                    Some(link) if link.data.target.is_ok() => unseen.with(Effect::Assume(assumption.into())),
-                    _ => self.either(&subnet.origin, &unread, [Exit::unknown(unread.gap()), without]),
-                }
-            }
+        match self.inventory.nat_gateway_of(subnet) {
+            Ok(None) => without,
+            Ok(Some(gateway)) => self.nat_gateway(gateway.object),
+            Err(unread) => Exit::unknown(unread.gap()),
         }
     }
 

@@ -111,6 +111,13 @@ impl<'i> Residents<'i> {
         self.by_subnet.get(&*subnet.id).map_or(&[], Vec::as_slice)
     }
 
+    pub(super) fn firewall_in(&self, subnet: &Object<Subnet>) -> Option<&'i Object<Firewall>> {
+        self.of(subnet).iter().find_map(|resident| match resident.tenant {
+            Tenant::Firewall(firewall) => Some(firewall),
+            _ => None,
+        })
+    }
+
     /// The first address of the object with this id.
     pub(super) fn find(&self, id: &str) -> Option<Resident<'i>> {
         self.by_id.get(id).copied()
@@ -155,9 +162,7 @@ impl<'i> Residents<'i> {
             return unread.map_or(Owner::Nobody(None), Owner::Unknown);
         };
         let waiting: Vec<_> = self.of(subnet).iter().filter(|resident| resident.ip.is_none()).collect();
-        let has_firewall =
-            self.of(subnet).iter().any(|resident| matches!(resident.tenant, Tenant::Firewall(_)));
-        let is_exclusive = subnet.is_new() || has_firewall;
+        let is_exclusive = subnet.is_new() || self.firewall_in(subnet).is_some();
         let unknown = |label: String| Owner::Unknown(Unread::part(referrer, label));
         match (waiting.as_slice(), &self.unplaced, self.former_owner(ip)) {
             ([only], ..) if is_exclusive && first_free(subnet) == Some(ip) => Owner::FirstComer(**only),
@@ -183,14 +188,7 @@ impl<'i> Residents<'i> {
 }
 
 fn first_free(subnet: &Object<Subnet>) -> Option<IpAddr> {
+    let prefix = subnet.data.prefixes.iter().flatten().find(|prefix| prefix.addr().is_ipv4())?;
     // `hosts` leaves out the network's own address.
-    subnet
-        .data
-        .prefixes
-        .as_ref()
-        .ok()?
-        .iter()
-        .find(|prefix| prefix.addr().is_ipv4())?
-        .hosts()
-        .nth(FIRST_FREE - 1)
+    prefix.hosts().nth(FIRST_FREE - 1)
 }

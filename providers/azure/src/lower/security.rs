@@ -190,7 +190,7 @@ impl<'i> Lowering<'i> {
                 Ok(Access::Allow) => Exit::to(next).noted(format!("{title} allows")),
                 Ok(Access::AlwaysAllow) => Exit::to(past).noted(format!("{title} always allows")),
                 Ok(Access::Deny) => Exit::drop(list.denial(rule, "it")).then(next),
-                Err(unread) => Exit::unknown(unread.gap()).then(next),
+                Err(unread) => Exit::unknown(unread.gap()).then(past),
             };
             self.rule_match(rule, doubt.clone(), tag).then(exit.written_at(&rule.origin))
         };

@@ -14,49 +14,38 @@ const PRIVATE_POLICY: [&str; 3] = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/1
 
 impl<'i> Lowering<'i> {
     /// The routes that a VNet learns from its hub.
-    pub(super) fn hub_routes(&mut self, vnet: &Object<Vnet>) -> Vec<Route> {
-        let own = vnet.data.addresses().unwrap_or_default();
-        let unknown = |to: IpSet, length, unread: &Unread| Route {
-            to: to.minus(&own).into(),
-            length,
-            exit: Exit::unknown(unread.gap()),
-        };
+    pub(super) fn hub_routes(&self, vnet: &Object<Vnet>) -> Vec<Route> {
+        let unknown = |unread: &Unread| Exit::unknown(unread.gap());
+        let default = |exit| Route { to: Addresses::any(), length: 0, exit };
         let Some(connection) = self.map.links.hub_connection(&vnet.id) else {
-            let gap = self.map.links.all_hub_connections_known.as_ref().err();
-            return gap.map(|unread| unknown(IpSet::any(), 0, unread)).into_iter().collect();
+            let gap = self.map.links.all_hub_connections_known.as_ref().err().map(unknown);
+            return gap
+                .into_iter()
+                .flat_map(|exit| private_routes(exit.clone()).chain([default(exit)]))
+                .collect();
         };
         let hub = id::parent(&connection.id);
         let across = Exit::to(self.map.hub(hub).router).noted(format!("route from hub {}", id::name(hub)));
-        let prefix = self.inventory.hubs.get(hub).and_then(|hub| hub.data.prefix.clone().ok());
-        let mut routes = vec![prefix.map_or_else(
-            || Route { to: living_in(hub), length: HOST_LENGTH, exit: across.clone() },
-            |prefix| Route::new(prefix, across.clone()),
-        )];
-        let private_ranges = PRIVATE_POLICY.iter().filter_map(|prefix| prefix.parse::<ipnet::IpNet>().ok());
+        let mut routes = vec![match self.inventory.hubs.get(hub).map(|hub| &hub.data.prefix) {
+            Some(Ok(prefix)) => Route::new(*prefix, across.clone()),
+            _ => Route { to: living_in(hub), length: HOST_LENGTH, exit: across.clone() },
+        }];
         match self.intent(connection, |intent| &intent.private) {
-            Ok(Some(exit)) => routes.extend(private_ranges.map(|range| Route::new(range, exit.clone()))),
+            Ok(Some(exit)) => routes.extend(private_routes(exit)),
             Ok(None) => {
-                let ranges = self
-                    .spokes(hub)
-                    .filter(|spoke| spoke.id != vnet.id)
-                    .flat_map(|spoke| spoke.data.ranges.iter().flatten());
+                let others = self.spokes(hub).filter(|spoke| spoke.id != vnet.id);
+                let ranges = others.flat_map(|spoke| spoke.data.ranges.iter().flatten());
                 routes.extend(ranges.map(|range| Route::new(*range, across.clone())));
                 // Branches and other hubs add private routes that no plan shows.
-                routes.extend(private_ranges.map(|range| Route::new(range, across.clone())));
+                routes.extend(private_routes(across));
             }
-            Err(unread) => {
-                routes.extend(private_ranges.map(|range| unknown(range.into(), range.prefix_len(), &unread)))
-            }
+            Err(unread) => routes.extend(private_routes(unknown(&unread))),
         }
-        let default = connection.data.takes_default_route.clone().and_then(|takes| match takes {
+        let internet = connection.data.takes_default_route.clone().and_then(|takes| match takes {
             true => self.intent(connection, |intent| &intent.internet),
             false => Ok(None),
         });
-        routes.extend(default.unwrap_or_else(|unread| Some(Exit::unknown(unread.gap()))).map(|exit| Route {
-            to: Addresses::any(),
-            length: 0,
-            exit,
-        }));
+        routes.extend(internet.unwrap_or_else(|unread| Some(unknown(&unread))).map(default));
         routes
     }
 
@@ -149,4 +138,9 @@ impl<'i> Lowering<'i> {
         self.network.define(hops.router, &origin, HopKind::Router { routes, otherwise: Exit::to(internet) });
         self.network.define(hops.host, &origin, HopKind::Host { reply: Some(hops.router) });
     }
+}
+
+/// The routes of a private routing policy.
+fn private_routes(exit: Exit) -> impl Iterator<Item = Route> {
+    PRIVATE_POLICY.iter().filter_map(move |prefix| Some(Route::new(prefix.parse().ok()?, exit.clone())))
 }

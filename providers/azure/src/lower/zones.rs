@@ -115,7 +115,7 @@ impl<'i> Lowering<'i> {
         });
         let is_private_link = name.split('.').any(|label| label == "privatelink");
         let otherwise = match complete {
-            // The need says what it means that its name is not here: nobody else writes an API server's record.
+            // Nobody else writes an API server's record, so the need itself says what its absence means.
             _ if is_private_link && !name.contains("azurecr") => Lookup::Public.into(),
             Ok(()) if is_private_link => Lookup::Public.into(),
             Ok(()) => {

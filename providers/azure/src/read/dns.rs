@@ -48,15 +48,15 @@ pub(super) fn private_endpoint<'a>(loader: &mut Loader<'_, 'a>, id: Known<Id>, n
 
 impl Read for PrivateEndpoint {
     fn read<'a>(node: &Node<'a>, ids: &Ids<'a>) -> Self {
-        let connection =
-            node.at("private_service_connection|private_link_service_connections|manual_private_link_service_connections");
+        let connections = "private_service_connection|private_link_service_connections\
+            |manual_private_link_service_connections";
+        let service = node.at(connections).at("private_connection_resource_id|private_link_service_id");
         let address = "private_service_connection.private_ip_address|ip_configuration.private_ip_address\
             |ip_configurations.private_ip_address";
         Self {
             subnet: ids.required(&node.at("subnet_id|subnet"), "subnets"),
             address: values::ip(&node.at(address)).ok().flatten(),
-            service: ids
-                .reference(&connection.at("private_connection_resource_id|private_link_service_id"), ""),
+            service: ids.reference(&service, ""),
         }
     }
 }

@@ -81,7 +81,7 @@ impl Inventory {
         inventory
     }
 
-    /// Gives every subnet, VNet and cluster that is only named an object, so that each has a place in the model.
+    /// Gives every subnet, VNet and cluster that is only named an object, and so a place in the model.
     fn add_unread_parents(&mut self, ids: &Ids<'_>) {
         let mut mentions = ids.take_mentions();
         let children = self.subnets.iter().map(|subnet| (&subnet.id, &subnet.origin));

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use willjoin_inventory::rules::DEPENDANTS_UNSEEN;
-use willjoin_inventory::{Known, Object, Table};
+use willjoin_inventory::{Change, Known, Object, Table};
 use willjoin_model::{Finding, IpSet, Origin, Severity};
 
 use crate::id::{self, Id};
@@ -82,9 +82,7 @@ impl<'a> Changes<'a> {
         let allows = |rule: &SecurityRule| matches!(rule.access, Ok(Access::Allow | Access::AlwaysAllow));
         self.add(&all.firewalls, harmless, |firewall| of.firewall(firewall));
         self.add(&all.policies, harmless, |policy| of.policy(&policy.id, 0));
-        self.add(&all.rule_groups, only_allows, |group| {
-            of.rule_holder(id::parent(&group.id)).or_else(|| of.strangers(group))
-        });
+        self.add(&all.rule_groups, only_allows, |group| of.rule_holder(id::parent(&group.id)));
         self.add(&all.ip_group_entries, harmless, |entry| of.ip_group(id::parent(&entry.id)));
         self.add(&all.security_rules, allows, |rule| of.attached(&of.group_users, id::parent(&rule.id)));
         self.add(&all.security_group_links, intrusive, |link| of.subnet(id::parent(&link.id)));
@@ -164,17 +162,28 @@ impl<'a> Dependants<'a> {
         peers.find_map(|link| self.unheld(&link.remote.id)).or_else(unplaced)
     }
 
-    /// Spokes often manage both halves of their peering, so a hub's plan shows them only as its rules' sources.
-    fn strangers(&self, group: &Object<RuleGroup>) -> Unseen {
-        if group.is_new() || !self.node_subnets.is_empty() {
+    /// Spokes often manage both halves of their peering, so a hub shows them only as its rules' sources.
+    fn strangers(&self, firewall: &Object<Firewall>, vnet: &str) -> Unseen {
+        let (inventory, groups) = (self.inventory, &self.inventory.rule_groups);
+        let peers = self.links.of(vnet).iter().map(|link| link.remote);
+        let networks: Vec<_> = inventory.vnets.get(vnet).into_iter().chain(peers).collect();
+        let mut subnets = networks.iter().flat_map(|vnet| inventory.subnets.below(&vnet.id));
+        if subnets.any(|subnet| self.node_subnets.contains(&*subnet.id)) {
             return None;
         }
-        let managed = self.inventory.vnets.iter().filter(|vnet| vnet.is_managed());
-        let held: IpSet = managed.filter_map(|vnet| vnet.data.addresses().ok()).collect();
-        let mut sources = group.data.allowing_rules().flat_map(|rule| rule.source.iter().flatten());
-        let outside = sources.find_map(|source| source.literal().filter(|range| !held.overlaps(range)))?;
-        let first = outside.prefixes().into_iter().next()?;
-        Some(format!("the network at {}", first.addr()).into())
+        let seen: IpSet = networks.iter().filter_map(|vnet| vnet.data.addresses().ok()).collect();
+        let holder = firewall.data.policy.iter().flatten().next().unwrap_or(&firewall.id);
+        let as_it_was = groups.below(holder).map(|group| groups.before(&group.id).unwrap_or(group));
+        as_it_was.chain(groups.deleted_below(holder)).filter(|group| group.change != Change::Create).find_map(
+            |group| {
+                let mut sources = group.data.allowing_rules().flat_map(|rule| rule.source.iter().flatten());
+                let outside =
+                    sources.find_map(|source| source.literal().filter(|range| !seen.overlaps(range)));
+                let first = outside.and_then(|range| range.prefixes().into_iter().next());
+                let unread = group.read.is_err().then(|| group.id.clone());
+                first.map(|prefix| format!("the network at {}", prefix.addr()).into()).or(unread)
+            },
+        )
     }
 
     fn hub(&self, hub: &str) -> Unseen {
@@ -192,10 +201,10 @@ impl<'a> Dependants<'a> {
         let (Ok(_), Ok(configs)) = (&firewall.data.policy, &firewall.data.ip_configs) else {
             return Some(firewall.id.clone());
         };
-        let mut subnets = configs.iter().filter_map(IpConfig::known_subnet);
-        let hub = firewall.data.hub.iter().flatten().find_map(|place| self.hub(&place.hub));
-        hub.or_else(|| subnets.find_map(|subnet| self.peer(id::parent(subnet))))
-            .filter(|_| !firewall.is_new())
+        let vnet = configs.iter().find_map(IpConfig::known_subnet).map(|subnet| id::parent(subnet));
+        let in_vnet = || vnet.and_then(|vnet| self.peer(vnet).or_else(|| self.strangers(firewall, vnet)));
+        let in_hub = firewall.data.hub.iter().flatten().find_map(|place| self.hub(&place.hub));
+        in_hub.or_else(in_vnet).filter(|_| !firewall.is_new())
     }
 
     fn rule_holder(&self, holder: &str) -> Unseen {

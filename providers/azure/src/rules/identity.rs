@@ -53,14 +53,10 @@ impl<'i> Grants<'i> {
             !grant.data.role.as_ref().is_ok_and(is_other)
                 && grant.data.scope.as_ref().map_or(true, |scope| id::may_cover(scope, target))
         };
+        let of = |principal| self.0.get(principal).into_iter().flatten();
         match principals {
-            Some(principals) => principals
-                .iter()
-                .chain([&Self::ANYONE])
-                .filter_map(|principal| self.0.get(principal))
-                .flatten()
-                .any(|grant| gives(&grant)),
-            None => self.0.values().flatten().any(|grant| gives(&grant)),
+            Some(principals) => principals.iter().chain([&Self::ANYONE]).flat_map(of).any(gives),
+            None => self.0.values().flatten().any(gives),
         }
     }
 }

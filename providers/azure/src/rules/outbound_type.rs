@@ -51,7 +51,7 @@ pub(super) fn check<'i>(inventory: &'i Inventory, links: &Links<'i>, aks: &Aks<'
     }
 }
 
-/// A new pool is safe under any outbound type if its subnet meets each precondition that the first pool's does.
+/// Whatever the type, a new pool is safe if its subnet meets each precondition that the first pool's does.
 fn of_unknown_type<'i>(
     inventory: &'i Inventory,
     links: &Links<'i>,
@@ -122,6 +122,7 @@ fn default_route<'i>(
     let Some(table) = inventory.route_table_of(subnet)? else {
         let deleted = inventory.route_table_links.deleted_below(&subnet.id).next();
         let vnet = inventory.vnet_of(&subnet.id);
+        links.all_hub_connections_known.clone()?;
         vnet.map_or(Ok(()), |vnet| inventory.unmanaged(vnet, &[Deploys::Routes]))?;
         let has_gateway = vnet
             .is_some_and(|vnet| links.gateway_of(vnet).is_some() || links.hub_connection(&vnet.id).is_some());

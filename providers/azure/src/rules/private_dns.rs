@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use willjoin_inventory::Object;
+use willjoin_inventory::{Object, Unread};
 use willjoin_model::{Finding, Origin, Severity};
 
 use crate::aks::Aks;
@@ -40,34 +40,57 @@ fn resolver_endpoints(inventory: &Inventory) -> Vec<Finding> {
     endpoints.into_iter().filter_map(refusal).collect()
 }
 
-/// A VNet that would be linked to two zones of one name, by the plan or by AKS.
+/// A link between a zone and a VNet, which the plan or AKS makes.
+struct ZoneLink<'a> {
+    is_new: bool,
+    vnet: Result<&'a str, &'a Unread>,
+    zone: &'a str,
+    origin: &'a Origin,
+}
+
+/// A VNet that would be linked to two zones of one name.
 fn twin_zones(inventory: &Inventory, clusters: &[Aks<'_>]) -> Vec<Finding> {
-    let mut links: Vec<(bool, &str, &str, &Origin)> = Vec::new();
+    let mut links = Vec::new();
     for link in inventory.zone_links.iter() {
-        if let Ok(vnet) = &link.data.target {
-            links.push((link.is_new(), vnet, id::parent(&link.id), &link.origin));
+        let (vnet, zone) = (link.data.target.as_deref(), id::parent(&link.id));
+        links.push(ZoneLink { is_new: link.is_new(), vnet, zone, origin: &link.origin });
+    }
+    for aks in clusters {
+        let api = &aks.settings().api;
+        if let (Ok(true), Ok(ZoneMode::Supplied(zone)), Some(vnet)) = (&api.is_private, &api.zone, aks.vnet())
+        {
+            links.push(ZoneLink {
+                is_new: aks.cluster.is_new(),
+                vnet: Ok(&vnet.id),
+                zone,
+                origin: &api.zone_at,
+            });
         }
     }
-    links.sort_by_key(|(is_new, ..)| *is_new);
-    for aks in clusters.iter().filter(|aks| aks.settings().api.is_private == Ok(true)) {
-        if let (Ok(Some(home)), Ok(ZoneMode::Supplied(zone))) = (&aks.home, &aks.settings().api.zone) {
-            links.push((aks.cluster.is_new(), id::parent(&home.id), zone, &aks.settings().api.zone_at));
-        }
-    }
+    links.sort_by_key(|link| link.is_new);
     let mut first_links = HashMap::new();
-    let mut findings = Vec::new();
-    for (is_new, vnet, zone, origin) in links {
-        let (first_zone, first) = *first_links.entry((vnet, id::name(zone))).or_insert((zone, origin));
-        if is_new && !id::may_cover(first_zone, zone) {
-            let message =
-                format!("{} cannot be linked to two zones named {}", id::name(vnet), id::name(zone));
-            findings.push(
-                Finding::new(&DNS_SETUP_REFUSED, Severity::Error, message)
-                    .cause(origin)
-                    .cause(first)
-                    .label("this is the second link"),
-            );
+    let refusal = |link| {
+        let &ZoneLink { is_new, vnet, zone, origin } = link;
+        let name = id::name(zone);
+        let is_twin =
+            |other: &&ZoneLink<'_>| id::name(other.zone) == name && !id::may_cover(other.zone, zone);
+        match vnet {
+            Ok(vnet) => {
+                let first = Some(*first_links.entry((vnet, name)).or_insert(link))
+                    .filter(is_twin)
+                    .filter(|_| is_new)?;
+                let message = format!("{} cannot be linked to two zones named {name}", id::name(vnet));
+                let finding = Finding::new(&DNS_SETUP_REFUSED, Severity::Error, message)
+                    .label("this is the second link");
+                Some(finding.cause(origin).cause(first.origin))
+            }
+            Err(unread) => {
+                links.iter().filter(is_twin).find(|twin| is_new || twin.is_new)?;
+                Some(
+                    unread.finding(format!("cannot tell whether a VNet is linked to two zones named {name}")),
+                )
+            }
         }
-    }
-    findings
+    };
+    links.iter().filter_map(refusal).collect()
 }

@@ -1,13 +1,13 @@
 //! Settings that AKS does not accept together.
 
-use willjoin_inventory::{Change, Known};
+use willjoin_inventory::{Change, Known, Object};
 use willjoin_kubernetes::Version;
 use willjoin_model::{Finding, Origin, Os, Severity};
 
 use crate::aks::Aks;
 use crate::cloud::Cloud;
 use crate::id;
-use crate::inventory::{Bootstrap, ClusterIdentity, Inventory, Plugin, ZoneMode};
+use crate::inventory::{Bootstrap, ClusterIdentity, Inventory, Plugin, Registry, ZoneMode, find};
 use crate::registry::SETTINGS_CONFLICT;
 
 const MAX_PODS: std::ops::RangeInclusive<u32> = 10..=250;
@@ -132,7 +132,7 @@ fn kubenet(inventory: &Inventory, conflicts: &mut Conflicts<'_>) {
         aks.vnet().is_some_and(|vnet| inventory.dns_servers_of(vnet).is_ok_and(|servers| servers.is_some()));
     let is_risky =
         has_own_table && has_custom_dns && settings.api.is_private == Ok(true) && aks.cluster.is_new();
-    let label = "the documentation warns that a private kubenet cluster with custom DNS and its own route table fails at creation";
+    let label = "a private kubenet cluster with custom DNS and its own route table is said to fail at first";
     conflicts.add_if(is_risky, Severity::Warning, &settings.network.written, label);
 }
 
@@ -177,9 +177,16 @@ fn isolation(inventory: &Inventory, conflicts: &mut Conflicts<'_>) {
     for (holds, label) in unsupported {
         conflicts.refuse_if(holds, &aks.cluster.origin, label);
     }
-    let Some(registry) = registry.as_ref().and_then(|registry| inventory.registries.get(registry)) else {
-        return;
-    };
+    match registry.as_ref().map(|id| find(&inventory.registries, id, "registry", &aks.cluster.origin)) {
+        Some(Ok(registry)) => bootstrap_registry(inventory, conflicts, registry),
+        Some(Err(unread)) => conflicts
+            .findings
+            .push(aks.undecided(&unread, &format!("{} can bootstrap from its registry", aks.name()))),
+        None => {}
+    }
+}
+
+fn bootstrap_registry(inventory: &Inventory, conflicts: &mut Conflicts<'_>, registry: &Object<Registry>) {
     conflicts.refuse_if(
         registry.data.is_premium == Ok(false),
         &registry.origin,

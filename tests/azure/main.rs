@@ -1,0 +1,15 @@
+//! Azure and AKS, through the real binary. `plans/README.md` says how the plans are made.
+
+#![cfg(test)]
+
+mod inputs;
+mod scenarios;
+#[path = "../support/mod.rs"]
+mod support;
+mod trace;
+
+use std::path::PathBuf;
+
+fn plans(name: &str) -> PathBuf {
+    support::root().join("tests/azure/plans").join(name)
+}

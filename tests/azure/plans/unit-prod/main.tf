@@ -1,0 +1,8 @@
+provider "azurerm" {
+  features {}
+}
+
+module "cluster" {
+  source = "../modules/cluster"
+  stage  = "prod"
+}

@@ -278,3 +278,18 @@ fn trace_takes_the_way_that_a_pool_uses_for_that_destination() {
     assert_eq!((trace("aws-no-default-route", metadata), trace("aws-no-default-route", elsewhere)), (0, 1));
     assert_eq!((trace("aws-imds-disabled", metadata), trace("aws-imds-disabled", elsewhere)), (1, 0));
 }
+
+#[test]
+fn a_dynamic_block_that_only_the_sources_would_show_is_unknown() {
+    let workspace = support::Workspace::of("azure-default-cluster");
+    let mut plan: Value = serde_json::from_str(&workspace.read("plan.json")).unwrap();
+    let resources = plan["resource_changes"].as_array_mut().unwrap();
+    let cluster =
+        resources.iter_mut().find(|resource| resource["type"] == "azurerm_kubernetes_cluster").unwrap();
+    cluster["change"]["after"].as_object_mut().unwrap().remove("api_server_access_profile");
+    cluster["change"]["after_unknown"]["api_server_access_profile"] = true.into();
+    assert_eq!(
+        workspace.write("bare/plan.json", plan.to_string()).willjoin().check(&["bare/plan.json"]).code,
+        3
+    );
+}

@@ -69,6 +69,19 @@ impl<'a> Node<'a> {
         Self { layer, under: self.under.as_ref().map(|under| Rc::new(under.at(paths))) }
     }
 
+    /// Descends to blocks that the provider never computes. If they look unset, they come from a
+    /// `dynamic` block that only the sources would show, and so are unknown.
+    #[must_use]
+    pub fn blocks(&self, paths: &str) -> Self {
+        let blocks = self.at(paths);
+        match blocks.value() {
+            Ok(Value::Unset) => {
+                Self::unread(blocks.because("comes from a dynamic block that only the sources show"))
+            }
+            _ => blocks,
+        }
+    }
+
     /// The document that a JSON string or `jsonencode` holds, or else the node itself.
     #[must_use]
     pub fn decoded(&self) -> Self {

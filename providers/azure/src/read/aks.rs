@@ -54,7 +54,7 @@ impl Read for Cluster {
             }
             other => other.map(|_| Bootstrap::Direct),
         };
-        let proxy = node.at("http_proxy_config");
+        let proxy = node.blocks("http_proxy_config");
         let has_proxy = !proxy.is_absent() && proxy.at("enabled").flag_or(true) != Ok(false);
         Self {
             region: values::region(node, ids),
@@ -76,7 +76,7 @@ impl Read for Cluster {
 }
 
 fn api_server<'a>(node: &Node<'a>, ids: &Ids<'a>) -> ApiServer {
-    let profile = node.at("api_server_access_profile");
+    let profile = node.blocks("api_server_access_profile");
     let zone = node.at("private_dns_zone_id|api_server_access_profile.private_dns_zone");
     let mode = match zone.word_or("system").as_deref() {
         Ok("system") => Ok(ZoneMode::System),

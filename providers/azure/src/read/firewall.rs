@@ -149,7 +149,7 @@ impl Read for RuleGroup {
         // A classic collection is a group of one.
         let is_classic = node.value().is_ok() && !node.at("action").is_absent();
         let collections = |wanted, path| -> Known<Vec<RuleCollection>> {
-            let nodes = if is_classic { vec![node.clone()] } else { node.at(path).items()? };
+            let nodes = if is_classic { vec![node.clone()] } else { node.blocks(path).items()? };
             let is_nat = |node: &Node<'_>| {
                 node.at("rule_collection_type").word_or("").is_ok_and(|kind| kind.contains("nat"))
             };

@@ -69,14 +69,14 @@ impl<'a> Node<'a> {
         Self { layer, under: self.under.as_ref().map(|under| Rc::new(under.at(paths))) }
     }
 
-    /// Descends to blocks that the provider never computes. If they look unset, they come from a
-    /// `dynamic` block that only the sources would show, and so are unknown.
+    /// Descends to blocks whose absence would decide a verdict. Without sources, a `dynamic` block over an
+    /// unknown collection looks just like a block left to the provider, so both are unknown.
     #[must_use]
     pub fn blocks(&self, paths: &str) -> Self {
         let blocks = self.at(paths);
         match blocks.value() {
-            Ok(Value::Unset) => {
-                Self::unread(blocks.because("comes from a dynamic block that only the sources show"))
+            Ok(Value::Unset) if blocks.origin().location.is_none() => {
+                Self::unread(blocks.because("may come from a dynamic block, which only the sources show"))
             }
             _ => blocks,
         }

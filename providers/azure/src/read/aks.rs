@@ -76,7 +76,13 @@ impl Read for Cluster {
 }
 
 fn api_server<'a>(node: &Node<'a>, ids: &Ids<'a>) -> ApiServer {
-    let profile = node.blocks("api_server_access_profile");
+    let is_private =
+        node.at("private_cluster_enabled|api_server_access_profile.enable_private_cluster").flag_or(false);
+    // azurerm 3 computes the profile, so there it looks unset as a rule. A private cluster has no ranges to hide.
+    let is_azurerm_3 =
+        node.entry().is_some_and(|entry| entry.resource.has("api_server_authorized_ip_ranges"));
+    let descend = if is_azurerm_3 && is_private == Ok(true) { Node::at } else { Node::blocks };
+    let profile = descend(node, "api_server_access_profile");
     let zone = node.at("private_dns_zone_id|api_server_access_profile.private_dns_zone");
     let mode = match zone.word_or("system").as_deref() {
         Ok("system") => Ok(ZoneMode::System),
@@ -88,9 +94,7 @@ fn api_server<'a>(node: &Node<'a>, ids: &Ids<'a>) -> ApiServer {
         "private_cluster_public_fqdn_enabled|api_server_access_profile.enable_private_cluster_public_fqdn";
     let ranges = "api_server_access_profile.authorized_ip_ranges|api_server_authorized_ip_ranges";
     ApiServer {
-        is_private: node
-            .at("private_cluster_enabled|api_server_access_profile.enable_private_cluster")
-            .flag_or(false),
+        is_private,
         is_vnet_integrated: profile.at(integration).flag_or(false),
         subnet: ids.reference(&profile.at("subnet_id"), "subnets"),
         zone: mode,

@@ -92,8 +92,9 @@ impl Evaluator {
             Term::Null => Some(false),
             Term::Unknown(_) => match planned {
                 Value::Null => Some(false),
-                Value::Unknown(_) => None,
-                _ => is_new.then_some(true),
+                Value::List(_) | Value::Object(_) => is_new.then_some(true),
+                // A single value may be the provider's default.
+                _ => None,
             },
             _ => Some(true),
         }

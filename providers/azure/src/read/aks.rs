@@ -81,8 +81,8 @@ fn api_server<'a>(node: &Node<'a>, ids: &Ids<'a>) -> ApiServer {
     // azurerm 3 computes the profile, so there it looks unset as a rule. A private cluster has no ranges to hide.
     let is_azurerm_3 =
         node.entry().is_some_and(|entry| entry.resource.has("api_server_authorized_ip_ranges"));
-    let descend = if is_azurerm_3 && is_private == Ok(true) { Node::at } else { Node::blocks };
-    let profile = descend(node, "api_server_access_profile");
+    let path = "api_server_access_profile";
+    let profile = if is_azurerm_3 && is_private == Ok(true) { node.at(path) } else { node.blocks(path) };
     let zone = node.at("private_dns_zone_id|api_server_access_profile.private_dns_zone");
     let mode = match zone.word_or("system").as_deref() {
         Ok("system") => Ok(ZoneMode::System),

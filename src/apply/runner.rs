@@ -45,7 +45,7 @@ impl Runner {
         };
         let pending = Arc::new(AtomicUsize::new(0));
         #[cfg(unix)]
-        let signals = [SIGINT, SIGTERM, signal_hook::consts::SIGHUP];
+        let signals = [SIGINT, SIGTERM, signal_hook::consts::SIGHUP, signal_hook::consts::SIGQUIT];
         #[cfg(not(unix))]
         let signals = [SIGINT, SIGTERM];
         for signal in signals {
@@ -102,6 +102,10 @@ impl Runner {
         if !self.is_interactive {
             std::os::unix::process::CommandExt::process_group(&mut command, 0);
         }
+        // Their words are among the arguments already.
+        for variable in super::arguments::ENVIRONMENT {
+            command.env_remove(variable);
+        }
         // Otherwise a plan ends by advising to apply the temporary file.
         command.env("TF_IN_AUTOMATION", "1").arg(subcommand);
         command
@@ -130,8 +134,12 @@ impl Runner {
 #[cfg(unix)]
 fn forward(child: &Child, signal: i32) {
     use rustix::process::{Pid, Signal, kill_process};
-    // Terraform does not handle a hang-up, and would die without saving its state.
-    let signal = if signal == SIGINT { Signal::INT } else { Signal::TERM };
+    let signal = match signal {
+        SIGINT => Signal::INT,
+        signal_hook::consts::SIGQUIT => Signal::QUIT,
+        // Terraform does not handle a hang-up, and would die without saving its state.
+        _ => Signal::TERM,
+    };
     // It fails only if the child has just ended, which the caller sees next.
     let _ = kill_process(Pid::from_child(child), signal);
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use willjoin_model::{
-    Blame, Cluster, Finding, Impact, Need, NeedKind, Origin, Pool, Protocol, Severity, Target,
+    Blame, Cluster, Extent, Finding, Impact, Need, NeedKind, Origin, Pool, Protocol, Severity, Target,
 };
 
 use super::evidence::{Judge, Judged};
@@ -22,6 +22,8 @@ pub(crate) struct Flow {
     pub(crate) purpose: Arc<str>,
     pub(crate) is_inbound: bool,
     pub(crate) from: String,
+    /// Whether it is walked from a known subnet. If not, it stands for all the flows of its pool.
+    pub(crate) is_placed: bool,
     pub(crate) to: String,
     /// Whether `to` is a host name.
     pub(crate) is_named: bool,
@@ -98,6 +100,7 @@ impl FlowFindings {
                 purpose: need.purpose.clone(),
                 is_inbound: need.is_inbound,
                 from: wording::sender(&need.from.addr),
+                is_placed: need.from.addr.extent == Extent::Each || need.proxied.is_some(),
                 to: need.to.to_string(),
                 protocol: need.protocol,
                 port: need.port,
@@ -173,6 +176,7 @@ impl Group {
             symptom: self.symptom.filter(|_| self.mark == Mark::Drop).map(|symptom| symptom.to_string()),
             fix: self.blame.fix,
             clusters,
+            hides_nodes: self.flows.iter().any(|flow| !flow.is_placed),
         };
         Issue { flows: self.flows, path: self.path, ..finding.into() }
     }

@@ -3,12 +3,11 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
-use willjoin_inventory::rules::READ_FAILED;
+use willjoin_inventory::rules::{CHANGE_NOT_IN_CLOUD, DEPENDANTS_UNSEEN, READ_FAILED};
 use willjoin_model::{Finding, Origin, Severity};
 
-use super::coverage;
-use super::siblings::Siblings;
-use super::{Analysis, ClusterSummary, Issue, Standing, Verdict};
+use super::identity::identity;
+use super::{Analysis, ClusterSummary, Issue, Standing, Verdict, coverage, stand_ins};
 
 willjoin_model::rules! {
     pub(crate) const;
@@ -43,50 +42,77 @@ pub(crate) struct EarlierFinding {
     pub(crate) rule: String,
     pub(crate) severity: Severity,
     pub(crate) message: String,
+    pub(crate) detail: Option<String>,
     pub(crate) clusters: Vec<String>,
-    pub(crate) flows: Vec<FlowKey>,
+    pub(crate) flows: Vec<(FlowKey, Part)>,
 }
 
-/// Cluster, pool, destination and port.
-pub(crate) type FlowKey = (String, String, String, u16);
+impl EarlierFinding {
+    fn identity(&self) -> String {
+        match self.flows.is_empty() {
+            true => identity(&self.fingerprint, &self.message, self.detail.as_deref()),
+            false => self.fingerprint.clone(),
+        }
+    }
+}
+
+/// One flow of one pool, from one subnet.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Deserialize)]
+pub(crate) struct FlowKey {
+    cluster: String,
+    pool: String,
+    from: String,
+    to: String,
+    protocol: String,
+    port: u16,
+}
+
+/// The packets of a flow that a fault meets, when not all do.
+pub(crate) type Part = Option<String>;
+
+/// Whether a fault that met `earlier` has already met all of `part`.
+fn includes(earlier: &Part, part: &Part) -> bool {
+    earlier.is_none() || earlier == part
+}
 
 impl Issue {
-    /// Names the fault by its rule and first cause, so it survives moved lines and reworded messages.
-    pub(crate) fn fingerprint(&self) -> String {
-        // FNV-1a. Baselines hold these values, so the function can never change.
-        let cause = self.finding.causes.first().map_or("", |cause| &cause.id);
-        let bytes = self.finding.rule.id.bytes().chain([0]).chain(cause.bytes());
-        let hash = bytes.fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| {
-            (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
-        });
-        format!("{hash:016x}")
-    }
-
     /// What must agree for a flow's fault to be the one that it had before. A partial repair can move
     /// the blame for a drop, but a gap with other causes is another gap.
-    fn kind_of_fault(&self) -> Vec<Arc<str>> {
+    fn kind_of_fault(&self) -> KindOfFault {
         let causes = self.finding.causes.iter().filter(|_| self.finding.severity == Severity::Unknown);
         causes.map(|cause| cause.id.clone()).chain([self.finding.rule.id.into()]).collect()
     }
 
     /// Whether it says that something was not read. Any new fault could lie behind that.
     fn is_blind_spot(&self) -> bool {
-        self.finding.rule.id == READ_FAILED.id || coverage::is_about_scope(self.finding.rule.id)
+        let rule = self.finding.rule;
+        [&READ_FAILED, &CHANGE_NOT_IN_CLOUD, &DEPENDANTS_UNSEEN, &stand_ins::USERS_UNSEEN].contains(&rule)
+            || coverage::is_about_scope(rule.id)
     }
 
-    fn flow_keys(&self) -> impl Iterator<Item = FlowKey> {
-        self.flows
-            .iter()
-            .map(|flow| (flow.cluster.to_string(), flow.pool.to_string(), flow.to.clone(), flow.port))
+    fn flow_keys(&self) -> impl Iterator<Item = (FlowKey, Part)> {
+        self.flows.iter().map(|flow| {
+            let key = FlowKey {
+                cluster: flow.cluster.to_string(),
+                pool: flow.pool.to_string(),
+                from: flow.from.clone(),
+                to: flow.to.clone(),
+                protocol: flow.protocol.to_string(),
+                port: flow.port,
+            };
+            (key, flow.part.as_deref().map(str::to_owned))
+        })
     }
 }
 
+/// Its rule, and for a gap its causes.
+type KindOfFault = Vec<Arc<str>>;
+
 /// The faults of the cloud as it is before a plan.
 pub(super) struct Before {
-    flows: HashMap<(Vec<Arc<str>>, FlowKey), Severity>,
-    /// Findings with no flow, before the plan and after it.
-    others: Siblings,
-    others_after: Siblings,
+    flows: HashMap<(KindOfFault, FlowKey), Vec<(Severity, Part)>>,
+    /// The findings that have no flow, by identity and cluster.
+    others: HashSet<(String, Arc<str>)>,
     /// The clusters that the plan makes nodes for.
     busy: HashSet<Arc<str>>,
     changes_shared: bool,
@@ -94,17 +120,18 @@ pub(super) struct Before {
 
 impl Before {
     pub(super) fn new(before: &Analysis, after: &Analysis) -> Self {
-        let mut flows: HashMap<_, Severity> = HashMap::new();
+        let (mut flows, mut others) = (HashMap::<_, Vec<_>>::new(), HashSet::new());
         for issue in &before.issues {
-            for key in issue.flow_keys() {
-                let gravest = flows.entry((issue.kind_of_fault(), key)).or_insert(Severity::Note);
-                *gravest = issue.finding.severity.min(*gravest);
+            let severity = issue.finding.severity;
+            for (key, part) in issue.flow_keys() {
+                flows.entry((issue.kind_of_fault(), key)).or_default().push((severity, part));
             }
+            let clusters = issue.finding.clusters.iter().filter(|_| issue.flows.is_empty());
+            others.extend(clusters.map(|cluster| (issue.identity(), cluster.clone())));
         }
         let busy = after.clusters.iter().filter(|cluster| cluster.makes_nodes);
         let busy = busy.map(|cluster| cluster.id.clone()).collect();
-        let (others, others_after) = (Siblings::of(&before.issues), Siblings::of(&after.issues));
-        Self { flows, others, others_after, busy, changes_shared: after.changes_shared }
+        Self { flows, others, busy, changes_shared: after.changes_shared }
     }
 
     /// Whether the fault was there already, and stops no node that the plan makes.
@@ -115,15 +142,16 @@ impl Before {
         }
         if issue.flows.is_empty() {
             let clusters = &issue.finding.clusters;
+            let had_it = |cluster: &Arc<str>| self.others.contains(&(issue.identity(), cluster.clone()));
             return !clusters.is_empty()
-                && !clusters.iter().any(|cluster| self.busy.contains(cluster))
-                && self.others.hold(issue, &self.others_after);
+                && clusters.iter().all(|cluster| !self.busy.contains(cluster) && had_it(cluster));
         }
         let (kind, severity) = (issue.kind_of_fault(), issue.finding.severity);
         issue.flows.iter().all(|flow| !flow.makes_nodes)
-            && issue
-                .flow_keys()
-                .all(|key| self.flows.get(&(kind.clone(), key)).is_some_and(|earlier| *earlier <= severity))
+            && issue.flow_keys().all(|(key, part)| {
+                let mut earlier = self.flows.get(&(kind.clone(), key)).into_iter().flatten();
+                earlier.any(|(gravity, met)| *gravity <= severity && includes(met, &part))
+            })
     }
 }
 
@@ -141,29 +169,29 @@ impl Analysis {
 
     /// Sets aside what the baseline holds, and lists what has been resolved since.
     pub(crate) fn compare_with(&mut self, baseline: &Earlier) {
-        let mut earlier: HashMap<&str, Vec<&EarlierFinding>> = HashMap::new();
-        let (mut siblings, siblings_now) = (Siblings::default(), Siblings::of(&self.issues));
+        let mut earlier: HashMap<String, Vec<&EarlierFinding>> = HashMap::new();
         for finding in &baseline.findings {
-            earlier.entry(&finding.fingerprint).or_default().push(finding);
-            siblings.add(&finding.fingerprint, &finding.clusters, &finding.message);
+            earlier.entry(finding.identity()).or_default().push(finding);
         }
         for issue in self.issues.iter_mut().filter(|issue| issue.standing == Standing::Open) {
-            let same = earlier.get(&*issue.fingerprint()).into_iter().flatten();
+            let same = earlier.get(&issue.identity()).into_iter().flatten();
             let as_grave: Vec<_> =
                 same.filter(|finding| finding.severity <= issue.finding.severity).collect();
             let clusters: HashSet<&str> =
                 as_grave.iter().flat_map(|finding| &finding.clusters).map(String::as_str).collect();
-            let flows: HashSet<&FlowKey> = as_grave.iter().flat_map(|finding| &finding.flows).collect();
+            let flows: HashSet<&(FlowKey, Part)> =
+                as_grave.iter().flat_map(|finding| &finding.flows).collect();
             let reaches_no_further =
                 issue.finding.clusters.iter().all(|cluster| clusters.contains(&**cluster))
-                    && issue.flow_keys().all(|key| flows.contains(&key))
-                    && (!issue.flows.is_empty() || siblings.hold(issue, &siblings_now));
+                    && issue.flow_keys().all(|(key, part)| {
+                        flows.contains(&(key.clone(), None)) || flows.contains(&(key, part))
+                    });
             if !as_grave.is_empty() && reaches_no_further && !issue.is_blind_spot() {
                 issue.standing = Standing::AlreadyThere;
             }
         }
 
-        let present: BTreeSet<String> = self.issues.iter().map(Issue::fingerprint).collect();
+        let present: BTreeSet<String> = self.issues.iter().map(Issue::identity).collect();
         let seen: HashSet<Arc<str>> = self.clusters.iter().map(|cluster| cluster.id.clone()).collect();
         for (id, name) in baseline.clusters.iter().filter(|(id, _)| !seen.contains(id.as_str())) {
             let origin = Origin::new(id.as_str());
@@ -172,7 +200,7 @@ impl Analysis {
                 Severity::Unknown,
                 format!("{name} is in the baseline, but not in this run"),
             );
-            self.issues.push(finding.cause(&origin).in_cluster(&origin).into());
+            self.issues.push(finding.cause(&origin).in_cluster(&origin).hiding_nodes().into());
             // It stays in this report, so that it is still missed when this report is the baseline.
             let (id, name) = (origin.id, name.as_str().into());
             self.clusters.push(ClusterSummary {
@@ -196,7 +224,7 @@ impl Analysis {
             finding.severity != Severity::Note
                 // These also end when the scope drops out of sight altogether.
                 && !coverage::is_about_scope(&finding.rule)
-                && !present.contains(&finding.fingerprint)
+                && !present.contains(&finding.identity())
                 && !finding.clusters.iter().any(|cluster| unclear.contains(cluster.as_str()))
         };
         self.resolved = baseline.findings.iter().filter(is_resolved).cloned().collect();

@@ -3,11 +3,14 @@
 mod bystanders;
 pub(crate) mod coverage;
 pub(crate) mod evidence;
+pub(crate) mod files;
 mod flows;
 pub(crate) mod history;
+mod identity;
 pub(crate) mod limits;
+pub(crate) mod nodes;
 pub(crate) mod query;
-mod siblings;
+pub(crate) mod stand_ins;
 #[cfg(test)]
 mod tests;
 mod wording;
@@ -16,7 +19,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use serde::Serialize;
-use willjoin_model::{CLUSTERS_FOR_A_THREAD, Cluster, Finding, Model, NeedKind, Severity, in_shares};
+use willjoin_model::{CLUSTERS_FOR_A_THREAD, Cluster, Finding, Model, NeedKind, Origin, Severity, in_shares};
 
 use self::evidence::{Evidence, Hearing, Judge, ProbeAccount};
 pub(crate) use self::flows::Flow;
@@ -56,6 +59,7 @@ pub(crate) struct Analysis {
     pub(crate) not_checked: Vec<String>,
     /// What was read from each subscription and region.
     pub(crate) coverage: Vec<coverage::Coverage>,
+    pub(crate) files: files::Files,
     pub(crate) probes: Vec<ProbeAccount>,
     /// How many other clusters in the cloud were checked against the plan, which changes nothing for them.
     pub(crate) unaffected: usize,
@@ -139,19 +143,24 @@ impl Analysis {
     }
 }
 
-pub(crate) fn analyse(models: &[Model], stated: &[Assumption], evidence: &Evidence<'_>) -> Analysis {
+/// `stated` gives the assumptions that hold for a cluster.
+pub(crate) fn analyse(
+    models: &[Model],
+    stated: &(impl Fn(&Origin) -> Vec<Assumption> + Sync),
+    evidence: &Evidence<'_>,
+) -> Analysis {
     let hearing = Hearing::new(evidence, models);
     let mut found = FlowFindings::default();
     let mut clusters = Vec::new();
     for model in models {
         let check = |share: &[Cluster]| {
-            let (judge, mut found) = (Judge::new(&hearing, model, stated), FlowFindings::default());
+            let mut found = FlowFindings::default();
             let summary = |cluster: &Cluster| ClusterSummary {
                 id: cluster.origin.id.clone(),
                 name: cluster.name.clone(),
                 verdict: Verdict::Pass,
                 makes_nodes: cluster.pools.iter().any(|pool| pool.makes_nodes),
-                needs: found.check(&judge, cluster),
+                needs: found.check(&Judge::new(&hearing, model, &stated(&cluster.origin)), cluster),
             };
             (share.iter().map(summary).collect::<Vec<_>>(), found)
         };
@@ -166,7 +175,7 @@ pub(crate) fn analyse(models: &[Model], stated: &[Assumption], evidence: &Eviden
     assumptions.extend(models.iter().flat_map(|model| model.assumptions.clone()));
     let not_checked: BTreeSet<String> = models.iter().flat_map(|model| model.not_checked.clone()).collect();
     let probes = hearing.into_accounts();
-    let direct = models.iter().flat_map(|model| model.findings.clone());
+    let direct = models.iter().flat_map(|model| model.findings.iter().cloned().chain(nodes::findings(model)));
     let direct = direct.chain(probes.iter().filter_map(ProbeAccount::finding)).map(Issue::from);
     let mut analysis = Analysis {
         issues: direct.chain(found.into_issues()).collect(),
@@ -175,6 +184,7 @@ pub(crate) fn analyse(models: &[Model], stated: &[Assumption], evidence: &Eviden
         assumptions: assumptions.into_iter().collect(),
         not_checked: not_checked.into_iter().collect(),
         coverage: Vec::new(),
+        files: files::Files::default(),
         probes,
         unaffected: 0,
         changes_shared: models.iter().any(|model| model.changes_shared),

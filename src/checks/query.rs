@@ -4,7 +4,8 @@ use std::net::IpAddr;
 use std::sync::Arc;
 
 use willjoin_model::{
-    Addr, Extent, Holds, IpSet, Model, Name, NamePattern, Need, NeedKind, Protocol, Source, Target,
+    Addr, Extent, Holds, IpSet, Model, Name, NamePattern, Need, NeedKind, Origin, Protocol, Segment, Source,
+    Target,
 };
 
 use crate::sim::assumption::Assumption;
@@ -13,6 +14,8 @@ use crate::sim::{Outcome, Simulator};
 /// A pool or a subnet that the user may mean.
 struct Start<'m> {
     model: &'m Model,
+    /// The pool's cluster, or the subnet.
+    owner: &'m Origin,
     /// How to name it and no other.
     name: String,
     sources: Vec<Arc<Source>>,
@@ -22,7 +25,7 @@ struct Start<'m> {
 /// Simulates a connection from the pool, subnet or address `from`. The error says what to type instead.
 pub(crate) fn trace(
     models: &[Model],
-    stated: &[Assumption],
+    stated: impl Fn(&Origin) -> Vec<Assumption>,
     from: &str,
     host: &str,
     protocol: Protocol,
@@ -42,7 +45,8 @@ pub(crate) fn trace(
         }
         several => return Err(format!("--from {from}: could be any of {}", names(several))),
     };
-    let simulator = Simulator::new(&start.model.network, stated);
+    let stated = stated(start.owner);
+    let simulator = Simulator::new(&start.model.network, &stated);
     Ok(Outcome::all(start.sources.iter().map(|source| {
         let pools = start.model.clusters.iter().flat_map(|cluster| &cluster.pools);
         let mut needs: Vec<&Need> =
@@ -71,7 +75,7 @@ fn pools<'m>(model: &'m Model, wanted: Option<&str>) -> Vec<Start<'m>> {
         if !sources.is_empty()
             && wanted.is_none_or(|wanted| [&name, &*pool.name, &*pool.origin.id].contains(&wanted))
         {
-            starts.push(Start { model, name, sources, needs: &pool.needs });
+            starts.push(Start { model, owner: &cluster.origin, name, sources, needs: &pool.needs });
         }
     }
     starts
@@ -79,9 +83,9 @@ fn pools<'m>(model: &'m Model, wanted: Option<&str>) -> Vec<Start<'m>> {
 
 fn subnets<'m>(model: &'m Model, wanted: &str) -> Vec<Start<'m>> {
     let range = IpSet::parse(wanted);
-    let sources = model.segments.iter().filter_map(|subnet| {
+    let start = |subnet: &'m Segment| {
         let segment = &subnet.source;
-        match &range {
+        let source = match &range {
             Some(range) => {
                 (segment.addr.extent == Extent::Each && segment.addr.range.covers(range)).then(|| {
                     Arc::new(Source {
@@ -91,11 +95,16 @@ fn subnets<'m>(model: &'m Model, wanted: &str) -> Vec<Start<'m>> {
                 })
             }
             None => subnet.is_called(wanted).then(|| segment.clone()),
-        }
-    });
-    sources
-        .map(|source| Start { model, name: source.origin.id.to_string(), sources: vec![source], needs: &[] })
-        .collect()
+        }?;
+        Some(Start {
+            model,
+            owner: &segment.origin,
+            name: segment.origin.id.to_string(),
+            sources: vec![source],
+            needs: &[],
+        })
+    };
+    model.segments.iter().filter_map(start).collect()
 }
 
 /// Where a pool's ordinary traffic starts, in each of its subnets. Other needs may have ways of their own.

@@ -20,7 +20,8 @@ struct Tally {
 impl Tally {
     fn add(&mut self, folder: &Path, entries: &[Entry<'_>]) {
         let verdict = |entries: &[Entry<'_>]| {
-            analyse(&Clouds::lower(entries, &[], None).into_models(), &[], &Default::default()).verdict()
+            analyse(&Clouds::lower(entries, &[], None).into_models(), &|_| Vec::new(), &Default::default())
+                .verdict()
         };
         let whole = verdict(entries);
         for hidden in 0..entries.len() {

@@ -44,7 +44,7 @@ pub(super) fn sender(addr: &Addr) -> String {
     }
 }
 
-fn list<'a>(names: impl Iterator<Item = &'a str>) -> String {
+pub(super) fn list<'a>(names: impl Iterator<Item = &'a str>) -> String {
     let mut seen = HashSet::new();
     let names: Vec<&str> = names.filter(|name| seen.insert(*name)).collect();
     match (names.split_at_checked(NAMES_SHOWN), names.split_last()) {

@@ -7,14 +7,14 @@ use anyhow::Context;
 
 use super::gate::{self, GateArgs, History};
 use super::{Exit, output};
-use crate::apply::{self, Arguments, Runner, Tool};
+use crate::apply::{Arguments, Plan, Runner, Tool};
 use crate::input::{self, CloudArgs, InputArgs};
 use crate::report::Format;
 
 const EXIT_CODES: &str =
     "Exit codes: Terraform's own; or 1 blocked or declined, 2 willjoin could not run, 3 unknown";
 
-/// With `-detailed-exitcode`, this says that the plan has changes.
+/// With `-detailed-exitcode`, this says that the plan has changes. A wrapper may turn it into 0.
 const HAS_CHANGES: u8 = 2;
 
 #[derive(Debug, clap::Args)]
@@ -44,9 +44,10 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args) -> anyhow::Result<Exit> {
-    let mut arguments = Arguments::parse(&args.arguments)?;
-    args.gate.spare(&args.with)?;
+    let mut arguments = Arguments::with_environment(&args.arguments)?;
     let runner = Runner::new(args.tool, arguments.directory.clone())?;
+    let saved = arguments.saved_plan.as_ref().map(|saved| runner.directory().join(saved));
+    args.gate.refuse_to_replace(&args.with.iter().chain(&saved).collect::<Vec<_>>(), None)?;
     // Only its owner can enter the folder, and it is removed on every way out of here.
     let mut folder = tempfile::Builder::new();
     #[cfg(unix)]
@@ -55,30 +56,23 @@ pub(super) fn run(args: &Args) -> anyhow::Result<Exit> {
     let folder_path = std::path::absolute(folder.path())?;
     let (plan, json) = (folder_path.join("plan.tfplan"), folder_path.join("plan.json"));
 
-    let needs_approval = match &arguments.saved_plan {
+    let code = match &saved {
         // The copy cannot change between the check and the apply.
         Some(saved) => {
-            let saved = runner.directory().join(saved);
-            std::fs::copy(&saved, &plan).with_context(|| saved.display().to_string())?;
-            match runner.run("show", &arguments.display, &plan)? {
-                0 => false,
-                code => return Ok(Exit::Terraform(code)),
-            }
+            std::fs::copy(saved, &plan).with_context(|| saved.display().to_string())?;
+            runner.run("show", &arguments.display, &plan)?
         }
         None => {
             let mut out = OsString::from("-out=");
             out.push(&plan);
-            match runner.run(
-                "plan",
-                &[&arguments.planning[..], &["-detailed-exitcode".into()]].concat(),
-                Path::new(&out),
-            )? {
-                0 => false,
-                HAS_CHANGES => !arguments.is_approved,
-                code => return Ok(Exit::Terraform(code)),
-            }
+            arguments.planning.push("-detailed-exitcode".into());
+            runner.run("plan", &arguments.planning, Path::new(&out))?
         }
     };
+    let reports_changes = saved.is_none() && code == HAS_CHANGES;
+    if code != 0 && !reports_changes {
+        return Ok(Exit::Terraform(code));
+    }
     match runner.show_json(&plan, &json)? {
         0 => {}
         code => return Ok(Exit::Terraform(code)),
@@ -94,7 +88,9 @@ pub(super) fn run(args: &Args) -> anyhow::Result<Exit> {
         output::print("\nwilljoin stopped here. Nothing was applied.\n")?;
         return Ok(verdict);
     }
-    if needs_approval {
+    let planned = Plan::read(&json)?;
+    let has_changes = reports_changes || planned.has_changes(arguments.is_refresh_only);
+    if has_changes && saved.is_none() && !arguments.is_approved {
         anyhow::ensure!(arguments.may_ask, "-input=false leaves no way to ask: add -auto-approve");
         output::print(
             "\nDo you want to perform these actions?\n  Only 'yes' will be accepted to approve.\n\n  Enter a value: ",
@@ -104,7 +100,7 @@ pub(super) fn run(args: &Args) -> anyhow::Result<Exit> {
             return Ok(Exit::Fail);
         }
     }
-    if !arguments.variables.is_empty() && apply::has_ephemeral_variables(&json)? {
+    if planned.has_ephemeral_variables() {
         arguments.applying.append(&mut arguments.variables);
     }
     runner.run("apply", &arguments.applying, &plan).map(Exit::Terraform)

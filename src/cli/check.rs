@@ -31,7 +31,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args) -> anyhow::Result<Exit> {
-    args.gate.spare(&args.input.inputs)?;
+    args.gate.refuse_to_replace(&args.input.inputs, args.baseline.as_deref())?;
     let history = History {
         only_new: args.only_new,
         baseline: args.baseline.as_deref(),

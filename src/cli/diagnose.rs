@@ -31,12 +31,13 @@ pub(super) fn run(args: &Args) -> anyhow::Result<Exit> {
         ))?;
         return Ok(Exit::Unknown);
     };
-    let summary = format!("{}\n{}\n", failure.what, failure.why);
+    let summary = report::plain_lines(&format!("{}\n{}", failure.what, failure.why));
     if args.input.is_empty() {
         return output::print(&summary).map(|()| Exit::Pass);
     }
     let loaded = input::load(&args.input)?;
-    let mut analysis = checks::analyse(&loaded.models, &loaded.policy.assumptions(), &loaded.evidence()?);
+    let policies = &loaded.policies;
+    let mut analysis = checks::analyse(&loaded.models, &|of| policies.assumptions(of), &loaded.evidence()?);
     checks::limits::of_analysis(&analysis).map_err(|limit| loaded.redactor.error(&limit))?;
     let errors = analysis.count(Severity::Error);
     analysis.issues.retain(|issue| failure.is_explained_by(issue));

@@ -1,6 +1,6 @@
 //! What `check` and `apply` share: analyse the inputs, write the reports, and choose the exit code.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 use willjoin_model::Severity;
@@ -26,9 +26,17 @@ pub(super) struct GateArgs {
 }
 
 impl GateArgs {
-    /// Refuses a report that would replace one of the inputs.
-    pub(super) fn spare(&self, inputs: &[PathBuf]) -> anyhow::Result<()> {
-        self.output.iter().try_for_each(|(_, path)| output::spare(path, inputs))
+    /// Refuses a report that would replace an input. Only a JSON report may take the place of the baseline.
+    pub(super) fn refuse_to_replace(
+        &self,
+        inputs: &[impl AsRef<Path>],
+        baseline: Option<&Path>,
+    ) -> anyhow::Result<()> {
+        for (format, path) in &self.output {
+            output::refuse_to_replace(path, inputs, None)?;
+            output::refuse_to_replace(path, baseline.filter(|_| *format != Format::Json).as_slice(), None)?;
+        }
+        Ok(())
     }
 }
 
@@ -43,7 +51,7 @@ enum FailOn {
 #[derive(Default)]
 pub(super) struct History<'a> {
     pub(super) only_new: bool,
-    pub(super) baseline: Option<&'a std::path::Path>,
+    pub(super) baseline: Option<&'a Path>,
     /// Whether `--cluster` leaves the baseline's other clusters out on purpose.
     pub(super) is_one_cluster: bool,
 }
@@ -54,21 +62,31 @@ pub(super) fn run(
     format: Format,
     history: &History<'_>,
 ) -> anyhow::Result<Exit> {
+    args.refuse_to_replace(
+        &loaded.files.read.iter().map(|file| &file.name).collect::<Vec<_>>(),
+        history.baseline,
+    )?;
+    if history.only_new {
+        loaded.require_a_change()?;
+    }
     let baseline = history.baseline.map(baseline::read).transpose()?;
-    let assumptions = loaded.policy.assumptions();
     let evidence = loaded.evidence()?;
-    let analyse = |models| {
-        let mut analysis = checks::analyse(models, &assumptions, &evidence);
-        loaded.policy.regrade(&mut analysis);
-        analysis
-    };
+    let policies = &loaded.policies;
+    let analyse = |models| checks::analyse(models, &|of| policies.assumptions(of), &evidence);
     let mut analysis = analyse(&loaded.models);
+    if let Some(stand_ins) = loaded.stand_ins()? {
+        analysis.add_losses(&stand_ins);
+    }
     checks::limits::of_analysis(&analysis).map_err(|limit| loaded.redactor.error(&limit))?;
+    loaded.name_remote_states(analysis.issues.iter_mut().map(|issue| &mut issue.finding));
+    policies.regrade(&mut analysis);
     analysis.coverage.clone_from(&loaded.coverage);
+    analysis.files.clone_from(&loaded.files);
     let only_new = history.only_new && analysis.open().any(|issue| issue.finding.severity != Severity::Note);
     let bystanders = loaded.bystanders();
     if only_new || !bystanders.is_empty() {
-        let before = analyse(&loaded.models_before()?);
+        let mut before = analyse(&loaded.models_before()?);
+        policies.regrade(&mut before);
         analysis.drop_unaffected(&bystanders, &before);
         if only_new {
             analysis.keep_introduced(&before);
@@ -82,7 +100,8 @@ pub(super) fn run(
         }
         analysis.compare_with(&baseline);
     }
-    loaded.policy.waive(&mut analysis);
+    loaded.ask_for_sources(&mut analysis);
+    policies.waive(&mut analysis);
 
     // Files first: they are wanted even if nobody reads standard output to its end.
     for (format, path) in &args.output {

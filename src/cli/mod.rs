@@ -68,7 +68,7 @@ pub(crate) fn run() -> ExitCode {
         Command::Completions(args) => completions::run::<Cli>(&args),
     };
     let exit = result.unwrap_or_else(|error| {
-        output::remark(&format!("error: {error:#}\n"));
+        output::remark(&crate::report::plain_lines(&format!("error: {error:#}")));
         Exit::CouldNotRun
     });
     ExitCode::from(match exit {

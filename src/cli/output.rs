@@ -1,13 +1,15 @@
 //! Where results go: standard output, or a file that is replaced whole.
 
 use std::io::{ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anstream::ColorChoice;
 use anstream::adapter::strip_str;
 use anyhow::Context;
+use same_file::Handle;
 
-use crate::input::UNFINISHED;
+use crate::checks::files::FileKind;
+use crate::input::{self, UNFINISHED};
 
 /// Makes a write past `ulimit -f` an error like a full disk, where it would otherwise kill the process.
 pub(super) fn survive_size_limit() {
@@ -32,12 +34,26 @@ pub(super) fn remark(text: &str) {
     let _ = anstream::stderr().write_all(text.as_bytes());
 }
 
-/// Refuses an output file that is one of the inputs, such as a state with no other copy.
-pub(super) fn spare(path: &Path, inputs: &[PathBuf]) -> anyhow::Result<()> {
-    let file = |path: &Path| path.canonicalize().ok().filter(|path| path.is_file());
-    let is_input =
-        file(path).is_some_and(|output| inputs.iter().any(|input| file(input).as_ref() == Some(&output)));
-    anyhow::ensure!(!is_input, "{} is an input, and the output would replace it", path.display());
+/// Refuses an output that would replace one of `inputs`, or any other file that holds an input, such as a state
+/// with no other copy. An earlier output of the kind that it `writes` may go.
+pub(super) fn refuse_to_replace(
+    path: &Path,
+    inputs: &[impl AsRef<Path>],
+    writes: Option<FileKind>,
+) -> anyhow::Result<()> {
+    if !path.is_file() {
+        return Ok(());
+    }
+    let is_named = inputs
+        .iter()
+        .map(AsRef::as_ref)
+        .any(|input| input.is_file() && same_file::is_same_file(path, input).unwrap_or(false));
+    let holds_input = || input::kind_of(path).is_some_and(|kind| Some(kind) != writes);
+    anyhow::ensure!(
+        !is_named && !holds_input(),
+        "{} is an input, and the output would replace it",
+        path.display()
+    );
     Ok(())
 }
 
@@ -49,9 +65,17 @@ pub(super) fn save(path: &Path, text: &str) -> anyhow::Result<()> {
 
 fn replace(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
     let existing = path.metadata().ok();
-    if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
-        // A device or a pipe, which a rename would replace rather than fill.
-        return std::fs::write(path, bytes);
+    // Through a new handle, this and the stream's own writes would land on top of each other.
+    let is_stream = |stream: std::io::Result<Handle>| {
+        path.is_file() && stream.is_ok_and(|stream| Handle::from_path(path).is_ok_and(|own| own == stream))
+    };
+    if is_stream(Handle::stdout()) {
+        return std::io::stdout().write_all(bytes);
+    } else if is_stream(Handle::stderr()) {
+        return std::io::stderr().write_all(bytes);
+    } else if existing.as_ref().is_some_and(|existing| !existing.is_file() || is_descriptor(path)) {
+        // A rename would replace a device or a pipe rather than fill it.
+        return std::fs::File::options().append(true).open(path)?.write_all(bytes);
     }
     let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let directory = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
@@ -65,4 +89,16 @@ fn replace(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
     file.as_file_mut().write_all(bytes)?;
     file.as_file().sync_all()?;
     file.persist(&path).map(drop).map_err(|error| error.error)
+}
+
+/// Whether the path, or a link that it leads through, names a file that the caller has opened, as `/dev/fd/3` does.
+fn is_descriptor(path: &Path) -> bool {
+    const MOST_LINKS: usize = 40;
+    let links = std::iter::successors(Some(path.to_owned()), |link| {
+        Some(link.parent()?.join(link.read_link().ok()?))
+    });
+    let mut directories = links.take(MOST_LINKS).filter_map(|link| link.parent()?.canonicalize().ok());
+    directories.any(|directory| {
+        directory.ends_with("fd") && (directory.starts_with("/dev") || directory.starts_with("/proc"))
+    })
 }

@@ -8,6 +8,7 @@ use anyhow::{Context, bail, ensure};
 use clap::builder::Resettable;
 
 use super::{Exit, output};
+use crate::checks::files::FileKind;
 use crate::input::{self, InputArgs};
 use crate::probe::targets::{METADATA, Role, Target};
 use crate::probe::{self, DNS_PORT, Endpoint, Planned, ProxyUrl, Redirect, Seen, Settings, Summary, Targets};
@@ -88,7 +89,9 @@ enum Imds {
 
 pub(super) fn run(args: &Args) -> anyhow::Result<Exit> {
     ensure!(cfg!(feature = "probe"), probe::NOT_BUILT);
-    args.output.iter().try_for_each(|path| output::spare(path, &args.input.inputs))?;
+    let writes = if args.list { FileKind::ProbeTargets } else { FileKind::ProbeResult };
+    let named: Vec<_> = args.input.inputs.iter().chain(&args.ca_file).collect();
+    args.output.iter().try_for_each(|path| output::refuse_to_replace(path, &named, Some(writes)))?;
     let url =
         args.proxy.clone().or_else(|| std::env::var("WILLJOIN_PROXY").ok().filter(|url| !url.is_empty()));
     let proxy = url.as_deref().map(ProxyUrl::parse).transpose().context("--proxy")?;

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::{Exit, output};
+use crate::checks::files::FileKind;
 use crate::input::{self, LiveArgs};
 use crate::report;
 
@@ -28,7 +29,9 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args) -> anyhow::Result<Exit> {
-    args.output.iter().try_for_each(|path| output::spare(path, &args.inputs))?;
+    args.output
+        .iter()
+        .try_for_each(|path| output::refuse_to_replace(path, &args.inputs, Some(FileKind::Snapshot)))?;
     let (scopes, coverage) = input::read_clouds(&args.inputs, args.source_dir.as_deref(), &args.live)?;
     anyhow::ensure!(
         !scopes.is_empty(),

@@ -46,7 +46,7 @@ pub(super) fn run(args: &Args) -> anyhow::Result<Exit> {
         Transport::Udp => Protocol::Udp,
     };
     let outcome =
-        query::trace(&loaded.models, &loaded.policy.assumptions(), &args.from, host, protocol, *port)
+        query::trace(&loaded.models, |of| loaded.policies.assumptions(of), &args.from, host, protocol, *port)
             .and_then(|outcome| limits::of_flow(&outcome).map(|()| outcome))
             .map_err(|message| loaded.redactor.error(&message))?;
     let status = outcome.status();

@@ -2,8 +2,8 @@
 
 use willjoin_inventory::{Entry, Reading};
 use willjoin_kubernetes::{Cloud, Installation, Version};
-use willjoin_model::Model;
-use willjoin_terraform::Document;
+use willjoin_model::{Model, Segment};
+use willjoin_terraform::{Document, Observed};
 
 use crate::platform::{self, Proposal, Trial};
 
@@ -15,7 +15,7 @@ impl Clouds {
         let azure = willjoin_azure::lower(&willjoin_azure::Inventory::read(entries, readings), upgrade_to);
         let aws = willjoin_aws::lower(&willjoin_aws::Inventory::read(entries, readings), upgrade_to);
         let mut clouds = Self(vec![(Cloud::Azure, azure), (Cloud::Aws, aws)]);
-        clouds.install(&platform::installations(entries), true);
+        clouds.install(&platform::installations(entries));
         clouds
     }
 
@@ -46,18 +46,36 @@ impl Clouds {
             clouds = lower(documents);
         }
         installations.sort_by(|a, b| a.origin.cmp(&b.origin));
-        clouds.install(&installations, given > 0 || !readings.is_empty());
+        clouds.install(&installations);
         Ok(clouds)
+    }
+
+    /// For each subnet, the clusters that could be in it. Their addresses start with its name in `subnets`.
+    pub(super) fn stand_ins(
+        entries: &[Entry<'_>],
+        readings: &[Reading],
+        subnets: &[(String, &Model, &Segment)],
+    ) -> Vec<Vec<Observed>> {
+        let (azure, aws) = (
+            willjoin_azure::Inventory::read(entries, readings),
+            willjoin_aws::Inventory::read(entries, readings),
+        );
+        let clusters = |(name, model, subnet): &(String, &Model, &Segment)| {
+            let mut objects = willjoin_azure::stand_ins(&azure, subnet, name);
+            objects.extend(willjoin_aws::stand_ins(&aws, &model.segments, subnet, name));
+            objects
+        };
+        subnets.iter().map(clusters).collect()
     }
 
     pub(crate) fn into_models(self) -> Vec<Model> {
         self.0.into_iter().map(|(_, model)| model).collect()
     }
 
-    fn install(&mut self, installations: &[Installation], has_network: bool) {
+    fn install(&mut self, installations: &[Installation]) {
         for (cloud, model) in &mut self.0 {
             let own = installations.iter().filter(|installation| installation.cloud == *cloud);
-            own.for_each(|installation| installation.add_to(model, has_network));
+            own.for_each(|installation| installation.add_to(model));
         }
     }
 

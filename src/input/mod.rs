@@ -1,7 +1,10 @@
 //! Reads the inputs, and turns them into models.
 
+mod account;
 mod clouds;
-mod files;
+mod directory;
+mod file;
+mod layers;
 mod live;
 mod node;
 mod observed;
@@ -9,8 +12,12 @@ mod pick;
 mod probes;
 mod recognised;
 mod region;
+mod sourceless;
 mod terraform;
+mod unplanned;
+mod unreadable;
 
+use std::cell::OnceCell;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -21,19 +28,20 @@ use jiff::{SignedDuration, Timestamp};
 use willjoin_inventory::{Entry, Reading};
 use willjoin_model::{Model, Origin, Severity};
 use willjoin_snapshot::Scope;
-use willjoin_terraform::Document;
+use willjoin_terraform::{Document, Resource};
 
+use self::account::Account;
 pub(crate) use self::clouds::Clouds;
-use self::files::File;
-pub(crate) use self::files::UNFINISHED;
+pub(crate) use self::directory::UNFINISHED;
 pub(crate) use self::live::LiveArgs;
 use self::node::NodeArgs;
 use self::recognised::Recognised;
 pub(crate) use self::region::load_region;
 use crate::checks::coverage::{self, Coverage};
 use crate::checks::evidence::{Evidence, Probe};
+use crate::checks::files::{FileKind, Files};
 use crate::platform::ProposalArgs;
-use crate::policy::{Policy, Search};
+use crate::policy::Policies;
 use crate::probe::{Planned, Targets};
 use crate::report::{Redactor, Repository, Run};
 use crate::{platform, registry};
@@ -119,7 +127,8 @@ impl InputArgs {
 /// The inputs, ready to be simulated.
 pub(crate) struct Loaded {
     pub(crate) models: Vec<Model>,
-    pub(crate) policy: Policy,
+    pub(crate) policies: Policies,
+    pub(crate) files: Files,
     /// Knows the sensitive values of the inputs. Every output passes through it.
     pub(crate) redactor: Redactor,
     pub(crate) run: Run,
@@ -127,9 +136,12 @@ pub(crate) struct Loaded {
     pub(crate) target_lists: Vec<Targets>,
     probes: Vec<Probe>,
     documents: Vec<Document>,
+    documents_before: OnceCell<Vec<Document>>,
     readings: Vec<Reading>,
     /// Whether every cluster of the readings counts in full.
     is_audit: bool,
+    /// Whether a cluster that is in no input is tried.
+    has_trial: bool,
 }
 
 impl Loaded {
@@ -152,13 +164,42 @@ impl Loaded {
         Ok(Evidence { probes: &self.probes, planned: self.planned() })
     }
 
+    /// The resource that an origin's id names, and its document.
+    fn resource(&self, id: &str) -> Option<(&Document, Resource<'_>)> {
+        let mut found = self
+            .documents
+            .iter()
+            .filter_map(|document| Some((document, document.resource(Origin::unqualified(id))?)));
+        found.find(|(_, resource)| *resource.origin().id == *id)
+    }
+
+    fn documents_before(&self) -> anyhow::Result<&[Document]> {
+        if let Some(documents) = self.documents_before.get() {
+            return Ok(documents);
+        }
+        let documents = self.documents.iter().map(Document::prior).collect::<Result<_, _>>()?;
+        Ok(self.documents_before.get_or_init(|| documents))
+    }
+
     /// The clouds as they are before the plans.
     pub(crate) fn models_before(&self) -> anyhow::Result<Vec<Model>> {
-        let documents = self.documents.iter().map(Document::prior).collect::<Result<Vec<_>, _>>()?;
-        let entries = Entry::all(&documents, &self.readings);
+        let entries = Entry::all(self.documents_before()?, &self.readings);
         let mut models = Clouds::lower(&entries, &self.readings, None).into_models();
-        models.iter_mut().for_each(|model| platform::add_needs(model, &self.policy.needs));
+        models.iter_mut().for_each(|model| platform::add_needs(model, |of| self.policies.needs(of)));
         Ok(models)
+    }
+
+    /// Refuses inputs that only say what exists, for `--only-new` would excuse every fault in them.
+    pub(crate) fn require_a_change(&self) -> anyhow::Result<()> {
+        let has_installer = self.files.read.iter().any(|file| file.kind == FileKind::InstallerFile);
+        let existing =
+            self.documents.iter().chain(self.readings.iter().map(|reading| &reading.document)).next();
+        match existing
+            .filter(|_| !has_installer && !self.has_trial && !self.documents.iter().any(Document::is_plan))
+        {
+            Some(existing) => Err(unplanned::nothing_to_compare(existing.name())),
+            None => Ok(()),
+        }
     }
 
     /// The clusters that were read along with a plan, and of which it holds no part.
@@ -185,30 +226,37 @@ pub(crate) fn load(args: &InputArgs) -> anyhow::Result<Loaded> {
         input: inputs.first().map(|input| input.display().to_string()).unwrap_or_default(),
         repository: Repository::of_working_directory(),
     };
-    // A plan that is kept apart from its sources may lie in a folder that anybody can write to.
-    let directories: Vec<&Path> = match &args.source_dir {
-        Some(directory) => vec![directory],
-        None if inputs.is_empty() => vec![Path::new(".")],
-        None => inputs
-            .iter()
-            .map(|input| if input.is_dir() { input } else { files::directory_of(input) })
-            .collect(),
-    };
-    let search = Search { given: &args.config, directories: &directories };
-    let policy = Policy::load(&search, &registry::rules(), run.now.to_zoned(TimeZone::UTC).date())?;
+    let source_dir = args.source_dir.as_deref();
+    let parsed = std::mem::take(&mut recognised.terraform).parse(source_dir)?;
+    let has_others =
+        args.cloud.live.is_audit() || recognised.read.iter().any(|(_, kind)| *kind != FileKind::State);
+    unplanned::refuse_states(&parsed, has_others)?;
+    unplanned::refuse_sources(&recognised.passed_over, &parsed, source_dir, &inputs)?;
+    let terraform::Parsed { mut documents, files, siblings } = parsed;
+    let mut scopes = recognised.observed.take_scopes();
+    let probes = recognised.probes.take_results(run.now, args.cloud.max_age);
+    let account = Account { recognised: &recognised, source_dir };
+    let today = run.now.to_zoned(TimeZone::UTC).date();
+    let mut policies = Policies::load(&args.config, &account.homes(), &registry::rules(), today)?;
 
-    let mut documents = recognised.terraform.parse(args.source_dir.as_deref())?;
-    let mut scopes = recognised.observed.into_scopes();
     scopes.extend(args.cloud.live.read(&Entry::all(&documents, &[]), args.cluster.as_deref(), run.now)?);
     let (readings, coverage) = observed::readings(scopes, &documents, run.now, args.cloud.max_age);
 
-    let proposals: Vec<_> = policy.clusters.iter().cloned().chain(args.proposal.proposal()).collect();
-    let upgrade_to = args.nodes.kubernetes_version;
+    let proposals: Vec<_> = policies.clusters().into_iter().chain(args.proposal.proposal()).collect();
+    let (installations, upgrade_to) = (recognised.installations.clone(), args.nodes.kubernetes_version);
     let mut models =
-        Clouds::load(&mut documents, &readings, recognised.installations, &proposals, upgrade_to)?
-            .into_models();
-    models.iter_mut().for_each(|model| platform::add_needs(model, &policy.needs));
-    models.extend([recognised.nodes.lower(&args.nodes), terraform::remarks(&documents)]);
+        Clouds::load(&mut documents, &readings, installations, &proposals, upgrade_to)?.into_models();
+    if policies.differ() {
+        account.place(&mut policies, &documents, &files, &readings, &models);
+    }
+    models.iter_mut().for_each(|model| platform::add_needs(model, |of| policies.needs(of)));
+    let nodes = recognised.nodes.lower(&args.nodes, &models);
+    models.extend([
+        nodes,
+        terraform::remarks(&documents),
+        platform::unmodelled::account(&Entry::all(&documents, &[])),
+    ]);
+    let files = account.files(&siblings, &documents, &policies);
 
     let is_audit =
         args.cloud.live.is_audit() || !coverage.is_empty() && !documents.iter().any(Document::is_plan);
@@ -230,11 +278,13 @@ pub(crate) fn load(args: &InputArgs) -> anyhow::Result<Loaded> {
     }
     models.push(Model { findings, ..Model::default() });
     let is_audit = is_audit || args.cluster.is_some();
-    let probes = recognised.probes.take_results(run.now, args.cloud.max_age);
     let target_lists = recognised.probes.lists;
     Ok(Loaded {
         models,
-        policy,
+        policies,
+        files,
+        documents_before: OnceCell::new(),
+        has_trial: !proposals.is_empty(),
         redactor,
         run,
         coverage,
@@ -252,7 +302,7 @@ pub(crate) fn read_clouds(
     source_dir: Option<&Path>,
     live: &LiveArgs,
 ) -> anyhow::Result<(Vec<Scope>, Vec<Coverage>)> {
-    let documents = Recognised::of(plans, source_dir)?.terraform.parse(source_dir)?;
+    let documents = Recognised::of(plans, source_dir)?.terraform.parse(source_dir)?.documents;
     let now = now()?;
     let scopes = live.around_plans().read(&Entry::all(&documents, &[]), None, now)?;
     terraform::within_limits(&documents)?;
@@ -268,7 +318,21 @@ pub(crate) fn now() -> anyhow::Result<Timestamp> {
     time.context("SOURCE_DATE_EPOCH is not a number of seconds")
 }
 
-/// Reads a log, in whatever encoding. Bytes that are not text do not make the rest unreadable.
+/// Reads a log. Bytes that are not text do not make the rest unreadable.
 pub(crate) fn read_log(path: &Path) -> anyhow::Result<String> {
-    Ok(willjoin_text::decode_lossy(&File::read(path)?.bytes).into_owned())
+    let read = || anyhow::Ok(willjoin_text::decode(&file::bytes_of(path)?)?.into_owned());
+    read().with_context(|| file::File::at(path, true).name)
+}
+
+/// What a file holds, if it is something that willjoin or Terraform takes as input.
+pub(crate) fn kind_of(path: &Path) -> Option<FileKind> {
+    let name = path.file_name()?.to_string_lossy();
+    let is_source =
+        willjoin_terraform::is_source(&name) || name.ends_with(".tfvars") || name.ends_with(".tfvars.json");
+    match &*name {
+        _ if is_source => Some(FileKind::Source),
+        "willjoin.toml" => Some(FileKind::Configuration),
+        _ if name.ends_with(".tfstate") => Some(FileKind::State),
+        _ => Recognised::kind_of(path),
+    }
 }

@@ -4,12 +4,8 @@ use clap::ValueEnum;
 use willjoin_kubernetes::{NodeFile, Options, Version};
 use willjoin_model::{Model, Os};
 
-use super::files::File;
-
-/// Source and prose, which quote node files without being any.
-const NEVER: &[&str] = &[".hcl", ".md", ".tf", ".tf.json", ".tfvars", ".tofu"];
-/// Templates and logs, which count only when they are named. A plan holds what a template renders to.
-const ONLY_IF_NAMED: &[&str] = &[".j2", ".log", ".tftpl", ".tmpl", ".tpl"];
+use super::file::File;
+use crate::checks::files::FileKind;
 
 /// What the user says of the nodes.
 #[derive(Debug, Default, clap::Args)]
@@ -29,31 +25,30 @@ enum NodeOs {
     Windows,
 }
 
-pub(super) fn may_read(file: &File, is_named: bool) -> bool {
-    let ends_in = |endings: &[&str]| endings.iter().any(|ending| file.name.ends_with(ending));
-    !ends_in(NEVER) && (is_named || !ends_in(ONLY_IF_NAMED))
-}
-
 #[derive(Default)]
 pub(super) struct NodeFiles(Vec<NodeFile>);
 
 impl NodeFiles {
-    /// Gives the file back if it is no node file, or was found in a directory and says nothing of nodes.
-    pub(super) fn add(&mut self, file: File, is_named: bool) -> anyhow::Result<Option<File>> {
-        if !may_read(&file, is_named) {
-            return Ok(Some(file));
-        }
-        let node = NodeFile::parse(&file.name, &file.bytes)?.filter(|node| is_named || !node.is_empty());
-        let Some(node) = node else { return Ok(Some(file)) };
-        self.0.push(node);
-        Ok(None)
+    /// Gives `None` if it is no node file, or was found in a directory and says nothing of nodes.
+    pub(super) fn add(&mut self, file: &File, text: &str) -> anyhow::Result<Option<FileKind>> {
+        let node = NodeFile::parse(&file.name, text)?.filter(|node| file.is_named || !node.is_empty());
+        Ok(node.map(|node| {
+            self.0.push(node);
+            FileKind::NodeFile
+        }))
     }
 
-    pub(super) fn lower(&self, args: &NodeArgs) -> Model {
+    pub(super) fn lower(&self, args: &NodeArgs, clouds: &[Model]) -> Model {
         let os = args.node_os.map(|os| match os {
             NodeOs::Linux => Os::Linux,
             NodeOs::Windows => Os::Windows,
         });
-        willjoin_kubernetes::lower(&self.0, Options { version: args.kubernetes_version, os })
+        let clusters = clouds.iter().flat_map(|model| &model.clusters);
+        let versions: Vec<_> =
+            clusters.map(|cluster| cluster.version.as_deref().and_then(Version::parse)).collect();
+        let agree =
+            versions.windows(2).all(|pair| matches!(pair, [Some(a), Some(b)] if a.minor() == b.minor()));
+        let cluster_version = versions.first().copied().flatten().filter(|_| agree);
+        willjoin_kubernetes::lower(&self.0, Options { version: args.kubernetes_version, cluster_version, os })
     }
 }

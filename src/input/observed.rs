@@ -8,9 +8,9 @@ use willjoin_snapshot::{Cloud, Export, Scope};
 use willjoin_terraform::Document;
 use willjoin_text::json;
 
-use super::files::File;
-use super::node;
+use super::file::File;
 use crate::checks::coverage::Coverage;
+use crate::checks::files::FileKind;
 
 /// What a cloud said earlier.
 #[derive(Default)]
@@ -18,23 +18,24 @@ pub(super) struct ObservedFiles {
     snapshots: Vec<Scope>,
     azure: Vec<Export>,
     aws: Vec<Export>,
+    /// The name of each scope of a snapshot, and its file.
+    pub(super) snapshot_files: Vec<(String, File)>,
 }
 
 impl ObservedFiles {
-    /// Gives the file back if it is no snapshot or export.
-    pub(super) fn add(&mut self, file: File, is_named: bool) -> anyhow::Result<Option<File>> {
-        // Outside PowerShell, `az` on Windows writes tags and descriptions in the system's code page.
-        let text = willjoin_text::decode_lossy(&file.bytes);
+    /// Gives `None` if it is no snapshot or export.
+    pub(super) fn add(&mut self, file: &File, text: &str) -> anyhow::Result<Option<FileKind>> {
         // Scripts, prose and templates quote JSON that no cloud has said.
-        let is_plain = !text.starts_with("#!") && node::may_read(&file, is_named);
-        let mut is_ours = false;
-        for document in json::documents(&text) {
+        let is_plain = !text.starts_with("#!") && !file.only_quotes();
+        let mut kind = None;
+        for document in json::documents(text) {
+            let is_ours = kind.is_some();
             if !is_ours && !is_plain && !document.before.trim_start().is_empty() {
                 break;
             }
             match document.parse() {
                 _ if !document.stands_alone() => {}
-                Ok(json) => is_ours |= self.claim(&file.name, json)?,
+                Ok(json) => kind = self.claim(file, json)?.or(kind),
                 Err(fault) if is_snapshot(document) && fault != json::Error::TooDeep => {
                     bail!(willjoin_snapshot::Error::Malformed)
                 }
@@ -46,28 +47,33 @@ impl ObservedFiles {
                 Err(_) => break,
             }
         }
-        Ok((!is_ours).then_some(file))
+        Ok(kind)
     }
 
-    fn claim(&mut self, name: &str, json: Value) -> anyhow::Result<bool> {
+    fn claim(&mut self, file: &File, json: Value) -> anyhow::Result<Option<FileKind>> {
         if willjoin_snapshot::is_snapshot(&json) {
-            self.snapshots.extend(willjoin_snapshot::parse(json)?);
-        } else if willjoin_azure::observed::is_export(&json) {
-            self.azure.push(Export { name: name.to_owned(), json });
-        } else if willjoin_aws::observed::is_export(&json) {
-            self.aws.push(Export { name: name.to_owned(), json });
-        } else {
-            return Ok(false);
+            let scopes = willjoin_snapshot::parse(json)?;
+            self.snapshot_files.extend(scopes.iter().map(|scope| (scope.name.clone(), file.clone())));
+            self.snapshots.extend(scopes);
+            return Ok(Some(FileKind::Snapshot));
         }
-        Ok(true)
+        let exports = if willjoin_azure::observed::is_export(&json) {
+            &mut self.azure
+        } else if willjoin_aws::observed::is_export(&json) {
+            &mut self.aws
+        } else {
+            return Ok(None);
+        };
+        exports.push(Export { name: file.name.clone(), json });
+        Ok(Some(FileKind::Export))
     }
 
     /// Every scope of the files, whatever their order.
-    pub(super) fn into_scopes(mut self) -> Vec<Scope> {
+    pub(super) fn take_scopes(&mut self) -> Vec<Scope> {
         [&mut self.azure, &mut self.aws].into_iter().for_each(|all| all.sort_by(|a, b| a.name.cmp(&b.name)));
-        self.snapshots.extend(willjoin_azure::observed::from_exports(self.azure));
-        self.snapshots.extend(willjoin_aws::observed::from_exports(self.aws));
-        self.snapshots
+        let azure = willjoin_azure::observed::from_exports(std::mem::take(&mut self.azure));
+        let aws = willjoin_aws::observed::from_exports(std::mem::take(&mut self.aws));
+        self.snapshots.drain(..).chain(azure).chain(aws).collect()
     }
 }
 

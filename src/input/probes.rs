@@ -6,9 +6,9 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use willjoin_text::json;
 
-use super::files::File;
-use super::node;
+use super::file::File;
 use crate::checks::evidence::Probe;
+use crate::checks::files::FileKind;
 use crate::probe::{Record, Targets, record, targets};
 
 #[derive(Default)]
@@ -18,33 +18,33 @@ pub(super) struct ProbeFiles {
 }
 
 impl ProbeFiles {
-    /// Gives the file back if it is neither. A pod's log has the result after the summary, and may have several.
-    pub(super) fn add(&mut self, file: File, is_named: bool) -> anyhow::Result<Option<File>> {
-        let text = willjoin_text::decode_lossy(&file.bytes);
-        let keys = [record::VERSION_KEY, targets::VERSION_KEY];
-        if !node::may_read(&file, is_named) || !keys.iter().any(|key| text.contains(key)) {
-            return Ok(Some(file));
+    /// Gives `None` if it is neither. A pod's log has the result after the summary, and may have several.
+    pub(super) fn add(&mut self, file: &File, text: &str) -> anyhow::Result<Option<FileKind>> {
+        if ![record::VERSION_KEY, targets::VERSION_KEY].iter().any(|key| text.contains(key)) {
+            return Ok(None);
         }
-        let mut found = 0;
-        for document in json::documents(&text).filter(|document| document.stands_alone()) {
+        let (mut found, mut kind) = (0, None);
+        for document in json::documents(text).filter(|document| document.stands_alone()) {
             if let Some(record) = parse(document, record::VERSION_KEY, record::VERSION, "probe's result")? {
                 found += 1;
                 let name = if found == 1 { file.name.clone() } else { format!("{} ({found})", file.name) };
                 self.records.push((name, record));
+                kind = Some(FileKind::ProbeResult);
             } else if let Some(list) =
                 parse(document, targets::VERSION_KEY, targets::VERSION, "list of targets")?
             {
                 found += 1;
                 self.lists.push(list);
+                kind = kind.or(Some(FileKind::ProbeTargets));
             }
         }
-        Ok((found == 0).then_some(file))
+        Ok(kind)
     }
 
     /// The results in order of name, so that the order of the inputs does not matter.
     pub(super) fn take_results(&mut self, now: Timestamp, max_age: SignedDuration) -> Vec<Probe> {
         self.records.sort_by(|(a, _), (b, _)| a.cmp(b));
-        self.records.dedup_by(|(a, _), (b, _)| a == b);
+
         let probe = |(file, record): (String, Record)| Probe {
             file,
             age: now.duration_since(record.taken_at),

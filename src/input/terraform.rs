@@ -1,78 +1,138 @@
 //! Terraform inputs: pairs plan JSON with saved plans, and finds each one's sources.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Context;
 use willjoin_model::{Finding, Model, Origin, Severity};
 use willjoin_terraform::{Document, Kind, Sources};
 
-use super::files::File;
+use super::file::{Content, File};
+use crate::checks::files::FileKind;
 use crate::registry::INPUT_INCOMPLETE;
 use crate::report::Redactor;
 
 struct Json {
-    name: String,
-    directory: PathBuf,
+    /// Identical texts are one document, and these are all its files.
+    files: Vec<File>,
     text: String,
+    /// Its position among the saved plans.
+    saved: Option<usize>,
 }
 
 #[derive(Default)]
 pub(super) struct TerraformFiles {
-    json: Vec<Json>,
-    saved_plans: Vec<File>,
+    json: Vec<(File, String)>,
+    saved_plans: Vec<(File, Vec<u8>)>,
+}
+
+/// The documents, in order of name, so that the order of the inputs does not matter.
+pub(super) struct Parsed {
+    pub(super) documents: Vec<Document>,
+    /// The files of each.
+    pub(super) files: Vec<Vec<File>>,
+    /// The saved plans that were found beside their JSON.
+    pub(super) siblings: Vec<File>,
 }
 
 impl TerraformFiles {
-    /// Gives the file back if it is not a plan or a state.
-    pub(super) fn add(&mut self, file: File) -> anyhow::Result<Option<File>> {
-        match willjoin_terraform::recognise(&file.bytes) {
-            Some(Kind::Plan | Kind::State) => {
-                let (name, directory) = (file.name.clone(), file.directory().to_owned());
-                self.json.push(Json { name, directory, text: file.into_text()? });
-            }
-            Some(Kind::SavedPlan) => self.saved_plans.push(file),
-            Some(Kind::PlanText) | None => return Ok(Some(file)),
-        }
-        Ok(None)
+    /// Gives the text back if it is not a plan or a state.
+    pub(super) fn add(&mut self, file: &File, text: String) -> Result<FileKind, String> {
+        let kind = match willjoin_terraform::recognise(&text) {
+            Some(Kind::Plan) => FileKind::Plan,
+            Some(Kind::State) => FileKind::State,
+            Some(Kind::PlanText | Kind::Encrypted) | None => return Err(text),
+        };
+        self.json.push((file.clone(), text));
+        Ok(kind)
     }
 
-    /// The documents in order of name, so that the order of the inputs does not matter.
-    pub(super) fn parse(mut self, source_dir: Option<&Path>) -> anyhow::Result<Vec<Document>> {
-        self.saved_plans.sort_by(|a, b| a.name.cmp(&b.name));
-        for saved in &self.saved_plans {
-            if !self.json.iter().any(|json| willjoin_terraform::is_json_of(&saved.bytes, &json.text)) {
-                let text = show(saved).with_context(|| saved.name.clone())?;
-                self.json.push(Json {
-                    name: saved.name.clone(),
-                    directory: saved.directory().to_owned(),
-                    text,
-                });
+    pub(super) fn add_saved_plan(&mut self, file: &File, bytes: Vec<u8>) -> FileKind {
+        self.saved_plans.push((file.clone(), bytes));
+        FileKind::SavedPlan
+    }
+
+    pub(super) fn parse(mut self, source_dir: Option<&Path>) -> anyhow::Result<Parsed> {
+        self.saved_plans.sort_by(|a, b| a.0.name.cmp(&b.0.name));
+        let given = self.saved_plans.len();
+        let mut all: Vec<Json> = Vec::new();
+        for (file, text) in std::mem::take(&mut self.json) {
+            let saved = self.saved_plan_of(&file, &text, source_dir);
+            all.push(Json { files: vec![file], text, saved });
+        }
+        for (position, (file, bytes)) in self.saved_plans.iter().enumerate().take(given) {
+            let is_shown = all.iter().any(|json| json.saved == Some(position))
+                || all.iter().any(|json| willjoin_terraform::is_json_of(bytes, &json.text));
+            if !is_shown {
+                let text = show(file, bytes).with_context(|| file.name.clone())?;
+                all.push(Json { files: vec![file.clone()], text, saved: Some(position) });
             }
         }
-        self.json.sort_by(|a, b| a.name.cmp(&b.name));
-        self.json.dedup_by(|a, b| a.text == b.text);
-        let documents = self.json.into_iter().map(|Json { name, directory, text }| {
-            let sources = match self
-                .saved_plans
-                .iter()
-                .find(|saved| willjoin_terraform::is_json_of(&saved.bytes, &text))
-            {
-                Some(saved) => Sources::SavedPlan {
-                    bytes: &saved.bytes,
-                    directory: source_dir.unwrap_or(saved.directory()),
-                },
-                None => Sources::Directory(source_dir.unwrap_or(&directory)),
-            };
-            Document::parse(&name, text, sources).context(name)
+        all.sort_by_cached_key(|json| json.files.first().map(|file| file.name.clone()));
+        all.dedup_by(|later, first| {
+            let is_same = later.text == first.text;
+            if is_same {
+                first.files.append(&mut later.files);
+            }
+            is_same
         });
-        documents.collect()
+
+        let siblings = self.saved_plans.iter().skip(given).map(|(file, _)| file.clone()).collect();
+        let mut parsed = Parsed { documents: Vec::new(), files: Vec::new(), siblings };
+        for Json { files, text, saved } in all {
+            let Some(file) = files.first() else { continue };
+            let metadata = file.path.as_ref().and_then(|path| path.metadata().ok());
+            let sources = match saved.and_then(|position| self.saved_plans.get(position)) {
+                Some((saved, bytes)) => {
+                    Sources::SavedPlan { bytes, directory: source_dir.unwrap_or(saved.directory()) }
+                }
+                None => Sources::UneditedIn {
+                    directory: source_dir.unwrap_or(file.directory()),
+                    plan: metadata.as_ref(),
+                },
+            };
+            parsed
+                .documents
+                .push(Document::parse(&file.name, text, sources).with_context(|| file.name.clone())?);
+            parsed.files.push(files);
+        }
+        Ok(parsed)
+    }
+
+    /// The saved plan that a JSON was made from: one of the inputs, or else one beside the JSON or its sources.
+    fn saved_plan_of(&mut self, json: &File, text: &str, source_dir: Option<&Path>) -> Option<usize> {
+        let is_its = |(_, bytes): &(File, Vec<u8>)| willjoin_terraform::is_json_of(bytes, text);
+        let mut given: Vec<_> = self.saved_plans.iter().enumerate().collect();
+        given.sort_by_key(|(_, (file, _))| file.directory() != json.directory());
+        if let Some((position, _)) = given.into_iter().find(|(_, saved)| is_its(saved)) {
+            return Some(position);
+        }
+        let found = [json.directory()].into_iter().chain(source_dir).flat_map(saved_plans_in).find(is_its)?;
+        self.saved_plans.push(found);
+        Some(self.saved_plans.len() - 1)
     }
 }
 
-fn show(saved: &File) -> anyhow::Result<String> {
+/// Nobody asked for these files, so one that cannot be read is no fault.
+fn saved_plans_in(directory: &Path) -> impl Iterator<Item = (File, Vec<u8>)> {
+    const SIGNATURE_BYTES: u64 = 64;
+    let entries = std::fs::read_dir(directory).into_iter().flatten().flatten();
+    let mut paths: Vec<_> = entries.map(|entry| entry.path()).filter(|path| path.is_file()).collect();
+    paths.sort();
+    paths.retain(|path| {
+        willjoin_text::head(path, SIGNATURE_BYTES).is_ok_and(|head| willjoin_terraform::is_saved_plan(&head))
+    });
+    paths.into_iter().filter_map(|path| match Content::read(&path) {
+        Ok(Content::SavedPlan(bytes)) => {
+            Some((File::at(path.strip_prefix(".").unwrap_or(&path), false), bytes))
+        }
+        Ok(Content::Text(_)) | Err(_) => None,
+    })
+}
+
+fn show(saved: &File, bytes: &[u8]) -> anyhow::Result<String> {
     let path =
         saved.path.as_deref().context("a saved plan must be given as a file, for Terraform to read it")?;
-    Ok(willjoin_terraform::show_saved_plan(path, &saved.bytes)?)
+    Ok(willjoin_terraform::show_saved_plan(path, bytes)?)
 }
 
 /// What the reader has to say about the documents themselves.

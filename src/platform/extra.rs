@@ -4,12 +4,13 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use wildmatch::WildMatch;
-use willjoin_model::{Impact, Model, Need, NeedKind, Protocol};
+use willjoin_model::{Impact, Model, Need, NeedKind, Origin, Protocol};
 
 use crate::checks::query;
 
 #[derive(Clone, Debug)]
 pub(crate) struct ExtraNeed {
+    pub(crate) origin: Origin,
     pub(crate) host: String,
     pub(crate) port: u16,
     pub(crate) protocol: Protocol,
@@ -18,7 +19,8 @@ pub(crate) struct ExtraNeed {
     pub(crate) cluster: Option<WildMatch>,
 }
 
-pub(crate) fn add_needs(model: &mut Model, extras: &[ExtraNeed]) {
+/// `extras` gives the needs that govern a cluster.
+pub(crate) fn add_needs<'e>(model: &mut Model, extras: impl Fn(&Origin) -> Vec<&'e ExtraNeed>) {
     let mut clusters = std::mem::take(&mut model.clusters);
     for cluster in &mut clusters {
         let is_for_it = |extra: &&ExtraNeed| {
@@ -27,7 +29,7 @@ pub(crate) fn add_needs(model: &mut Model, extras: &[ExtraNeed]) {
                 .as_ref()
                 .is_none_or(|pattern| pattern.matches(&cluster.name) || pattern.matches(&cluster.origin.id))
         };
-        let extras: Vec<_> = extras.iter().filter(is_for_it).collect();
+        let extras: Vec<_> = extras(&cluster.origin).into_iter().filter(is_for_it).collect();
         // Pools that share a list go on sharing one. The old list is kept so that its address stays its own.
         let mut extended: HashMap<*const [Need], [Arc<[Need]>; 2]> = HashMap::new();
         for pool in cluster.pools.iter_mut().filter(|_| !extras.is_empty()) {

@@ -1,6 +1,6 @@
 //! ROSA and ARO clusters in Terraform plans and states.
 
-use willjoin_inventory::{Change, Entry, Known, Node, Side};
+use willjoin_inventory::{Change, Entry, Harmless, Known, Node, Side, Unread};
 use willjoin_kubernetes::{Cloud, Installation, Installer, RangeKind};
 use willjoin_terraform::Value;
 
@@ -15,54 +15,71 @@ const ARO_RANGES: [(RangeKind, &str, &str); 2] = [
     (RangeKind::Service, "network_profile.service_cidr", ""),
 ];
 
+/// Any other change to a cluster or a machine pool makes nodes.
+const HARMLESS: Harmless = Harmless {
+    settings: &[&["labels", "tags", "taints", "timeouts"]],
+    counts: &["max_replicas", "min_replicas", "replicas"],
+};
+
 pub(crate) fn installations(entries: &[Entry<'_>]) -> Vec<Installation> {
     let managed =
         entries.iter().filter(|entry| !entry.resource.is_data() && entry.change() != Change::Delete);
     managed.filter_map(|entry| installation(*entry, entries)).collect()
 }
 
+/// Whether it is one of these clusters, or a machine pool of one.
+pub(super) fn is_installed(entry: Entry<'_>, all: &[Entry<'_>]) -> bool {
+    installer(entry).is_some()
+        || is_pool(entry) && all.iter().any(|cluster| installer(*cluster).is_some() && is_of(entry, *cluster))
+}
+
+fn installer(entry: Entry<'_>) -> Option<(Installer, Cloud)> {
+    match entry.resource.kind() {
+        "rhcs_cluster_rosa_classic" => Some((Installer::RosaClassic, Cloud::Aws)),
+        "rhcs_cluster_rosa_hcp" => Some((Installer::RosaHosted, Cloud::Aws)),
+        "azurerm_redhat_openshift_cluster" => Some((Installer::Aro, Cloud::Azure)),
+        _ => None,
+    }
+}
+
+fn is_pool(entry: Entry<'_>) -> bool {
+    matches!(entry.resource.kind(), "rhcs_machine_pool" | "rhcs_hcp_machine_pool")
+        && entry.change() != Change::Delete
+}
+
 fn installation(entry: Entry<'_>, all: &[Entry<'_>]) -> Option<Installation> {
-    let (installer, cloud) = match entry.resource.kind() {
-        "rhcs_cluster_rosa_classic" => (Installer::RosaClassic, Cloud::Aws),
-        "rhcs_cluster_rosa_hcp" => (Installer::RosaHosted, Cloud::Aws),
-        "azurerm_redhat_openshift_cluster" => (Installer::Aro, Cloud::Azure),
-        _ => return None,
-    };
+    let (installer, cloud) = installer(entry)?;
     let node = entry.node(Side::After);
     let name = node.at("name").text().ok().flatten().unwrap_or_else(|| entry.resource.address().to_owned());
     let mut installation = Installation::new(name, entry.resource.origin(), installer, cloud);
-    installation.makes_nodes = match entry.change() {
-        Change::Update => entry.resource.changed().iter().any(|attribute| attribute != "tags"),
-        change => change != Change::None,
-    };
+    installation.makes_nodes = !HARMLESS.covers(entry);
     let read =
         if cloud == Cloud::Aws { rosa(&node, &mut installation) } else { aro(&node, &mut installation) };
-    // A subnet that no model holds makes the cluster unknown.
-    if read.is_err() {
-        installation.subnets.push("that only apply will settle".to_owned());
-    }
+    let mut gaps = Vec::from_iter(read.err());
     // A further machine pool has a subnet of its own.
-    let pools = all
-        .iter()
-        .filter(|pool| pool.resource.kind().ends_with("machine_pool") && pool.change() != Change::Delete);
-    for pool in pools.map(|pool| pool.node(Side::After)).filter(|pool| is_of(&pool.at("cluster"), entry)) {
-        installation.subnets.extend(
-            subnets(&pool.at("subnet_id"))
-                .into_iter()
-                .flatten()
-                .filter(|subnet| !installation.subnets.contains(subnet))
-                .collect::<Vec<_>>(),
-        );
+    for pool in all.iter().filter(|pool| is_pool(**pool) && is_of(**pool, entry)) {
+        installation.makes_nodes |= !HARMLESS.covers(*pool);
+        match subnets(&pool.node(Side::After).at("subnet_id")) {
+            Ok(mut own) => {
+                own.retain(|subnet| !installation.subnets.contains(subnet));
+                installation.subnets.extend(own);
+            }
+            Err(unread) => gaps.push(unread),
+        }
     }
+    let finding = |gap: &Unread| {
+        gap.finding(format!("cannot tell whether nodes of {} can join", installation.name)).hiding_nodes()
+    };
+    installation.gaps = gaps.iter().map(finding).collect();
     Some(installation)
 }
 
-fn is_of(reference: &Node<'_>, cluster: Entry<'_>) -> bool {
-    reference.value().is_ok_and(|id| *id == cluster.resource.get("id"))
+fn is_of(pool: Entry<'_>, cluster: Entry<'_>) -> bool {
+    pool.resource.get("cluster") == cluster.resource.get("id")
 }
 
 fn rosa(node: &Node<'_>, installation: &mut Installation) -> Known<()> {
-    ranges(node, &ROSA_RANGES, installation);
+    ranges(node, &ROSA_RANGES, installation)?;
     if installation.installer == Installer::RosaHosted && node.at("properties.zero_egress").flag_or(false)? {
         installation.installer = Installer::RosaZeroEgress;
     }
@@ -81,7 +98,7 @@ fn rosa(node: &Node<'_>, installation: &mut Installation) -> Known<()> {
 }
 
 fn aro(node: &Node<'_>, installation: &mut Installation) -> Known<()> {
-    ranges(node, &ARO_RANGES, installation);
+    ranges(node, &ARO_RANGES, installation)?;
     installation.has_private_api = node.at("api_server_profile.visibility").word_or("public")? == "private";
     installation.has_outbound_balancer =
         node.at("network_profile.outbound_type").word_or("")? != "userdefinedrouting";
@@ -92,13 +109,17 @@ fn aro(node: &Node<'_>, installation: &mut Installation) -> Known<()> {
     Ok(())
 }
 
-/// A range that is not known is not judged.
-fn ranges(node: &Node<'_>, settings: &[(RangeKind, &str, &str)], installation: &mut Installation) {
+fn ranges(
+    node: &Node<'_>,
+    settings: &[(RangeKind, &str, &str)],
+    installation: &mut Installation,
+) -> Known<()> {
     for (kind, path, default) in settings {
         let setting = node.at(path);
-        let range = setting.word_or(default).ok().and_then(|range| range.parse().ok());
+        let range = setting.optional(|range| range.parse().ok())?.or(default.parse().ok());
         installation.ranges.extend(range.map(|range| (*kind, range, setting.origin())));
     }
+    Ok(())
 }
 
 /// Each subnet's id, or its address while it has none.

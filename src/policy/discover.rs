@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, anyhow, bail};
 use willjoin_model::{Location, Origin};
 
-use super::Search;
 use super::file::{File, VERSION};
 
 const NAME: &str = "willjoin.toml";
@@ -25,7 +24,7 @@ pub(super) struct Layer {
 
 /// A file's text, to point into.
 pub(super) struct Text {
-    name: String,
+    pub(super) name: String,
     content: String,
 }
 
@@ -46,15 +45,12 @@ impl Text {
     }
 }
 
-/// The environment's files, then those of `--config`, then those at or above each input.
-pub(super) fn layers(search: &Search<'_>) -> anyhow::Result<Vec<Layer>> {
+/// The environment's files, then those of `--config`, then those that were `found` above an input.
+pub(super) fn layers(given: &[PathBuf], found: &[PathBuf]) -> anyhow::Result<Vec<Layer>> {
     let variable = std::env::var_os(VARIABLE).unwrap_or_default();
     let central = std::env::split_paths(&variable).filter(|path| !path.as_os_str().is_empty());
-    let mut found: Vec<PathBuf> = search.directories.iter().flat_map(|directory| above(directory)).collect();
-    found.sort_by_cached_key(|path| path.canonicalize().map(|path| (path.components().count(), path)).ok());
-
     let mut reader = Reader::default();
-    for path in central.chain(search.given.iter().cloned()) {
+    for path in central.chain(given.iter().cloned()) {
         reader.add(&path, false, 1)?;
     }
     found.iter().try_for_each(|path| reader.add(path, true, 1))?;
@@ -65,8 +61,8 @@ pub(super) fn layers(search: &Search<'_>) -> anyhow::Result<Vec<Layer>> {
     Ok(reader.layers)
 }
 
-/// The files in a directory and its parents, up to the root of its repository.
-fn above(directory: &Path) -> Vec<PathBuf> {
+/// The files from the root of a directory's repository down to the directory.
+pub(super) fn above(directory: &Path) -> Vec<PathBuf> {
     let here = std::env::current_dir().and_then(|here| here.canonicalize()).unwrap_or_default();
     let mut files = Vec::new();
     for directory in directory.canonicalize().iter().flat_map(|directory| directory.ancestors()) {
@@ -78,6 +74,7 @@ fn above(directory: &Path) -> Vec<PathBuf> {
             break;
         }
     }
+    files.reverse();
     files
 }
 

@@ -28,6 +28,7 @@ pub(super) fn merge(layers: Vec<Layer>, rules: &[&Rule], today: Date) -> anyhow:
     let mut policy = Policy::default();
     let mut is_locked = false;
     for Layer { file, text, is_local } in layers {
+        policy.files.push(text.name.clone());
         let context = Context { text: &text, rules, today, is_local, is_locked };
         for (rule, level) in &file.severity {
             policy.add_severity(&context, rule, *level)?;
@@ -178,6 +179,7 @@ impl Context<'_> {
                 .error(&span, "`host` must be a host name or an address, without a scheme or port"));
         }
         Ok(ExtraNeed {
+            origin: self.text.origin(&span),
             purpose: need.purpose.unwrap_or_else(|| need.host.clone()),
             host: need.host,
             port: need.port.unwrap_or(443),

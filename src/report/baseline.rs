@@ -7,7 +7,7 @@ use serde::Deserialize;
 use willjoin_model::Severity;
 
 use super::json::SCHEMA_VERSION;
-use crate::checks::history::{Earlier, EarlierFinding};
+use crate::checks::history::{Earlier, EarlierFinding, FlowKey, Part};
 
 #[derive(Deserialize)]
 struct Header {
@@ -27,16 +27,16 @@ struct Finding {
     severity: Severity,
     status: String,
     message: String,
+    detail: Option<String>,
     clusters: Vec<String>,
     flows: Vec<Flow>,
 }
 
 #[derive(Deserialize)]
 struct Flow {
-    cluster: String,
-    pool: String,
-    to: String,
-    port: u16,
+    #[serde(flatten)]
+    key: FlowKey,
+    only: Part,
 }
 
 #[derive(Deserialize)]
@@ -66,12 +66,9 @@ fn parse(path: &Path) -> anyhow::Result<Earlier> {
             rule: finding.rule,
             severity: finding.severity,
             message: finding.message,
+            detail: finding.detail,
             clusters: finding.clusters,
-            flows: finding
-                .flows
-                .into_iter()
-                .map(|flow| (flow.cluster, flow.pool, flow.to, flow.port))
-                .collect(),
+            flows: finding.flows.into_iter().map(|flow| (flow.key, flow.only)).collect(),
         }
     });
     Ok(Earlier {

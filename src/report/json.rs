@@ -8,6 +8,7 @@ use willjoin_snapshot::{Cloud, Source};
 
 use super::probe::{self, Probe};
 use super::{Trace, words};
+use crate::checks::files::FileRead;
 use crate::checks::{self, Analysis, Flow, Issue, Standing, Tally, Verdict};
 use crate::sim::{Mark, Status, Step};
 
@@ -32,6 +33,10 @@ struct Report<'a> {
     unaffected_clusters: usize,
     /// The results of `willjoin probe` among the inputs.
     probes: Vec<Probe<'a>>,
+    /// Every file that was read.
+    files: &'a [FileRead],
+    /// How many other files the directories hold.
+    files_passed_over: usize,
 }
 
 #[derive(Serialize)]
@@ -76,6 +81,8 @@ struct Finding<'a> {
     waiver: Option<Waiver<'a>>,
     /// Names the fault by its rule and first cause.
     fingerprint: String,
+    /// The same, and by what is wrong, for a finding that has no flows to say that.
+    identity: String,
     message: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     detail: Option<&'a str>,
@@ -213,6 +220,8 @@ pub(super) fn report(analysis: &Analysis) -> serde_json::Result<String> {
         not_checked: &analysis.not_checked,
         coverage: analysis.coverage.iter().map(coverage).collect(),
         unaffected_clusters: analysis.unaffected,
+        files: &analysis.files.read,
+        files_passed_over: analysis.files.passed_over,
         probes: analysis.probes.iter().map(probe::json).collect(),
     })
 }
@@ -256,6 +265,7 @@ fn finding(issue: &Issue) -> Finding<'_> {
         status: words::standing_name(standing),
         waiver,
         fingerprint: issue.fingerprint(),
+        identity: issue.identity(),
         message: &finding.message,
         detail: finding.label.as_deref(),
         cause: finding.causes.iter().map(cause).collect(),
@@ -265,7 +275,7 @@ fn finding(issue: &Issue) -> Finding<'_> {
         notes: &finding.notes,
         symptom: finding.symptom.as_deref(),
         fix: words::fix(finding),
-        settle_with: words::lines_to_paste(issue),
+        settle_with: super::suggestion::lines_to_paste(issue),
     }
 }
 

@@ -58,7 +58,7 @@ fn finding(issue: &Issue) -> String {
         escape(&finding.message)
     );
     text += &fenced("text", &words::body(issue).join("\n"));
-    if let Some(lines) = words::lines_to_paste(issue) {
+    if let Some(lines) = super::suggestion::lines_to_paste(issue) {
         text += &format!(
             "\nIf you know this to hold, add it to `willjoin.toml` with your reason:\n\n{}",
             fenced("toml", &lines)

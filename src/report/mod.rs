@@ -11,6 +11,7 @@ mod prometheus;
 mod redact;
 mod repository;
 mod sarif;
+mod suggestion;
 mod text;
 mod words;
 
@@ -21,6 +22,7 @@ pub(crate) use self::probe::run as probe;
 pub(crate) use self::redact::Redactor;
 pub(crate) use self::repository::Repository;
 pub(crate) use self::text::{coverage, issues};
+pub(crate) use self::words::plain_lines;
 use crate::checks::Analysis;
 use crate::sim::{Fault, Status, Step};
 

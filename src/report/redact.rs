@@ -106,7 +106,7 @@ impl Redactor {
         shown
     }
 
-    fn finding(&self, finding: &mut Finding) {
+    pub(crate) fn finding(&self, finding: &mut Finding) {
         let Finding { message, causes, label, notes, symptom, fix, clusters, .. } = finding;
         self.all(notes.iter_mut().chain(label).chain(symptom).chain(fix).chain([message]));
         causes.iter_mut().for_each(|cause| self.origin(cause));

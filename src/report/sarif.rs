@@ -64,7 +64,7 @@ fn result(issue: &Issue, run: &Run) -> Value {
         "message": message(&sentences.into_iter().flatten().collect::<Vec<_>>().join(". ")),
         "locations": [location(place, first)],
         "relatedLocations": related.collect::<Vec<_>>(),
-        "partialFingerprints": {"willjoin/v1": issue.fingerprint()},
+        "partialFingerprints": {"willjoin/v1": issue.fingerprint(), "willjoin/v2": issue.identity()},
         "properties": {"severity": words::severity(finding.severity)},
     });
     let steps = issue.path.iter().map(|step| {

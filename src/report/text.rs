@@ -103,7 +103,7 @@ impl Page {
             self.path(&issue.path);
         }
         words::details(issue).iter().for_each(|(heading, text)| self.field(heading, text));
-        if let Some(lines) = words::lines_to_paste(issue) {
+        if let Some(lines) = super::suggestion::lines_to_paste(issue) {
             self.line("  or, if you know this to hold, add it to willjoin.toml with your reason:");
             lines.lines().for_each(|line| self.line(format!("    {line}")));
         }

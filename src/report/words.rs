@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 
 use jiff::SignedDuration;
-use willjoin_model::{Finding, IpSet, Location, NeedKind, Origin, Protocol, Severity};
+use willjoin_model::{Finding, Location, NeedKind, Origin, Protocol, Severity};
 use willjoin_snapshot::{Cloud, Source};
 
 use crate::checks::coverage::Coverage;
-use crate::checks::{Analysis, Flow, Issue, Standing, Verdict, evidence};
+use crate::checks::{Analysis, Flow, Issue, Standing, Verdict};
 use crate::sim::{Mark, Status, Step};
 
 /// How many further flows a finding lists before it counts the rest.
@@ -118,11 +118,14 @@ pub(super) fn summary(analysis: &Analysis) -> String {
 pub(super) const READ: &str = "Read";
 
 /// The lists that end a report, by title.
-pub(super) fn appendices(analysis: &Analysis) -> [(&'static str, Vec<String>); 5] {
+pub(super) fn appendices(analysis: &Analysis) -> [(&'static str, Vec<String>); 6] {
+    let passed_over = counted(analysis.files.passed_over, "file")
+        .map(|files| format!("{files} that willjoin does not read"));
     let resolved = analysis.resolved.iter().map(|finding| format!("{}: {}", finding.rule, finding.message));
     [
         ("Resolved", resolved.collect()),
         (READ, analysis.coverage.iter().flat_map(coverage).collect()),
+        ("Passed over", passed_over.into_iter().collect()),
         ("Probed", analysis.probes.iter().flat_map(super::probe::account).collect()),
         ("Assumed", analysis.assumptions.clone()),
         ("Not checked", analysis.not_checked.clone()),
@@ -237,56 +240,21 @@ pub(super) fn body(issue: &Issue) -> Vec<String> {
     lines.iter().map(|line| plain(line)).collect()
 }
 
-/// The lines of `willjoin.toml` that settle an unknown, for someone who knows them to be true.
-pub(super) fn lines_to_paste(issue: &Issue) -> Option<String> {
-    let Issue { finding, flows, standing, .. } = issue;
-    if finding.severity != Severity::Unknown || *standing != Standing::Open {
-        return None;
-    }
-    let quoted = |text: &str| format!("\"{}\"", plain(text).replace('\\', "\\\\").replace('"', "\\\""));
-    let first = finding.causes.first().map_or("", |cause| &cause.id);
-    // No assumption outweighs what a probe saw.
-    if flows.is_empty() || evidence::rules::RULES.contains(&finding.rule) {
-        return Some(format!(
-            "[[waiver]]\nrule = {}\nresource = {}\nreason = \"\"",
-            quoted(finding.rule.id),
-            quoted(first)
-        ));
-    }
-    let device =
-        finding.causes.iter().map(|cause| &*cause.id).find(|id| id.parse::<std::net::IpAddr>().is_ok());
-    let mut lines = vec!["[[assumption]]".to_owned(), format!("at = {}", quoted(device.unwrap_or(first)))];
-    let list = |key: &str, items: Vec<String>| {
-        let mut seen = HashSet::new();
-        let items: Vec<_> = items.iter().filter(|item| seen.insert(*item)).map(|item| quoted(item)).collect();
-        (!items.is_empty()).then(|| format!("{key} = [{}]", items.join(", ")))
-    };
-    let (looked_up, sent): (Vec<&Flow>, Vec<&Flow>) = flows.iter().partition(|flow| flow.in_lookup);
-    let host = |flow: &Flow| {
-        if flow.is_named || IpSet::parse(&flow.to).is_some() { flow.to.clone() } else { "*".to_owned() }
-    };
-    let mut passes: Vec<_> = sent.iter().map(|flow| format!("{}:{}", host(flow), flow.port)).collect();
-    // The gap may lie on the way to the server, rather than in its answer.
-    passes.extend(
-        issue
-            .path
-            .iter()
-            .any(|step| step.mark == Mark::Unknown && step.stage != "dns" && !looked_up.is_empty())
-            .then(|| "*:53".to_owned()),
-    );
-    lines.extend(list("passes", passes));
-    lines.extend(list("resolves", looked_up.iter().map(|flow| flow.to.clone()).collect()));
-    lines.push("reason = \"\"".to_owned());
-    Some(lines.join("\n"))
-}
-
 /// Names come from the input, and must not be able to start a line or steer a terminal.
 pub(super) fn plain(text: &str) -> String {
     let is_unsafe = |character: char| {
-        character.is_control() || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+        character.is_control()
+            || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
     };
     let text: String =
         text.chars().map(|character| if is_unsafe(character) { '\u{fffd}' } else { character }).collect();
     // Pipelines take `##vso[` and `##[` for commands anywhere in a line of their log.
-    if text.contains("##") { text.replace('#', "#\u{2060}") } else { text }
+    let text = if text.contains("##") { text.replace('#', "#\u{2060}") } else { text };
+    // Actions takes `::` for one at the start of a line, even after spaces.
+    if text.trim_start().starts_with("::") { text.replacen(':', "\u{2060}:", 1) } else { text }
+}
+
+/// The same for each line of a message.
+pub(crate) fn plain_lines(text: &str) -> String {
+    text.lines().map(|line| plain(line) + "\n").collect()
 }

@@ -3,7 +3,7 @@
 use std::sync::{Arc, LazyLock};
 
 use willjoin_inventory::rules::{OBJECT_NOT_READ, OPAQUE_HOP, READ_FAILED};
-use willjoin_model::{Addr, Blame, Holds, IpSet, Name, NamePattern};
+use willjoin_model::{Addr, Blame, Holds, IpSet, Name, NamePattern, Origin};
 
 /// What is still taken on trust when a probe settles a gap.
 pub(crate) const AS_PROBED: &str = "the probe's machine has no public address of its own, and what it got through \
@@ -101,5 +101,6 @@ impl Destination {
 /// Whether a user means the object `id` by `name`: the whole id, or a cloud id's last name.
 pub(super) fn is_named(id: &str, name: &str) -> bool {
     id.eq_ignore_ascii_case(name)
+        || Origin::unqualified(id).eq_ignore_ascii_case(name)
         || id.starts_with('/') && id.rsplit('/').next().is_some_and(|last| last.eq_ignore_ascii_case(name))
 }

@@ -24,6 +24,8 @@ pub(super) struct Resolution {
     addresses: Vec<Addr>,
     /// Whether no server replied, not even to say that the name does not exist.
     timed_out: bool,
+    /// Set when an assumption says that the name resolves, and this gap hides to which of its places.
+    doubt: Option<Arc<Blame>>,
 }
 
 /// The way from each client to each of its servers, which is the same for every name.
@@ -33,16 +35,22 @@ pub(super) struct Lookups(RefCell<HashMap<*const DnsServer, (Arc<DnsClient>, Out
 impl Resolution {
     /// The look-up, followed by `connect` to each answer. Without a sure answer, the flow goes to
     /// where the target is known to live.
-    pub(super) fn visit(self, target: &Target, connect: impl Fn(&Addr) -> Outcome) -> Outcome {
+    pub(super) fn visit(
+        self,
+        target: &Target,
+        connect: impl Fn(&Addr) -> Outcome,
+        either: impl Fn(&Arc<Blame>, Vec<Outcome>) -> Outcome,
+    ) -> Outcome {
         let places = match target {
             Target::Name { places, .. } => places.as_slice(),
             Target::Address(addr) => std::slice::from_ref(addr),
         };
         let fault = self.outcome.faults.iter().find(|fault| fault.mark != Mark::Risk);
-        let connections = match (fault, self.addresses.as_slice()) {
-            (Some(fault), _) => Outcome::either(&fault.blame, places.iter().map(connect).collect()),
-            (None, [only]) => connect(only),
-            (None, addresses) => Outcome::all(
+        let connections = match (fault, &self.doubt, self.addresses.as_slice()) {
+            (Some(fault), ..) => Outcome::either(&fault.blame, places.iter().map(connect).collect()),
+            (None, _, [only]) => connect(only),
+            (None, Some(gap), addresses) => either(gap, addresses.iter().map(connect).collect()),
+            (None, None, addresses) => Outcome::all(
                 addresses.iter().map(|addr| (format!("connections to {}", addr.label).into(), connect(addr))),
             ),
         };
@@ -117,11 +125,12 @@ impl Query<'_, '_> {
             }
             (_, replying) => {
                 let addresses = distinct(attempts.iter().flat_map(|attempt| &attempt.addresses));
+                let doubt = attempts.iter().find_map(|attempt| attempt.doubt.clone());
                 let parts = client.servers.iter().zip(attempts).map(|(server, attempt)| {
                     let label = server.addr.as_ref().map_or("one server", |addr| &addr.label);
                     (format!("queries to {label}").into(), attempt.outcome)
                 });
-                Resolution { outcome: Outcome::all(parts), addresses, timed_out: replying.is_none() }
+                Resolution { outcome: Outcome::all(parts), addresses, timed_out: replying.is_none(), doubt }
             }
         }
     }
@@ -171,6 +180,7 @@ impl Query<'_, '_> {
             Blame::new(&ADDRESS_NOT_KNOWN, &resolver.origin, format!("may or may not match {}", self.name));
         let addresses = distinct(cases.iter().flat_map(|case| &case.addresses));
         Resolution {
+            doubt: cases.iter().find_map(|case| case.doubt.clone()),
             outcome: Outcome::either(&gap.into(), cases.into_iter().map(|case| case.outcome).collect()),
             addresses,
             timed_out: false,
@@ -178,16 +188,16 @@ impl Query<'_, '_> {
     }
 
     fn obey(&self, resolver: &Resolver, answer: &Answer, passed: &[ResolverId]) -> Resolution {
-        let assumed = match &answer.effect {
-            Effect::Unknown(gap) => self.assumed(gap, passed).or_else(|| self.probed(gap)),
-            _ => None,
-        };
+        let gap = if let Effect::Unknown(gap) = &answer.effect { Some(gap) } else { None };
+        let stated = gap.and_then(|gap| self.assumed(gap, passed));
+        let doubt = gap.filter(|_| stated.is_some()).cloned();
+        let assumed = stated.or_else(|| self.probed(gap?));
         let answer = assumed.as_ref().unwrap_or(answer);
         let mut step = Outcome::default();
         step.record(place(&resolver.origin), answer.note.as_ref(), &answer.effect);
         let rest = match &answer.lookup {
             Lookup::Addresses(addresses) => {
-                Resolution { addresses: addresses.clone(), ..Resolution::default() }
+                Resolution { addresses: addresses.clone(), doubt, ..Resolution::default() }
             }
             Lookup::Public => self.ask_publicly(&resolver.origin),
             Lookup::Ask(id) => self.ask(*id, passed),
@@ -204,7 +214,7 @@ impl Query<'_, '_> {
         assumptions.find_map(|assumption| {
             let is_listed = assumption.resolves.iter().any(|pattern| pattern.holds(self.name) == Holds::Yes);
             let lookup = match (self.places.first().filter(|_| is_listed), &assumption.forwards_to) {
-                (Some(place), _) => Lookup::Addresses(vec![place.clone()]),
+                (Some(_), _) => Lookup::Addresses(self.places.to_vec()),
                 (None, Some(DnsView::Public)) => Lookup::Public,
                 (None, Some(DnsView::Network(name))) => {
                     let (view, _) = self

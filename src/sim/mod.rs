@@ -14,7 +14,9 @@ pub(crate) mod rules;
 mod tests;
 mod walk;
 
-use willjoin_model::{Addr, Name, Network, Protocol, Source, Target};
+use std::sync::Arc;
+
+use willjoin_model::{Addr, Blame, Name, Network, Protocol, Source, Target};
 
 use self::assumption::{Assumption, Goal};
 pub(crate) use self::outcome::{Fault, Mark, Outcome, Status, Step};
@@ -47,9 +49,28 @@ impl<'n> Simulator<'n> {
         };
         match to {
             Target::Address(addr) => send(addr, None),
-            Target::Name { name, .. } => {
-                self.resolve(from.dns.as_ref(), to).visit(to, |addr| send(addr, Some(name)))
+            Target::Name { name, places, .. } => {
+                let either = |gap: &_, cases| match places.last() {
+                    Some(addr) => {
+                        self.either(gap, &Goal { name: Some(name.clone()), addr: addr.clone(), port }, cases)
+                    }
+                    None => Outcome::either(gap, cases),
+                };
+                self.resolve(from.dns.as_ref(), to).visit(to, |addr| send(addr, Some(name)), either)
             }
+        }
+    }
+
+    /// The assumption that lets a flow past a gap.
+    fn settling(&self, gap: &Blame, goal: &Goal) -> Option<&'n Assumption> {
+        self.assumptions.iter().find(|assumption| assumption.lets_through(gap, goal))
+    }
+
+    /// Cases of which one is real: the best, if an assumption lets the flow past the gap.
+    fn either(&self, gap: &Arc<Blame>, goal: &Goal, cases: Vec<Outcome>) -> Outcome {
+        match self.settling(gap, goal) {
+            Some(assumption) => Outcome::best(cases, &assumption.text),
+            None => Outcome::either(gap, cases),
         }
     }
 

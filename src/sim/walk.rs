@@ -109,11 +109,13 @@ impl<'n> Walk<'_, 'n> {
             HopKind::Proxy { next, .. } if journey.packet.name.is_none() => self.enter(*next, journey),
             HopKind::Proxy { dns, next } => {
                 let before = journey.end();
-                before.then(self.simulator.resolve(Some(dns), self.target).visit(self.target, |addr| {
+                let send = |addr: &Addr| {
                     let journey = &mut self.copy(journey);
                     journey.packet.destination = addr.clone();
                     self.enter(*next, journey)
-                }))
+                };
+                let resolution = self.simulator.resolve(Some(dns), self.target);
+                before.then(resolution.visit(self.target, send, |gap, cases| self.either(gap, cases)))
             }
             HopKind::Host { .. } if journey.packet.destination.home.is_some_and(|home| home != id) => {
                 let label = format!("leads away from {}", journey.packet.destination.label);
@@ -165,7 +167,7 @@ impl<'n> Walk<'_, 'n> {
         let is_end = exit.next.is_none() && !matches!(hop.kind, HopKind::Filter { .. });
         let probed = |gap| self.simulator.trusts_probes.then(|| Assumption::of_probe(gap, is_end)).flatten();
         let assumption = match &exit.effect {
-            Effect::Unknown(gap) => self.settling(gap).or_else(|| probed(gap)),
+            Effect::Unknown(gap) => self.simulator.settling(gap, self.goal).or_else(|| probed(gap)),
             _ => None,
         };
         match assumption {
@@ -175,15 +177,8 @@ impl<'n> Walk<'_, 'n> {
         assumption
     }
 
-    fn settling(&self, gap: &Blame) -> Option<&'n Assumption> {
-        self.simulator.assumptions.iter().find(|assumption| assumption.lets_through(gap, self.goal))
-    }
-
     fn either(&self, gap: &Arc<Blame>, cases: Vec<Outcome>) -> Outcome {
-        match self.settling(gap) {
-            Some(assumption) => Outcome::best(cases, &assumption.text),
-            None => Outcome::either(gap, cases),
-        }
+        self.simulator.either(gap, self.goal, cases)
     }
 
     /// Takes a packet from where the model ends to its destination, whose own filter still judges it.

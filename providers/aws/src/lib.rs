@@ -12,10 +12,13 @@ mod read;
 mod registry;
 mod rules;
 mod service;
+mod stand_in;
 mod suricata;
 
 pub use inventory::Inventory;
+pub use read::is_modelled;
 pub use registry::RULES;
+pub use stand_in::stand_ins;
 use willjoin_kubernetes::Version;
 use willjoin_model::{CLUSTERS_FOR_A_THREAD, Model, side_by_side};
 
@@ -28,7 +31,9 @@ pub fn lower(inventory: &Inventory, upgrade_to: Option<Version>) -> Model {
         || (rules::check(inventory, &clusters), rules::changes_shared(inventory)),
     );
     model.findings.extend(findings);
-    model.findings.extend(strays.iter().map(|gap| gap.finding("cannot tell whether these nodes can join")));
+    model.findings.extend(
+        strays.iter().map(|gap| gap.finding("cannot tell whether these nodes can join").hiding_nodes()),
+    );
     model.not_checked.extend(rules::not_checked(&clusters));
     Model { changes_shared, ..model }
 }

@@ -186,19 +186,18 @@ impl<'i> Aks<'i> {
 
     /// Whether the plan gives the pool nodes that it does not have yet.
     pub(crate) fn makes_nodes(&self, pool: &Object<Pool>) -> bool {
-        let grows = |before: &Known<u32>, after: &Known<u32>| match (before, after) {
-            (Ok(before), Ok(after)) => after > before,
-            _ => true,
-        };
-        let most = |pool: &Pool| pool.max_count.clone().map(Option::unwrap_or_default);
-        let is_rebuilt = self.inventory.pools.before(&pool.id).is_some_and(|before| {
-            let (before, after) = (&before.data, &pool.data);
-            grows(&before.count, &after.count)
-                || grows(&most(before), &most(after))
-                || (&before.vm_size, &before.subnet, &before.max_pods, &before.kubelet)
-                    != (&after.vm_size, &after.subnet, &after.max_pods, &after.kubelet)
-        });
-        pool.is_new() || is_rebuilt || self.upgrade_of(pool).is_some()
+        let is_relaunched =
+            [&pool.id, &self.cluster.id].iter().any(|id| self.inventory.relaunching.contains(*id));
+        pool.is_new() || is_relaunched || self.upgrade_of(pool).is_some()
+    }
+
+    /// Its version, unless a pool runs another minor.
+    pub(crate) fn only_version(&self) -> Option<Version> {
+        let own = self.version()?;
+        self.pools
+            .iter()
+            .all(|pool| self.version_of(pool).is_none_or(|version| version.minor() == own.minor()))
+            .then_some(own)
     }
 
     /// An error for a setting that Azure checks when it is sent. An untouched cluster has got past that,

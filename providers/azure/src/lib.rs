@@ -13,9 +13,12 @@ pub mod observed;
 mod read;
 mod registry;
 mod rules;
+mod stand_in;
 
 pub use inventory::Inventory;
+pub use read::is_modelled;
 pub use registry::RULES;
+pub use stand_in::stand_ins;
 use willjoin_kubernetes::Version;
 use willjoin_model::{CLUSTERS_FOR_A_THREAD, Model, side_by_side};
 

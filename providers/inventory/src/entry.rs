@@ -30,8 +30,8 @@ pub enum Side {
 
 impl<'a> Entry<'a> {
     /// Every resource of the documents, and then every object of the readings.
-    pub fn all(documents: &'a [Document], readings: &'a [Reading]) -> Vec<Self> {
-        let planned = documents.iter().map(|document| (document, None));
+    pub fn all(documents: impl IntoIterator<Item = &'a Document>, readings: &'a [Reading]) -> Vec<Self> {
+        let planned = documents.into_iter().map(|document| (document, None));
         let observed = readings.iter().map(|reading| (&reading.document, Some(reading)));
         let of_document = |(document_number, (document, reading)): (usize, (&'a Document, _))| {
             document.resources().map(move |resource| Self {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::rc::Rc;
 
 use willjoin_model::Origin;
-use willjoin_terraform::{Encoding, Value};
+use willjoin_terraform::{Encoding, Observed, Value};
 
 use crate::place::Place;
 use crate::{Entry, Known, Side, Unread, Written};
@@ -292,5 +292,16 @@ pub fn from_json(json: serde_json::Value) -> Value {
         Json::Object(entries) => {
             Value::Object(entries.into_iter().map(|(key, value)| (key, from_json(value))).collect())
         }
+    }
+}
+
+/// An existing resource whose attributes are the fields of a JSON object.
+pub fn object_of(address: String, kind: &'static str, attributes: serde_json::Value) -> Observed {
+    let fields =
+        if let serde_json::Value::Object(fields) = attributes { fields } else { serde_json::Map::new() };
+    Observed {
+        address,
+        kind,
+        attributes: fields.into_iter().map(|(name, value)| (name, from_json(value))).collect(),
     }
 }

@@ -132,7 +132,7 @@ fn find<'v>(entries: &'v Fields, name: &str) -> Option<(&'v Arc<str>, &'v Value)
 }
 
 /// Compares from the end, since the keys of one object often start alike.
-fn same_key(a: &str, b: &str) -> bool {
+pub(crate) fn same_key(a: &str, b: &str) -> bool {
     let letters = |byte: u8| (byte != b'_').then(|| byte.to_ascii_lowercase());
     a.bytes().rev().filter_map(letters).eq(b.bytes().rev().filter_map(letters))
 }

@@ -33,6 +33,12 @@ willjoin_model::rules! {
     cuts off a cluster there cannot be told from the hub's plan.",
     "add --live, a snapshot, or the plans or states of those networks";
 
+    CHANGE_NOT_IN_CLOUD: "planned-object-not-in-cloud",
+    "The cloud does not hold the network that a plan changes",
+    "A live read of another account, region or subscription shows none of the clusters that the change bears on. \
+    So does a read by an identity that may not see them.",
+    "sign in to the account or subscription that the plan is for, with the read-only role";
+
     ROUTE_DROPS: "route-drops-traffic",
     "A route discards traffic that nodes need, or no route leads there",
     "The longest route has the next hop None or is a blackhole, sends a private address to the Internet, or \

@@ -29,6 +29,8 @@ pub(crate) enum Problem {
     Inside { part: String, problem: Box<Problem> },
     #[error("its {0} is damaged or cut short")]
     Encoding(&'static str),
+    #[error("it is an install-config without a baseDomain, or for a platform other than aws and azure")]
+    Platform,
     #[error(transparent)]
     Text(#[from] willjoin_text::Error),
     #[error("it holds or unpacks to more than the limit of {} MiB", MAX_EXPANSION >> 20)]
@@ -47,7 +49,7 @@ impl Problem {
             Self::Inside { problem, .. } => problem.limit(),
             Self::Expansion | Self::Wrappers | Self::DocumentDepth | Self::Variables => Some(self),
             Self::Text(willjoin_text::Error::Expansion(_)) => Some(self),
-            Self::Syntax { .. } | Self::Encoding(_) | Self::Text(_) => None,
+            Self::Syntax { .. } | Self::Encoding(_) | Self::Platform | Self::Text(_) => None,
         }
     }
 

@@ -19,8 +19,8 @@ pub struct NodeFile {
 
 impl NodeFile {
     /// Reads a file by its content, or gives `None` if it is in none of the formats.
-    pub fn parse(name: &str, bytes: &[u8]) -> Result<Option<Self>, Error> {
-        let contents = read::file(name, bytes).map_err(Error)?;
+    pub fn parse(name: &str, text: &str) -> Result<Option<Self>, Error> {
+        let contents = read::file(name, text).map_err(Error)?;
         Ok(contents.map(|mut contents| {
             contents.pieces.retain(|piece| !piece.setup.is_empty());
             Self { name: name.to_owned(), contents }
@@ -29,7 +29,11 @@ impl NodeFile {
 
     /// Whether it says nothing about nodes, as most scripts and manifests do not.
     pub fn is_empty(&self) -> bool {
-        self.contents.pieces.is_empty() && self.contents.objects.is_empty()
+        !self.is_checked() && self.contents.skipped.is_empty()
+    }
+
+    fn is_checked(&self) -> bool {
+        !self.contents.pieces.is_empty() || !self.contents.objects.is_empty()
     }
 
     fn has_whole(&self) -> bool {
@@ -42,15 +46,18 @@ impl NodeFile {
 pub struct Options {
     /// The version to judge at, in place of any that the files name.
     pub version: Option<Version>,
+    /// The version of the clusters that the files are given with, for those that name none.
+    pub cluster_version: Option<Version>,
     /// The system of nodes whose files could be either's.
     pub os: Option<Os>,
 }
 
 /// The files as one cluster, whose network is not known beyond each host.
 pub fn lower(files: &[NodeFile], options: Options) -> Model {
-    let mut files: Vec<&NodeFile> = files.iter().filter(|file| !file.is_empty()).collect();
+    let not_checked = files.iter().flat_map(|file| file.contents.skipped.clone()).collect();
+    let mut model = Model { not_checked, ..Model::default() };
+    let mut files: Vec<&NodeFile> = files.iter().filter(|file| file.is_checked()).collect();
     files.sort_by_key(|file| &file.name);
-    let mut model = Model::default();
     let Some(first) = files.first() else { return model };
     let objects: Vec<&Object> = files.iter().flat_map(|file| &file.contents.objects).collect();
     let mut setups = setups(&files, &objects);
@@ -66,7 +73,16 @@ pub fn lower(files: &[NodeFile], options: Options) -> Model {
 
     let mut pools = Vec::new();
     for (name, setup) in &setups {
-        let (version, os) = (options.version.or(setup.version), setup.os(options.os));
+        let (stated, os) = (options.version.or(setup.version), setup.os(options.os));
+        let borrowed = options.cluster_version.filter(|_| {
+            stated.is_none()
+                && setup.has_kubelet_settings()
+                && setup.distribution != Some(Distribution::OpenShift)
+        });
+        model.assumptions.extend(borrowed.map(|version| {
+            format!("the node files are for Kubernetes {version}, as the other inputs' clusters are")
+        }));
+        let version = stated.or(borrowed);
         let needs = host::needs(&setup.host, &setup.join, os, &mut model.network);
         pools.push(Pool {
             name: name.text.as_str().into(),
@@ -92,7 +108,13 @@ pub fn lower(files: &[NodeFile], options: Options) -> Model {
     let mut seen = HashSet::new();
     model.findings.retain(|finding| seen.insert((finding.message.clone(), finding.causes.clone())));
     model.findings.iter_mut().for_each(|finding: &mut Finding| finding.clusters = vec![origin.id.clone()]);
-    model.clusters.push(Cluster { name: (*name.unwrap_or(&first.name.as_str())).into(), origin, pools });
+    model.clusters.push(Cluster {
+        name: (*name.unwrap_or(&first.name.as_str())).into(),
+        origin,
+        pools,
+        needs_no_pool: true,
+        version: None,
+    });
     model
 }
 

@@ -54,6 +54,10 @@ pub struct Cluster {
     pub origin: Origin,
     /// Its node pools.
     pub pools: Vec<Pool>,
+    /// Whether a pass is earned without a pool, as when a cloud has listed all its nodes and there are none.
+    pub needs_no_pool: bool,
+    /// Its Kubernetes version, if that is known and no pool runs another minor.
+    pub version: Option<String>,
 }
 
 /// Nodes that are configured alike.
@@ -63,7 +67,7 @@ pub struct Pool {
     pub name: Arc<str>,
     /// Where it is defined.
     pub origin: Origin,
-    /// Whether the plan creates, replaces, scales up or upgrades it, so that new nodes will have to join.
+    /// Whether the plan creates it or changes its machines, so that new nodes will have to join.
     pub makes_nodes: bool,
     /// The flows that must work, in the order that a booting node tries them. Pools that share one
     /// list are simulated once.

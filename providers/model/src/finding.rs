@@ -41,6 +41,8 @@ pub struct Finding {
     pub fix: Option<String>,
     /// The ids of the clusters that it concerns.
     pub clusters: Vec<Arc<str>>,
+    /// Whether some nodes went unchecked because of it, so that a waiver would pass them unseen.
+    pub hides_nodes: bool,
 }
 
 impl Finding {
@@ -56,6 +58,7 @@ impl Finding {
             symptom: None,
             fix: None,
             clusters: Vec::new(),
+            hides_nodes: false,
         }
     }
 
@@ -91,6 +94,12 @@ impl Finding {
     #[must_use]
     pub fn fix(self, fix: impl Into<String>) -> Self {
         Self { fix: Some(fix.into()), ..self }
+    }
+
+    /// Says that some nodes went unchecked because of it.
+    #[must_use]
+    pub fn hiding_nodes(self) -> Self {
+        Self { hides_nodes: true, ..self }
     }
 
     /// Adds a cluster that the finding concerns.

@@ -37,6 +37,20 @@ impl Origin {
         Self { id: id.into(), location: None, module_call: None }
     }
 
+    /// The same origin, with its input's name after its id, for when another input has the same id.
+    #[must_use]
+    pub fn qualified(self, input: &str) -> Self {
+        Self { id: format!("{} ({input})", self.id).into(), ..self }
+    }
+
+    /// An id without the name that [`qualified`](Self::qualified) adds.
+    pub fn unqualified(id: &str) -> &str {
+        // An instance key may hold anything, and ends with `"]`.
+        let keys = id.rfind("\"]").unwrap_or(0);
+        let name = id.get(keys..).and_then(|rest| rest.find(" (")).filter(|_| id.ends_with(')'));
+        name.and_then(|at| id.get(..keys + at)).unwrap_or(id)
+    }
+
     /// The same origin, written at `location`.
     #[must_use]
     pub fn at(self, location: Location) -> Self {

@@ -26,6 +26,8 @@ pub struct Segment {
     pub is_public: Option<bool>,
     /// Whether a filter is attached to it, in a cloud where that is optional.
     pub has_filter: Option<bool>,
+    /// Whether it exists, can hold nodes, and no cloud has listed the clusters that use it.
+    pub may_hold_unseen_nodes: bool,
 }
 
 impl Segment {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::config::Configuration;
+use crate::config::{Configuration, SourceTree};
 use crate::eval::Evaluator;
 use crate::plan::Plan;
 use crate::{Error, Remark, Resource, Sources, Value};
@@ -95,6 +95,35 @@ impl Document {
     /// Fails if a value that has been asked for passed a limit. Such a value was given as unknown.
     pub fn within_limits(&self) -> Result<(), Error> {
         self.evaluator.within_limits()
+    }
+
+    /// The files that have been read from the disk as its sources, or by functions such as `templatefile`.
+    pub fn source_files(&self) -> Vec<String> {
+        self.evaluator.configuration.tree.as_ref().map(SourceTree::opened).unwrap_or_default()
+    }
+
+    /// Whether it is a plan that has a configuration, and some module's sources are not at hand.
+    pub fn lacks_sources(&self) -> bool {
+        let configuration = &self.evaluator.configuration;
+        configuration.is_present() && !configuration.root.has_all_sources()
+    }
+
+    /// Whether it has a resource or a module call at this address within any module, such as `aws_vpc.main` or
+    /// `module.network`.
+    pub fn declares(&self, block: &str) -> bool {
+        let calls = |module: &str| {
+            module.match_indices(block).any(|(at, _)| {
+                !module
+                    .get(at + block.len()..)
+                    .unwrap_or_default()
+                    .starts_with(|next: char| next != '.' && next != '[')
+            })
+        };
+        self.evaluator
+            .plan
+            .instances()
+            .iter()
+            .any(|instance| *instance.block == *block || calls(&instance.module))
     }
 
     /// What limited the reading: stale or missing sources, a partial plan.

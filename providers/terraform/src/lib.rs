@@ -18,14 +18,14 @@ mod syntax;
 mod term;
 mod value;
 
-pub use config::{Remark, Sources};
+pub use config::{Declared, Remark, Sources, declared_in, is_source};
 pub use document::{Document, Observed};
 pub use error::Error;
 pub use eval::Step;
 pub use fields::Fields;
 pub use limits::Limit;
 pub use plan::Action;
-pub use recognise::{Kind, recognise};
+pub use recognise::{Kind, find_json, recognise};
 pub use resource::Resource;
-pub use saved_plan::{is_json_of, show_saved_plan};
+pub use saved_plan::{is_json_of, is_saved_plan, show_saved_plan};
 pub use value::{Encoding, Part, Symbol, Unknown, Value};

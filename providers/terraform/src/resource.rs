@@ -50,7 +50,7 @@ impl<'a> Resource<'a> {
     pub fn origin_at(&self, path: &[Step<'_>]) -> Origin {
         let origin = self.evaluator.origin(self.instance, path);
         match &self.evaluator.qualifier {
-            Some(qualifier) => Origin { id: format!("{} ({qualifier})", origin.id).into(), ..origin },
+            Some(qualifier) => origin.qualified(qualifier),
             None => origin,
         }
     }

@@ -18,11 +18,14 @@ const LOCK_FILE: &str = ".terraform.lock.hcl";
 /// How many changes [`is_json_of`] looks for, which keeps it linear in the plan's size.
 const SAMPLE: usize = 64;
 
-/// Looks at the first entry's name before the archive's index, which a plan that is cut short has lost.
-pub(crate) fn is_saved_plan(bytes: &[u8]) -> bool {
+/// Whether the bytes are the file that `terraform plan -out` writes, or its start.
+pub fn is_saved_plan(bytes: &[u8]) -> bool {
     const FIRST_NAME: usize = 30;
-    bytes.get(FIRST_NAME..).is_some_and(|name| name.starts_with(CHANGES.as_bytes()))
-        || ZipArchive::new(Cursor::new(bytes)).is_ok_and(|archive| archive.index_for_name(CHANGES).is_some())
+    // A plan that is cut short has lost the archive's index, but not its first entry's name.
+    let is_first = bytes.get(FIRST_NAME..).is_some_and(|name| name.starts_with(CHANGES.as_bytes()));
+    let is_listed =
+        || ZipArchive::new(Cursor::new(bytes)).is_ok_and(|archive| archive.index_for_name(CHANGES).is_some());
+    bytes.starts_with(b"PK\x03\x04") && (is_first || is_listed())
 }
 
 /// Expands the entries whose names are `wanted`.

@@ -2,7 +2,7 @@
 
 use super::escape;
 use crate::checks::{Flow, Issue};
-use crate::report::words;
+use crate::report::{suggestion, words};
 use crate::sim::{Mark, Step};
 
 pub(super) fn article(number: usize, issue: &Issue) -> String {
@@ -32,7 +32,7 @@ pub(super) fn article(number: usize, issue: &Issue) -> String {
     let details: String =
         details.map(|(heading, text)| format!("<dt>{heading}</dt><dd>{}</dd>", escape(&text))).collect();
     html += &format!("<dl>{details}</dl>\n");
-    if let Some(lines) = words::lines_to_paste(issue) {
+    if let Some(lines) = suggestion::lines_to_paste(issue) {
         let lines: Vec<_> = lines.lines().map(escape).collect();
         html += &format!(
             "<p>If you know this to hold, add it to willjoin.toml with your reason:</p><pre>{}</pre>\n",

@@ -112,19 +112,30 @@ impl<'i> Eks<'i> {
 
     /// Whether the plan gives the pool nodes that it does not have yet.
     pub(crate) fn makes_nodes(&self, pool: &Pool<'_>) -> bool {
-        let (groups, machines) = (&self.inventory.node_groups, &self.inventory.machines);
-        let is_relaunched = match (pool.kind, groups.before(&pool.id), machines.before(&pool.id)) {
-            (PoolKind::Managed(after), Some(Object { data: before, .. }), _) => {
-                after.count > before.count
-                    || (&after.version, &after.template) != (&before.version, &before.template)
-            }
-            (PoolKind::SelfManaged(after), _, Some(Object { data: before, .. })) => {
-                after.count > before.count
-                    || (&after.subnets, &after.template) != (&before.subnets, &before.template)
-            }
-            _ => false,
+        let is_relaunched = |origin: &Origin| self.inventory.relaunching.contains(&origin.id);
+        // A pool that stays on an earlier version of its template is left alone.
+        let has_new_template = pool.template.iter().flatten().any(|used| {
+            self.inventory.templates.get(&used.id).is_some_and(|latest| std::ptr::eq(latest, *used))
+                && (used.is_new() || is_relaunched(&used.origin))
+        });
+        pool.is_new() || is_relaunched(pool.origin) || has_new_template || self.is_upgrade_asked()
+    }
+
+    /// Its version, unless a pool runs another minor.
+    pub(crate) fn only_version(&self) -> Option<Version> {
+        let own = self.version().ok()??;
+        let runs_it = |pool| {
+            self.version_of(pool)
+                .is_ok_and(|version| version.is_some_and(|version| version.minor() == own.minor()))
         };
-        pool.is_new() || is_relaunched || self.is_upgrade_asked()
+        self.pools.iter().all(runs_it).then_some(own)
+    }
+
+    /// Whether AWS has listed its nodes of every kind, so that there are no others. A list that failed is a gap.
+    pub(crate) fn has_listed_nodes(&self) -> bool {
+        self.cluster.is_observed
+            && self.cluster.rank != Rank::Export
+            && self.settings().remote_ranges == Ok(Vec::new())
     }
 
     pub(crate) fn is_upgrade_asked(&self) -> bool {

@@ -161,6 +161,8 @@ pub struct Inventory {
     pub(crate) vpcs_with_unlisted_clusters: BTreeSet<Id>,
     /// The clusters whose access entries a cloud has listed in full.
     pub(crate) clusters_with_listed_entries: BTreeSet<Id>,
+    /// The addresses of the pools, templates and clusters that the plan changes in a way that makes nodes.
+    pub(crate) relaunching: BTreeSet<Arc<str>>,
     /// Whether AWS was asked in this run, so that it should have shown every VPC that exists.
     pub(crate) is_read_live: bool,
 }

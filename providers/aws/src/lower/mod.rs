@@ -275,6 +275,10 @@ impl<'i> Lowering<'i> {
             refuses_private_zones: vpc.filter(is_off).map(|vpc| vpc.origin.clone()),
             is_public: self.inventory.public_route_of(subnet).ok().map(|route| route.is_some()),
             has_filter: None,
+            may_hold_unseen_nodes: subnet.read.is_ok()
+                && !subnet.is_new()
+                && (!subnet.is_observed
+                    || vpc.is_none_or(|vpc| self.inventory.vpcs_with_unlisted_clusters.contains(&vpc.id))),
         }
     }
 

@@ -79,7 +79,13 @@ impl<'i> Lowering<'i> {
             }
         };
         let pools = eks.pools.iter().map(pool).collect();
-        model::Cluster { name: eks.cluster.name.clone(), origin: eks.cluster.origin.clone(), pools }
+        model::Cluster {
+            name: eks.cluster.name.clone(),
+            origin: eks.cluster.origin.clone(),
+            pools,
+            needs_no_pool: eks.has_listed_nodes(),
+            version: eks.only_version().as_ref().map(ToString::to_string),
+        }
     }
 
     fn pool_needs(&mut self, server: &ApiServer<'i>, pool: &Pool<'i>) -> Vec<Need> {

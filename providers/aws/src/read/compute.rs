@@ -6,10 +6,11 @@ use willjoin_terraform::Value;
 use super::ids::{CLUSTER, LAUNCH_CONFIGURATION, PROFILE, TEMPLATE};
 use super::text::spelt;
 use super::values::{known_text, switch};
-use super::{Ids, Loader, network, user_data};
+use super::{Ids, Loader, network, relaunch, user_data};
 use crate::inventory::{Id, Image, Machines, Metadata, Template, TemplateUse, TemplateVersion};
 
 pub(super) fn template(loader: &mut Loader<'_, '_>) {
+    loader.relaunch_unless(&relaunch::TEMPLATE);
     loader.object(|all| &mut all.templates, read_template);
 }
 
@@ -115,6 +116,7 @@ pub(super) fn template_use<'a>(block: &Node<'a>, ids: &Ids<'a>) -> Known<Option<
 }
 
 pub(super) fn scaling_group(loader: &mut Loader<'_, '_>) {
+    loader.relaunch_unless(&relaunch::MACHINES);
     loader.object(
         |all| &mut all.machines,
         |node, ids| {
@@ -141,7 +143,8 @@ pub(super) fn scaling_group(loader: &mut Loader<'_, '_>) {
 
 pub(super) fn instance(loader: &mut Loader<'_, '_>) {
     network::interface(loader);
-    template(loader);
+    loader.relaunch_unless(&relaunch::MACHINES);
+    loader.object(|all| &mut all.templates, read_template);
     let own = loader.own();
     loader.object(
         |all| &mut all.machines,

@@ -8,7 +8,7 @@ use super::compute::template_use;
 use super::ids::{CLUSTER, ROLE, made_up};
 use super::text::{region, render};
 use super::values::{addresses, choice, known_text, parse_range};
-use super::{Ids, Loader};
+use super::{Ids, Loader, relaunch};
 use crate::inventory::{
     ADDRESSING_SETTINGS, Addon, Authentication, Cluster, Family, Link, NodeGroup, WaitsFor, child,
 };
@@ -20,6 +20,7 @@ const MODES: [(&str, Authentication); 3] = [
 ];
 
 pub(super) fn cluster(loader: &mut Loader<'_, '_>) {
+    loader.relaunch_unless(&relaunch::CLUSTER);
     loader.object(|all| &mut all.clusters, read_cluster);
 }
 
@@ -75,6 +76,7 @@ impl Loader<'_, '_> {
 }
 
 pub(super) fn node_group(loader: &mut Loader<'_, '_>) {
+    loader.relaunch_unless(&relaunch::NODE_GROUP);
     let is_new = matches!(loader.entry.resource.action(), Action::Create | Action::Replace);
     loader.object_as(
         |all| &mut all.node_groups,

@@ -118,7 +118,9 @@ fn put_unless_adopted(table: &mut Table<Holder>, holder: &Object<Holder>) -> boo
 fn add_mentions(inventory: &mut Inventory, ids: &Ids<'_>) {
     let groups =
         inventory.node_groups.iter().map(|group| (Id::from(parent(&group.id)), group.origin.clone()));
-    for (id, referrer) in groups.collect::<Vec<_>>() {
+    let profiles =
+        inventory.fargate_profiles.iter().map(|own| (Id::from(parent(&own.id)), own.origin.clone()));
+    for (id, referrer) in groups.chain(profiles).collect::<Vec<_>>() {
         mention(&mut inventory.clusters, &id, "cluster", &referrer, |node| eks::read_cluster(node, ids));
     }
     let lists = (inventory.clusters.iter().map(|cluster| (&cluster.data.subnets, &cluster.origin)))

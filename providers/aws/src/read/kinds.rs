@@ -10,7 +10,7 @@ use crate::inventory::Direction;
 type Load = fn(&mut Loader<'_, '_>);
 
 /// Whether it is a resource of AWS's that has a reader.
-pub(crate) fn is_modelled(resource: Resource<'_>) -> bool {
+pub fn is_modelled(resource: Resource<'_>) -> bool {
     resource.kind().starts_with("aws_") && loader(resource).is_some()
 }
 

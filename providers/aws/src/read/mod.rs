@@ -12,6 +12,7 @@ mod implicit;
 mod kinds;
 mod network;
 mod overlay;
+mod relaunch;
 mod routes;
 mod security;
 mod text;
@@ -23,7 +24,7 @@ use willjoin_inventory::{Change, Entry, Known, Node, Object, Rank, Reading, Side
 use willjoin_terraform::Action;
 
 use self::ids::Ids;
-pub(crate) use self::kinds::is_modelled;
+pub use self::kinds::is_modelled;
 pub(crate) use self::text::region;
 pub(crate) use self::user_data::decode as decode_user_data;
 use self::values::known_text;

@@ -52,7 +52,7 @@ pub(crate) fn decode(text: &str) -> Result<String, willjoin_text::Error> {
     if willjoin_text::is_gzip(&bytes) {
         bytes = willjoin_text::gunzip(&bytes, MAX_UNPACKED)?;
     }
-    Ok(willjoin_text::decode_lossy(&bytes).into_owned())
+    Ok(willjoin_text::decode(&bytes)?.into_owned())
 }
 
 struct Writer<'l, 'a> {

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use willjoin_inventory::rules::DEPENDANTS_UNSEEN;
+use willjoin_inventory::rules::{CHANGE_NOT_IN_CLOUD, DEPENDANTS_UNSEEN};
 use willjoin_inventory::{Known, Object, Rank, Table};
 use willjoin_model::{Finding, Origin, Severity};
 
 use super::dependants::{Dependants, Unseen, existing};
-use crate::inventory::{Borrowed, FarEnd, Id, Inventory, Link, NatPlace, is_made_up, parent};
+use crate::inventory::{Borrowed, FarEnd, Id, Inventory, Link, NatPlace, Vpc, is_made_up, parent};
 
 /// Whether the plan changes anything that a cluster outside it may depend on.
 pub(crate) fn changes_shared(all: &Inventory) -> bool {
@@ -107,6 +107,28 @@ pub(super) fn check(inventory: &Inventory) -> Vec<Finding> {
         .err()
         .map(|unread| unread.finding("cannot tell what depends on the routes that this plan changes"));
     found.into_iter().map(finding).chain(gap).collect()
+}
+
+/// The existing VPCs of a plan that changes something, which a live read should have shown.
+pub(super) fn not_in_cloud(inventory: &Inventory) -> Vec<Finding> {
+    let is_missing = |vpc: &&Object<Vpc>| {
+        vpc.rank >= Rank::Refreshed
+            && !vpc.is_new()
+            && !vpc.is_observed
+            && inventory.vpcs.gap(&vpc.id).is_none()
+    };
+    let finding = |vpc: &Object<Vpc>| {
+        let message = format!("cannot tell what this plan does to the clusters in {}", vpc.name);
+        let finding = Finding::new(&CHANGE_NOT_IN_CLOUD, Severity::Unknown, message).cause(&vpc.origin);
+        finding
+            .label(format!("AWS did not show {}", vpc.id))
+            .fix("add --aws-profile for the account that owns it")
+            .hiding_nodes()
+    };
+    match inventory.is_read_live && changes_shared(inventory) {
+        true => inventory.vpcs.iter().filter(is_missing).map(finding).collect(),
+        false => Vec::new(),
+    }
 }
 
 /// An error when routes may change beside a transit gateway, and what leads to their users is not known.

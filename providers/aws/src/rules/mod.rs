@@ -66,6 +66,7 @@ pub(crate) fn check(inventory: &Inventory, clusters: &[Eks<'_>]) -> Vec<Finding>
         }
     }
     findings.extend(vpc::mixed_forms(inventory, clusters));
+    findings.extend(changes::not_in_cloud(inventory));
     findings
 }
 
@@ -84,12 +85,17 @@ fn add(findings: &mut Vec<Finding>, finding: Finding, cluster: &Origin) {
 }
 
 fn all_pools_are_seen(eks: &Eks<'_>) -> Findings {
-    eks.cluster.read.clone()?;
-    eks.inventory.node_groups.complete_below(&eks.cluster.id)?;
-    eks.inventory.fargate_profiles.complete_below(&eks.cluster.id)?;
-    eks.inventory.machines.complete_below(&eks.cluster.id)?;
-    eks.settings().has_auto_mode.clone()?;
-    eks.doubtful_machines.first().map_or(Ok(Vec::new()), |unread| Err(unread.clone()))
+    let (inventory, id) = (eks.inventory, &eks.cluster.id);
+    let gaps = [
+        eks.cluster.read.clone(),
+        inventory.node_groups.complete_below(id),
+        inventory.fargate_profiles.complete_below(id),
+        inventory.machines.complete_below(id),
+        eks.settings().has_auto_mode.clone().map(drop),
+    ];
+    let gap = gaps.into_iter().find_map(Result::err).or_else(|| eks.doubtful_machines.first().cloned());
+    let message = || format!("cannot tell, for {}, whether the inputs hold further nodes", eks.cluster.name);
+    Ok(gap.map(|unread| unread.finding(message()).hiding_nodes()).into_iter().collect())
 }
 
 /// What could stop a join and is not looked at, one phrase each.
@@ -98,8 +104,14 @@ pub(crate) fn not_checked(clusters: &[Eks<'_>]) -> Vec<String> {
     for eks in clusters {
         let name = &eks.cluster.name;
         phrases.push("AWS quota and capacity, organisation policy, permission boundaries, key access and the node image's contents".to_owned());
-        if eks.pools.is_empty() {
-            phrases.push(format!("the nodes of {name}, as the inputs hold no node group for it"));
+        if eks
+            .addon("vpc-cni")
+            .ok()
+            .flatten()
+            .is_some_and(|addon| addon.data.as_ref().is_ok_and(|own| own.changes_addressing))
+        {
+            phrases
+                .push(format!("the custom networking, prefix mode or warm targets of the VPC CNI of {name}"));
         }
         if eks.settings().remote_ranges.as_ref().is_ok_and(|ranges| !ranges.is_empty()) {
             phrases.push(format!("the hybrid nodes of {name}, apart from their ranges"));

@@ -8,7 +8,7 @@ mod index;
 mod network;
 mod security;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use willjoin_inventory::{Change, Known, Object, Table, Unread};
 use willjoin_model::{IpSet, Origin};
@@ -80,6 +80,10 @@ pub struct Inventory {
 
     /// The objects, of any type, that a plan creates, replaces or deletes.
     pub(crate) made_or_deleted: HashMap<Id, Change>,
+    /// The clusters and pools that a plan changes in a way that makes nodes.
+    pub(crate) relaunching: HashSet<Id>,
+    /// The subscriptions that were read in this run, and the top-level objects that Azure showed there.
+    pub(crate) shown_live: HashMap<String, HashSet<String>>,
     /// Whether some objects came from an export, whose lists are taken to be whole.
     pub(crate) has_exports: bool,
 }

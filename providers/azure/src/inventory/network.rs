@@ -163,7 +163,22 @@ impl IpConfig {
     }
 }
 
+/// The subnets that only Azure's own services may use.
+const RESERVED_SUBNETS: [&str; 5] = [
+    "azurebastionsubnet",
+    "azurefirewallmanagementsubnet",
+    "azurefirewallsubnet",
+    "gatewaysubnet",
+    "routeserversubnet",
+];
+
 impl Subnet {
+    /// Whether the subnet with this id is neither reserved for one of Azure's services nor delegated to one.
+    pub(crate) fn can_hold_nodes(&self, id: &str) -> bool {
+        !RESERVED_SUBNETS.contains(&crate::id::name(id))
+            && self.delegations.as_ref().is_none_or(Vec::is_empty)
+    }
+
     /// Whether it is known to lack the delegation.
     pub(crate) fn lacks_delegation(&self, service: &str) -> bool {
         self.delegations.as_ref().is_some_and(|services| !services.iter().any(|own| own == service))

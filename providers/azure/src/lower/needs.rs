@@ -54,7 +54,13 @@ impl<'i> Lowering<'i> {
                 needs,
             });
         }
-        model::Cluster { name: aks.cluster.name.clone(), origin: aks.cluster.origin.clone(), pools }
+        model::Cluster {
+            name: aks.cluster.name.clone(),
+            origin: aks.cluster.origin.clone(),
+            pools,
+            needs_no_pool: false,
+            version: aks.only_version().as_ref().map(ToString::to_string),
+        }
     }
 
     fn are_alike(&self, aks: &Aks<'_>, a: &Object<Pool>, b: &Object<Pool>) -> bool {

@@ -51,6 +51,10 @@ impl<'i> Lowering<'i> {
             refuses_private_zones: None,
             is_public: None,
             has_filter: link.map(|_| true).or(self.inventory.security_group_of(subnet).ok().map(|_| false)),
+            may_hold_unseen_nodes: subnet.read.is_ok()
+                && !subnet.is_new()
+                && subnet.data.can_hold_nodes(&subnet.id)
+                && (!subnet.is_observed || self.inventory.clusters.gap(&subnet.id).is_some()),
         }
     }
 }

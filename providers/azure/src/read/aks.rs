@@ -39,11 +39,11 @@ pub(super) fn cluster<'a>(loader: &mut Loader<'_, 'a>, id: Known<Id>, node: &Nod
     }
 }
 
-fn pools<'a>(cluster: &Node<'a>) -> Vec<Node<'a>> {
+pub(super) fn pools<'a>(cluster: &Node<'a>) -> Vec<Node<'a>> {
     cluster.at(POOLS).items().unwrap_or_else(|unread| vec![Node::unread(unread)])
 }
 
-fn pool_name<'a>(pool: &Node<'a>, ids: &Ids<'a>) -> String {
+pub(super) fn pool_name<'a>(pool: &Node<'a>, ids: &Ids<'a>) -> String {
     ids.name(&pool.at("name")).map_or_else(|_| "default".to_owned(), |name| name.to_ascii_lowercase())
 }
 

@@ -21,6 +21,7 @@ mod loader;
 mod network;
 mod overlay;
 mod pools;
+mod relaunch;
 mod routes;
 mod security;
 mod values;
@@ -57,6 +58,11 @@ pub(crate) fn subscriptions(entries: &[Entry<'_>]) -> BTreeSet<String> {
     ids.take_subscriptions()
 }
 
+/// Whether it is a resource of Azure's that has a reader.
+pub fn is_modelled(entry: Entry<'_>) -> bool {
+    kinds::of(entry).is_some()
+}
+
 fn of_azure<'a>(entries: &[Entry<'a>]) -> Vec<Entry<'a>> {
     let is_of_azure =
         |entry: &Entry<'_>| ["azurerm_", "azapi_"].iter().any(|name| entry.resource.kind().starts_with(name));
@@ -86,6 +92,7 @@ impl Inventory {
             }
         }
         for &entry in entries {
+            self.add_relaunch(entry, ids);
             // A data source that is read during apply shows nothing yet but what it names.
             let is_deferred = entry.resource.action() == Action::Read;
             let Some(kind) =

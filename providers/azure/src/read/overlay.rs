@@ -47,6 +47,13 @@ impl Inventory {
                 continue;
             }
             self.has_exports |= is_export;
+            if reading.scope.source == Source::Live {
+                let ids = reading
+                    .document
+                    .resources()
+                    .map(|own| id::top_level(&own.address().to_ascii_lowercase()).to_owned());
+                self.shown_live.insert(reading.scope.name.clone(), ids.collect());
+            }
             let gaps = Gaps { reading, prefix: format!("/subscriptions/{}/", reading.scope.name) };
             gaps.unless_listed(&mut self.vnets, &["virtualNetworks"]);
             gaps.unless_listed(&mut self.subnets, &["virtualNetworks"]);

@@ -37,6 +37,9 @@ pub(crate) fn check<'i>(
     findings.extend(subnets::check(inventory, clusters));
     findings.extend(private_dns::check(inventory, clusters));
     let orphan = inventory.pools.complete().err();
-    findings.extend(orphan.map(|unread| unread.finding("cannot tell which cluster a node pool belongs to")));
+    findings.extend(
+        orphan
+            .map(|unread| unread.finding("cannot tell which cluster a node pool belongs to").hiding_nodes()),
+    );
     findings
 }

@@ -75,6 +75,8 @@ pub struct Installation {
     pub keeps_filters: bool,
     /// Its address ranges, each with its setting.
     pub ranges: Vec<(RangeKind, IpNet, Origin)>,
+    /// An unknown for each setting that could not be read.
+    pub gaps: Vec<Finding>,
 }
 
 /// What a range of an [`Installation`] is for.
@@ -120,30 +122,44 @@ impl Installation {
             tunnel_port: GENEVE,
             keeps_filters: false,
             ranges: Vec::new(),
+            gaps: Vec::new(),
         }
     }
 
-    /// Adds the cluster to its cloud's model. Without `has_network`, the inputs were not meant to show one.
-    pub fn add_to(&self, model: &mut Model, has_network: bool) {
+    /// Adds the cluster to its cloud's model.
+    pub fn add_to(&self, model: &mut Model) {
         let mut findings = Vec::new();
         let mut pools = Vec::new();
         let mut layout = None;
+        let mut needs_no_pool = false;
         match self.layout(model) {
+            Ok(found) if found.all.is_empty() && !self.gaps.is_empty() => {}
             Ok(found) if found.all.is_empty() => {
                 model.not_checked.push(format!("the network of {}, which its installer makes", self.name));
+                // That network works, but says nothing of what a proxy passes.
+                needs_no_pool = self.proxy.is_none();
             }
             Ok(found) => {
                 pools = needs::pools(self, &found, model);
                 layout = Some(found);
             }
-            Err(_) if !has_network => model.not_checked.push(format!("the network of {}", self.name)),
+
             Err(message) => findings.push(
-                Finding::new(&INSTALLATION_SUBNET_UNREAD, Severity::Unknown, message).cause(&self.origin),
+                Finding::new(&INSTALLATION_SUBNET_UNREAD, Severity::Unknown, message)
+                    .cause(&self.origin)
+                    .hiding_nodes(),
             ),
         }
+        findings.extend(self.gaps.iter().cloned());
         findings.extend(installer_rules::check(self, layout.as_ref()));
         model.findings.extend(findings.into_iter().map(|finding| finding.in_cluster(&self.origin)));
-        model.clusters.push(Cluster { name: self.name.as_str().into(), origin: self.origin.clone(), pools });
+        model.clusters.push(Cluster {
+            name: self.name.as_str().into(),
+            origin: self.origin.clone(),
+            pools,
+            needs_no_pool,
+            version: None,
+        });
     }
 
     fn is_openshift(&self) -> bool {

@@ -5,6 +5,7 @@ use willjoin_model::Origin;
 use super::{Cloud, Installation, Installer, RangeKind};
 use crate::Error;
 use crate::document::Node;
+use crate::error::Problem;
 use crate::place::Place;
 use crate::read::parse_documents;
 
@@ -20,23 +21,30 @@ const RANGES: [(RangeKind, &str, &str, &str); 4] = [
 
 impl Installation {
     /// The installations that a file describes, which for most files is none.
-    pub fn read(name: &str, bytes: &[u8]) -> Result<Vec<Self>, Error> {
-        let Some(text) =
-            willjoin_text::decode(bytes).ok().filter(|text| MARKS.iter().any(|mark| text.contains(mark)))
-        else {
+    pub fn read(name: &str, text: &str) -> Result<Vec<Self>, Error> {
+        if !MARKS.iter().any(|mark| text.contains(mark)) {
             return Ok(Vec::new());
-        };
+        }
         let is_install_config =
             ["baseDomain:", "platform:"].iter().all(|key| text.lines().any(|line| line.starts_with(key)));
-        let roots = match parse_documents(&text) {
-            Err(problem) if is_install_config => return Err(Error(problem)),
+        let is_cluster_api = ["kind: AWSCluster", "kind: AzureCluster"]
+            .iter()
+            .any(|kind| text.lines().any(|line| line == *kind));
+        let roots = match parse_documents(text) {
+            Err(problem) if is_install_config || is_cluster_api => return Err(Error(problem)),
             parsed => parsed.unwrap_or_default(),
         };
-        let file = Place::start_of(name, &text);
+        let file = Place::start_of(name, text);
         let objects = roots.iter().flat_map(|root| root.get("items").items().iter().chain([root]));
-        Ok(objects
+        let found: Vec<_> = objects
             .filter_map(|object| install_config(object, &file).or_else(|| cluster_api(object, &file)))
-            .collect())
+            .collect();
+        let installs_elsewhere =
+            |root: &Node| root.get("apiVersion").text() == "v1" && !root.get("platform").entries().is_empty();
+        match is_install_config && found.is_empty() && roots.iter().any(installs_elsewhere) {
+            true => Err(Error(Problem::Platform)),
+            false => Ok(found),
+        }
     }
 
     /// Sets the proxy from its URL and its comma-separated exceptions. Credentials are left behind.

@@ -20,6 +20,10 @@ pub(super) fn from_base64(text: &[u8]) -> Option<Vec<u8>> {
     BASE64.decode(text.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).collect::<Vec<_>>()).ok()
 }
 
+pub(super) fn with_unix_lines(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
+}
+
 /// The payload of `data:[type][;base64],payload`.
 pub(super) fn from_data_url(url: &str) -> Option<Vec<u8>> {
     let (media_type, payload) = url.trim().strip_prefix("data:")?.split_once(',')?;
@@ -33,13 +37,7 @@ impl Reader {
         let mut bytes = Cow::Borrowed(bytes);
         for _ in 0..MAX_WRAPPERS {
             if !willjoin_text::is_gzip(&bytes) {
-                let text = match willjoin_text::decode(&bytes) {
-                    Ok(text) => text,
-                    // A comment in a legacy encoding does not make a file binary.
-                    Err(_) if !bytes.contains(&0) => String::from_utf8_lossy(&bytes),
-                    Err(_) => return Ok(None),
-                };
-                return Ok(Some(text.replace("\r\n", "\n").replace('\r', "\n")));
+                return Ok(willjoin_text::decode(&bytes).ok().map(|text| with_unix_lines(&text)));
             }
             bytes = willjoin_text::gunzip(&bytes, MAX_EXPANSION as u64)?.into();
             self.spend(bytes.len())?;

@@ -34,6 +34,8 @@ pub(crate) struct Contents {
     pub(crate) pieces: Vec<Piece>,
     /// The manifests that say how nodes are run, rather than how one starts.
     pub(crate) objects: Vec<Object>,
+    /// What bears on a join and is not looked at, one phrase each.
+    pub(crate) skipped: Vec<String>,
 }
 
 /// A setup, and how it combines with those of other files.
@@ -65,9 +67,9 @@ struct Reader {
 }
 
 /// Reads a file, or gives `None` if it is in no format of ours.
-pub(crate) fn file(name: &str, bytes: &[u8]) -> Result<Option<Contents>, Problem> {
+pub(crate) fn file(name: &str, text: &str) -> Result<Option<Contents>, Problem> {
     let mut reader = Reader::default();
-    let Some(text) = reader.decode(bytes)?.map(without_fence) else { return Ok(None) };
+    let text = without_fence(encoding::with_unix_lines(text));
     let Some(format) = Format::of(&text) else { return Ok(None) };
     if text.len() > MAX_EXPANSION {
         return if objects::has_mark(&text) { Err(Problem::Expansion) } else { Ok(None) };

@@ -77,6 +77,18 @@ impl Object {
         self.root.get("apiVersion").text().split('/').next().unwrap_or_default()
     }
 
+    /// What it says about nodes that no check looks at. Its name completes the phrase.
+    fn skipped_part(&self) -> Option<&'static str> {
+        let (group, kind) = (self.group(), self.kind());
+        Some(match kind {
+            _ if group.starts_with("karpenter.") => "the subnets, role and image of Karpenter's",
+            "NodeClass" if group == "eks.amazonaws.com" => "the subnets and role of Auto Mode's",
+            "ENIConfig" => "the custom networking of",
+            "ClusterConfig" if group == "eksctl.io" => "the network and roles of eksctl's",
+            _ => return None,
+        })
+    }
+
     /// Whether it is the flat file of variables from which Tanzu builds a cluster.
     pub(crate) fn is_tanzu_config(&self) -> bool {
         self.root.entries().iter().any(|(key, _)| key == "CLUSTER_PLAN" || key.contains("MHC"))
@@ -197,6 +209,7 @@ impl Reader {
                 contents.pieces.push(Piece { role, name: name.clone(), namespace: namespace.clone(), setup });
             }
             is_ours |= !object.kind().is_empty() && !object.group().is_empty();
+            contents.skipped.extend(object.skipped_part().map(|part| format!("{part} {}", name.text)));
             let is_wmco_map = object.kind() == "ConfigMap" && object.name().starts_with("windows-services-");
             if FLEET_KINDS.contains(&object.kind()) || is_wmco_map || object.is_tanzu_config() {
                 is_ours = true;

@@ -1,5 +1,7 @@
 //! Reads files, and keeps `file()` and its kin inside the source tree.
 
+use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
@@ -12,12 +14,14 @@ pub(crate) struct SourceTree {
     root: PathBuf,
     /// With links resolved.
     allowed: Vec<PathBuf>,
+    /// The files that have been read, as they are displayed.
+    opened: RefCell<BTreeSet<String>>,
 }
 
 impl SourceTree {
     pub(super) fn new(root: &Path) -> Self {
         let root = if root.as_os_str().is_empty() { Path::new(".") } else { root };
-        Self { root: root.to_owned(), allowed: Vec::new() }
+        Self { root: root.to_owned(), allowed: Vec::new(), opened: RefCell::default() }
     }
 
     /// Adds a module's directory. A plan names these, so one counts only if it does hold a module.
@@ -54,7 +58,21 @@ impl SourceTree {
 
     /// The content of a regular file inside the tree.
     pub(crate) fn read(&self, path: &str) -> Result<Option<Vec<u8>>, Limit> {
-        self.confine(path).map_or(Ok(None), |path| read(&path))
+        self.confine(path).map_or(Ok(None), |real| self.record(path, read(&real)))
+    }
+
+    /// The content of one of a module's files, which may be a link to one outside the tree.
+    pub(super) fn read_source(&self, path: &str) -> Result<Option<Vec<u8>>, Limit> {
+        self.record(path, read(&self.join(path)))
+    }
+
+    fn record(&self, path: &str, content: Result<Option<Vec<u8>>, Limit>) -> Result<Option<Vec<u8>>, Limit> {
+        content
+            .inspect(|content| self.opened.borrow_mut().extend(content.as_ref().map(|_| self.display(path))))
+    }
+
+    pub(crate) fn opened(&self) -> Vec<String> {
+        self.opened.borrow().iter().cloned().collect()
     }
 
     fn holds(&self, real: &Path) -> bool {
@@ -78,11 +96,16 @@ pub(super) fn source_names(directory: &Path) -> io::Result<Vec<String>> {
     for entry in fs::read_dir(directory)? {
         let entry = entry?;
         let name = entry.file_name().to_string_lossy().into_owned();
-        if FileName::parse(&name).is_some() && !entry.path().is_dir() {
+        if is_source(&name) && !entry.path().is_dir() {
             names.push(name);
         }
     }
     Ok(names)
+}
+
+/// Whether Terraform or OpenTofu reads a file of this name as configuration.
+pub fn is_source(name: &str) -> bool {
+    FileName::parse(name).is_some()
 }
 
 /// The name of a configuration file, taken apart.

@@ -21,7 +21,7 @@ impl Configuration {
         let Some(outline) = plan.configuration()? else { return Ok(Self::default()) };
         let mut loader = Loader {
             outline: Outline::new(&outline),
-            store: Store::open(sources)?,
+            store: Store::open(sources, plan.timestamp.as_deref())?,
             is_opentofu: plan.is_opentofu,
             parsed: HashMap::new(),
             remarks: Vec::new(),
@@ -139,6 +139,16 @@ impl<'a> Loader<'a> {
             return None;
         };
         store.tree.allow(directory);
+        // `terraform init` may download a module at any time, and nobody edits it.
+        if let Some(at) = store.edited(directory, &names).filter(|_| !site.is_downloaded) {
+            let message = format!(
+                "{} was changed after the plan was made, so the sources of its module were not used; plan again",
+                at.file
+            );
+            self.remarks.push(Remark { message, location: Some(at) });
+            self.parsed.insert(directory.into(), None);
+            return None;
+        }
 
         let mut declarations = Declarations::default();
         let parsed = in_reading_order(&names, self.is_opentofu)

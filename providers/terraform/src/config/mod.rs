@@ -4,8 +4,10 @@
 //! Both have the same form, so one evaluator serves.
 
 mod declarations;
+mod declared;
 mod dependencies;
 mod drift;
+mod edits;
 mod files;
 mod load;
 mod outline;
@@ -17,6 +19,8 @@ use std::sync::Arc;
 use willjoin_model::Location;
 
 pub(crate) use declarations::Declarations;
+pub use declared::{Declared, declared_in};
+pub use files::is_source;
 pub(crate) use files::{SourceTree, clean};
 pub use store::Sources;
 
@@ -59,6 +63,10 @@ pub(crate) struct Module {
 impl Module {
     pub(crate) fn has_sources(&self) -> bool {
         self.directory.is_some()
+    }
+
+    pub(crate) fn has_all_sources(&self) -> bool {
+        self.has_sources() && self.children.values().all(|child| child.has_all_sources())
     }
 }
 

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use serde::Deserialize;
 use willjoin_model::Location;
 
+use super::edits::Edits;
 use super::{SourceTree, files};
 use crate::limits::TEXT_BYTES;
 use crate::syntax::{Body, SourceFile, json, native};
@@ -23,6 +24,13 @@ pub enum Sources<'a> {
     None,
     /// In the root module's directory. One that holds no `.tf` file is the same as [`Sources::None`].
     Directory(&'a Path),
+    /// The same, but a module is left out if one of its files was edited after the plan was written.
+    UneditedIn {
+        /// The root module's directory.
+        directory: &'a Path,
+        /// The file that holds the plan's JSON, unless that came from a pipe.
+        plan: Option<&'a std::fs::Metadata>,
+    },
     /// In the saved plan that the JSON was made from.
     SavedPlan {
         /// The saved plan's content.
@@ -38,6 +46,7 @@ pub(super) struct Store {
     saved: Option<BTreeMap<String, Vec<u8>>>,
     /// The directory of each module that `terraform init` installed, by key.
     pub installed: HashMap<String, String>,
+    edits: Option<Edits>,
 }
 
 #[derive(Deserialize)]
@@ -58,15 +67,19 @@ enum Manifest {
 }
 
 impl Store {
-    pub(super) fn open(sources: Sources<'_>) -> Result<Option<Self>, Error> {
+    pub(super) fn open(sources: Sources<'_>, timestamp: Option<&str>) -> Result<Option<Self>, Error> {
+        let mut edits = None;
         let (tree, saved, manifest) = match sources {
             Sources::None => return Ok(None),
-            Sources::Directory(directory) => {
+            Sources::Directory(directory) | Sources::UneditedIn { directory, .. } => {
                 let tree = SourceTree::new(directory);
                 let names = files::source_names(&tree.join("."))
                     .map_err(|cause| Error::SourceDirectory { directory: tree.display("."), cause })?;
                 if names.is_empty() {
                     return Ok(None);
+                }
+                if let Sources::UneditedIn { plan, .. } = sources {
+                    edits = Edits::new(plan, timestamp, names.iter().map(|name| tree.join(name)).collect());
                 }
                 let manifest = files::read(&tree.join(INSTALLED_MANIFEST)).ok().flatten();
                 (tree, None, manifest)
@@ -83,11 +96,19 @@ impl Store {
         };
         let installed =
             modules.into_iter().map(|module| (module.key, module.dir.replace('\\', "/"))).collect();
-        Ok(Some(Self { tree, saved, installed }))
+        Ok(Some(Self { tree, saved, installed, edits }))
     }
 
     pub(super) fn is_saved_plan(&self) -> bool {
         self.saved.is_some()
+    }
+
+    /// The first of a module's files that was edited after the plan was written.
+    pub(super) fn edited(&self, directory: &str, names: &[String]) -> Option<Location> {
+        let edits = self.edits.as_ref()?;
+        let mut paths = names.iter().map(|name| format!("{directory}/{name}"));
+        let edited = paths.find(|path| edits.includes(&self.tree.join(path)))?;
+        Some(Location { file: self.tree.display(&edited).into(), line: 1, excerpt: None })
     }
 
     /// The names of a module's files. A saved plan knows the module by `key`, and the disk by `directory`.
@@ -110,12 +131,12 @@ impl Store {
         let bytes = match self.saved.as_ref().map(|saved| saved.get(&saved_name(key, name))) {
             Some(Some(bytes)) if bytes.len() > TEXT_BYTES => Err(Limit::FileSize),
             Some(bytes) => Ok(bytes.cloned()),
-            None => files::read(&self.tree.join(&relative)),
+            None => self.tree.read_source(&relative),
         };
         let bytes = bytes.map_err(|limit| Unusable::Over(at(1), limit))?;
         let bytes = bytes.ok_or_else(|| Unusable::Faulty(at(1), "is unreadable"))?;
         let text = willjoin_text::decode(&bytes)
-            .map_err(|_| Unusable::Faulty(at(1), "is not UTF-8 or UTF-16 text"))?;
+            .map_err(|_| Unusable::Faulty(at(1), "is UTF-16 without a byte-order mark"))?;
         let file = SourceFile::new(shown.clone(), text.into_owned());
         let parse = if name.ends_with(".json") { json::body } else { native::body };
         parse(&file).map_err(|error| match error.limit {

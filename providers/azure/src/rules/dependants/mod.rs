@@ -4,7 +4,7 @@ mod unseen;
 
 use std::collections::BTreeMap;
 
-use willjoin_inventory::rules::DEPENDANTS_UNSEEN;
+use willjoin_inventory::rules::{CHANGE_NOT_IN_CLOUD, DEPENDANTS_UNSEEN};
 use willjoin_inventory::{Change, Object, Table};
 use willjoin_model::{Finding, Origin, Severity};
 
@@ -18,6 +18,8 @@ pub(crate) struct Changes<'a> {
     inventory: &'a Inventory,
     /// The changed objects, by each unseen dependant.
     by_dependant: BTreeMap<Id, Vec<&'a Origin>>,
+    /// The changed objects, by each existing top-level object that a live read should have shown.
+    not_in_cloud: BTreeMap<&'a str, &'a Origin>,
     /// Whether any of them can affect a network that exists.
     pub(crate) is_any_shared: bool,
 }
@@ -37,7 +39,8 @@ impl<'a> Changes<'a> {
         let is_loss =
             |(id, change): (&Id, &Change)| *change != Change::Create && id.contains("/microsoft.network/");
         let is_any_shared = inventory.made_or_deleted.iter().any(is_loss);
-        let mut changes = Self { inventory, by_dependant: BTreeMap::new(), is_any_shared };
+        let mut changes =
+            Self { inventory, by_dependant: BTreeMap::new(), not_in_cloud: BTreeMap::new(), is_any_shared };
         let of = Dependants::new(inventory, links);
         changes.add_filtering(&of);
         changes.add_routing(&of);
@@ -46,7 +49,13 @@ impl<'a> Changes<'a> {
     }
 
     pub(crate) fn findings(&self) -> impl Iterator<Item = Finding> {
-        self.by_dependant.iter().map(|(unseen, origins)| {
+        let missing = self.not_in_cloud.iter().map(|(missing, origin)| {
+            let message =
+                format!("cannot tell what this plan does to the clusters that use {}", id::name(missing));
+            let finding = Finding::new(&CHANGE_NOT_IN_CLOUD, Severity::Unknown, message).cause(origin);
+            finding.label(format!("Azure did not show {missing}")).hiding_nodes()
+        });
+        let unseen = self.by_dependant.iter().map(|(unseen, origins)| {
             let name = id::name(unseen);
             let message =
                 format!("cannot tell what this change does to clusters that depend on it through {name}");
@@ -57,7 +66,8 @@ impl<'a> Changes<'a> {
             };
             let finding = Finding::new(&DEPENDANTS_UNSEEN, Severity::Unknown, message).label(label);
             origins.iter().copied().fold(finding, Finding::cause).cause(&Origin::new(unseen.clone()))
-        })
+        });
+        unseen.chain(missing)
     }
 
     /// Adds the objects of a table that the plan alters or deletes, and the new ones that are not harmless.
@@ -71,7 +81,14 @@ impl<'a> Changes<'a> {
         for (before, after) in table.changes() {
             let affected = before.or(after.filter(|after| !is_harmless(&after.data)));
             let Some((affected, changed)) = affected.zip(after.or(before)) else { continue };
-            self.is_any_shared |= !id::lineage(id::parent(&affected.id)).any(is_made);
+            let is_shared = !id::lineage(id::parent(&affected.id)).any(is_made);
+            self.is_any_shared |= is_shared;
+            let top = id::top_level(&affected.id);
+            let shown = id::split_subscription(top)
+                .and_then(|(subscription, _)| self.inventory.shown_live.get(subscription));
+            if is_shared && !is_made(top) && shown.is_some_and(|shown| !shown.contains(top)) {
+                self.not_in_cloud.entry(top).or_insert(&changed.origin);
+            }
             for unseen in dependants(affected) {
                 self.by_dependant.entry(unseen).or_default().push(&changed.origin);
             }

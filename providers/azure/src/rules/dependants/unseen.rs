@@ -14,15 +14,6 @@ use crate::links::Links;
 /// How many generations of child policies are followed.
 const DEEPEST_POLICY: usize = 8;
 
-/// The subnets that only Azure's own services may use.
-const RESERVED_SUBNETS: [&str; 5] = [
-    "azurebastionsubnet",
-    "azurefirewallmanagementsubnet",
-    "azurefirewallsubnet",
-    "gatewaysubnet",
-    "routeserversubnet",
-];
-
 /// The networks, firewalls and policies whose clusters are outside the inputs.
 pub(super) type Unseen = Vec<Id>;
 
@@ -57,7 +48,7 @@ impl<'a> Dependants<'a> {
     /// Whether a cloud reported a subnet that can hold nodes, but not the clusters of its subscription.
     fn hides_clusters(&self, subnet: &Object<Subnet>) -> bool {
         subnet.is_observed
-            && !RESERVED_SUBNETS.contains(&id::name(&subnet.id))
+            && subnet.data.can_hold_nodes(&subnet.id)
             && self.inventory.clusters.gap(&subnet.id).is_some()
     }
 

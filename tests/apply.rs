@@ -9,6 +9,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
+use rustix::process::{Pid, Signal, kill_process};
 use support::{Run, Willjoin, Workspace};
 
 /// Logs each call, gives the case's saved plan and its JSON, and ends as `$APPLY` says.
@@ -90,6 +91,31 @@ fn only_yes_applies_and_what_is_applied_is_the_plan_that_was_checked() {
 }
 
 #[test]
+fn a_switch_that_terraform_refuses_runs_nothing() {
+    for switch in ["-auto-approve=no", "-auto-approve=off", "-auto-approve="] {
+        let workspace = workspace(false);
+        workspace.write("calls", "");
+        assert_eq!((apply(&workspace, "", &["-destroy", switch]).code, steps(&workspace).len()), (2, 0));
+    }
+}
+
+#[test]
+fn the_plan_decides_whether_to_ask_even_when_a_wrapper_exits_0() {
+    let workspace = workspace(false);
+    assert_eq!(willjoin(&workspace).env("PLAN_EXIT", "0").stdin("no\n").run(&["apply"]).code, 1);
+    assert_eq!(steps(&workspace), ["plan", "show"]);
+}
+
+#[test]
+fn no_report_replaces_the_saved_plan() {
+    let workspace = workspace(false);
+    let saved = || std::fs::read(workspace.0.path().join("saved")).unwrap();
+    let before = saved();
+    assert_eq!(willjoin(&workspace).run(&["apply", "--output", "json=saved", "--", "saved"]).code, 2);
+    assert_eq!(saved(), before);
+}
+
+#[test]
 fn arguments_and_exit_codes_pass_through() {
     let workspace = workspace(false);
     let arguments = ["apply", "--", "-chdir=.", "-var", "a=b", "-target=x.y", "-auto-approve"];
@@ -133,8 +159,13 @@ fn a_saved_plan_is_checked_and_applied_without_a_question() {
 
 #[test]
 fn a_signal_reaches_terraform_and_the_plan_is_still_removed() {
+    interrupt(Signal::TERM);
+    interrupt(Signal::QUIT);
+}
+
+fn interrupt(signal: Signal) {
     let workspace = workspace(false);
-    let waits = "trap 'exit 5' TERM; touch started; for _ in $(seq 300); do sleep 0.1; done";
+    let waits = "trap 'exit 5' TERM QUIT; touch started; for _ in $(seq 300); do sleep 0.1; done";
     let mut command = willjoin(&workspace).env("APPLY", waits).command;
     let mut child = command
         .args(["apply", "--", "-auto-approve"])
@@ -146,8 +177,7 @@ fn a_signal_reaches_terraform_and_the_plan_is_still_removed() {
     while !workspace.0.path().join("started").exists() && start.elapsed() < Duration::from_secs(30) {
         std::thread::sleep(Duration::from_millis(20));
     }
-    rustix::process::kill_process(rustix::process::Pid::from_child(&child), rustix::process::Signal::TERM)
-        .unwrap();
+    kill_process(Pid::from_child(&child), signal).unwrap();
     assert_eq!(child.wait().unwrap().code(), Some(5));
     assert_eq!(steps(&workspace), ["plan", "show", "apply"]);
 }

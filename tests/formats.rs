@@ -130,3 +130,26 @@ fn a_sensitive_value_is_in_no_format() {
         assert!(!report(&workspace, format).contains("10.0.0.4"), "{format}");
     }
 }
+
+fn incident_named(name: &str) -> Workspace {
+    let workspace = incident();
+    workspace.edit("azurerm_kubernetes_cluster.main", |change| change["after"]["name"] = name.into());
+    workspace
+}
+
+#[test]
+fn no_name_starts_a_workflow_command() {
+    for name in ["::error::x", "a\n::stop-commands::x", "  ::warning::x"] {
+        let text = report(&incident_named(name), "text");
+        assert!(
+            text.contains("::x") && !text.lines().any(|line| line.trim_start().starts_with("::")),
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn junit_holds_no_character_that_xml_forbids() {
+    let xml = report(&incident_named("a\u{fffe}b\u{ffff}c\u{1}d"), "junit");
+    assert!(xml.contains("<failure") && !xml.contains(['\u{fffe}', '\u{ffff}', '\u{1}']), "{xml}");
+}

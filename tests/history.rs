@@ -85,6 +85,21 @@ fn an_old_fault_counts_once_the_plan_makes_nodes_behind_it() {
 }
 
 #[test]
+fn any_change_to_a_pool_makes_nodes_unless_it_is_known_to_be_harmless() {
+    for (setting, value, code) in [
+        ("os_disk_size_gb", json!(256), 1),
+        ("zones", json!(["1"]), 1),
+        ("os_sku", json!("AzureLinux"), 1),
+        ("min_count", json!(5), 1),
+        ("a_setting_of_next_year", json!(true), 1),
+        ("tags", json!({"team": "x"}), 0),
+    ] {
+        let edit = |cluster: &mut Value| cluster["default_node_pool"][0][setting] = value;
+        assert_eq!(update(&already_broken(), CLUSTER, edit), code, "{setting}");
+    }
+}
+
+#[test]
 fn an_old_unknown_is_set_aside_until_the_route_leads_somewhere_else() {
     const ROUTE: &str = "azurerm_route.to_firewall";
     let workspace = already_broken();
@@ -166,7 +181,7 @@ fn the_nights_of_a_scheduled_job() {
 
 #[test]
 fn a_fingerprint_survives_moved_lines() {
-    let workspace = Workspace::of("azure-incident-vnet-local-route");
+    let workspace = Workspace::of("azure-incident-vnet-local-route").without_saved_plan();
     workspace
         .write("last.json", workspace.check(&[]).stdout)
         .write("spoke.tf", format!("\n\n{}", workspace.read("spoke.tf")));

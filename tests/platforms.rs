@@ -161,14 +161,14 @@ fn a_mirror_stands_in_for_the_release_images_and_a_proxy_is_unknown() {
 }
 
 #[test]
-fn an_install_config_is_unknown_without_its_subnets_unless_it_stands_alone() {
+fn an_install_config_is_unknown_without_its_subnets() {
     let config = install_config("  aws:\n    vpc:\n      subnets:\n      - id: subnet-0123", "");
     assert_eq!(
         faults(&check_with("openshift-aws", &config), "ocp"),
         ["unknown cluster-subnet-not-read InstallConfig/ocp"]
     );
     let alone = willjoin(case("")).stdin(config.clone()).check(&["-"]);
-    assert_eq!((alone.code, &alone.json()["not_checked"]), (0, &json!(["the network of ocp"])));
+    assert_eq!(alone.code, 3);
     assert_eq!(willjoin(case("")).stdin(config + "bad: [").check(&["-"]).code, 2);
 }
 

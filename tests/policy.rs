@@ -105,7 +105,8 @@ fn a_mistake_is_refused_with_its_line() {
 }
 
 #[test]
-fn the_lines_that_every_unknown_prints_settle_it() {
+fn the_lines_that_an_unknown_prints_settle_it() {
+    let mut settled = 0;
     for (folder, expect) in
         support::cases("").into_iter().filter(|(_, expect)| expect["verdict"] == "unknown")
     {
@@ -116,18 +117,51 @@ fn the_lines_that_every_unknown_prints_settle_it() {
         // Settling one gap can uncover the next.
         let is_settled = (0..4).any(|_| {
             let report = workspace.write("willjoin.toml", &config).willjoin().check(&arguments).json();
-            for lines in report["findings"]
+            let suggested: Vec<_> = report["findings"]
                 .as_array()
                 .unwrap()
                 .iter()
                 .filter_map(|finding| finding["settle_with"].as_str())
-            {
+                .collect();
+            for lines in &suggested {
                 config += &(lines.replace("reason = \"\"", "reason = \"checked\"") + "\n");
             }
-            report["verdict"] != "unknown"
+            settled += usize::from(report["verdict"] != "unknown");
+            suggested.is_empty()
         });
         assert!(is_settled, "{}:\n{config}", folder.display());
     }
+    assert!(settled > 3);
+}
+
+#[test]
+fn no_suggestion_drops_a_pool() {
+    let workspace = Workspace::of("azure-inline-subnets-fallback-nsg");
+    let run = workspace.check(&["--source-dir", ".git"]);
+    assert_eq!((run.code, findings(&run)), (3, vec!["open unknown input-incomplete".to_owned()]));
+    assert_eq!(run.json()["findings"][0]["settle_with"], json!(null));
+    assert!(run.json()["findings"][0]["fix"].as_str().unwrap().contains("--source-dir"));
+
+    let unread_subnets = Workspace::of("aws-existing-vpc-lookups").check(&[]);
+    assert_eq!(
+        (unread_subnets.code, &unread_subnets.json()["findings"][0]["settle_with"]),
+        (3, &json!(null))
+    );
+}
+
+#[test]
+fn a_file_governs_only_the_inputs_beneath_it() {
+    let tree = Workspace::of("azure-default-cluster");
+    tree.add(INCIDENT, "dev").add(INCIDENT, "prod").write("dev/willjoin.toml", WAIVER);
+    assert_eq!(tree.willjoin().check(&["dev"]).code, 0);
+    for inputs in
+        [&["."][..], &["dev/plan.json", "prod/plan.json"], &["prod", "dev"], &["dev", "dev/../prod"]]
+    {
+        let mut found = findings(&tree.willjoin().check(inputs));
+        found.retain(|finding| finding.contains(RULE));
+        assert!(found.contains(&format!("open error {RULE}")), "{inputs:?}: {found:?}");
+    }
+    assert_eq!(support::willjoin(tree.0.path().join("dev")).check(&["../prod/plan.json"]).code, 1);
 }
 
 /// A spoke whose default route leads to 10.0.0.4, in a hub that the plan does not hold.

@@ -27,7 +27,11 @@ fn reports(format: &str, folder: &Path) -> Vec<PathBuf> {
         fs::write(&path, willjoin(&case).run(&arguments).stdout).unwrap();
         path
     };
-    cases("").into_iter().map(write).collect()
+    cases("")
+        .into_iter()
+        .filter(|(_, expect)| !expect["verdict"].to_string().contains("refused"))
+        .map(write)
+        .collect()
 }
 
 #[test]

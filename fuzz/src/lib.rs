@@ -63,9 +63,10 @@ pub fn source(bytes: &[u8]) {
 
 /// A plan or a state, however it was saved, through to each cloud's model.
 pub fn plan(bytes: &[u8]) {
-    let Some(text) = willjoin_terraform::recognise(bytes).and(willjoin_text::decode(bytes).ok()) else {
+    let Ok(text) = willjoin_text::decode(bytes) else { return };
+    if willjoin_terraform::recognise(&text).is_none() {
         return;
-    };
+    }
     let Ok(document) = Document::parse("plan", text.into_owned(), Sources::None) else { return };
     document.secrets();
     lower(&[document], &[]);
@@ -88,9 +89,10 @@ pub fn observed(bytes: &[u8]) {
 
 /// A node file or an installer's file in any wrapper, through to its findings.
 pub fn node(bytes: &[u8]) {
-    let _ = Installation::read("file", bytes);
-    if let Ok(Some(file)) = NodeFile::parse("file", bytes) {
-        willjoin_kubernetes::lower(&[file], Options { version: "1.33".parse().ok(), os: None });
+    let Ok(text) = willjoin_text::decode(bytes) else { return };
+    let _ = Installation::read("file", &text);
+    if let Ok(Some(file)) = NodeFile::parse("file", &text) {
+        willjoin_kubernetes::lower(&[file], Options { version: "1.33".parse().ok(), ..Options::default() });
     }
 }
 

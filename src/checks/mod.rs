@@ -175,7 +175,8 @@ pub(crate) fn analyse(
     assumptions.extend(models.iter().flat_map(|model| model.assumptions.clone()));
     let not_checked: BTreeSet<String> = models.iter().flat_map(|model| model.not_checked.clone()).collect();
     let probes = hearing.into_accounts();
-    let direct = models.iter().flat_map(|model| model.findings.iter().cloned().chain(nodes::findings(model)));
+    let direct =
+        models.iter().flat_map(|model| model.findings.iter().cloned()).chain(nodes::findings(models));
     let direct = direct.chain(probes.iter().filter_map(ProbeAccount::finding)).map(Issue::from);
     let mut analysis = Analysis {
         issues: direct.chain(found.into_issues()).collect(),

@@ -26,8 +26,8 @@ willjoin_model::rules! {
 pub(crate) struct Subnet {
     pub(crate) origin: Origin,
     pub(crate) name: Arc<str>,
-    /// Which inputs would show its clusters.
-    pub(crate) advice: String,
+    /// What is known of its clusters, such as "the cluster shop".
+    pub(crate) clusters: String,
     pub(crate) assumptions: Vec<Assumption>,
 }
 
@@ -101,10 +101,15 @@ impl StandIns {
         let message = format!(
             "cannot tell whether a cluster uses {subnets}, whose nodes {outcome} no longer reach {purposes}"
         );
-        let advice: BTreeSet<_> = loss.subnets.values().map(|subnet| &*subnet.advice).collect();
+        let clusters: BTreeSet<_> = loss.subnets.values().map(|subnet| &*subnet.clusters).collect();
+        let fix = format!(
+            "add --live, or the plan or state of {}: look for the stacks that read this one, \
+            by terraform_remote_state or a data source",
+            wording::list(clusters.into_iter())
+        );
         let finding = Finding::new(&USERS_UNSEEN, Severity::Unknown, message)
             .label(&loss.fault.blame.label)
-            .fix(format!("add --live, or {}", Vec::from_iter(advice).join("; and ")))
+            .fix(fix)
             .hiding_nodes();
         let subnets = loss.subnets.values().map(|subnet| &subnet.origin);
         self.causes(&loss.fault.blame).into_iter().chain(subnets).fold(finding, Finding::cause)

@@ -50,7 +50,7 @@ impl Loaded {
         let subnet = |(.., segment): &(String, &Model, &Segment)| Subnet {
             origin: segment.source.origin.clone(),
             name: segment.source.addr.label.clone(),
-            advice: self.advice(segment),
+            clusters: self.clusters_in(segment),
             assumptions: self.policies.assumptions(&segment.source.origin),
         };
         Ok(Some(StandIns {
@@ -95,21 +95,18 @@ impl Loaded {
         unseen
     }
 
-    fn advice(&self, subnet: &Segment) -> String {
+    fn clusters_in(&self, subnet: &Segment) -> String {
         let resource = self.resource(&subnet.source.origin.id).map(|(_, resource)| resource);
         let tagged: BTreeSet<_> = resource.into_iter().flat_map(tagged_clusters).collect();
         let group = resource.and_then(|resource| resource.after("resource_group_name").as_str());
         let group = group.or_else(|| subnet.id.split_once("/resourcegroups/")?.1.split('/').next());
-        let clusters = match (tagged.is_empty(), group, &subnet.network) {
+        match (tagged.is_empty(), group, &subnet.network) {
             (false, ..) => format!("the cluster {}", Vec::from_iter(tagged).join(" and ")),
             (true, Some(group), _) => format!("the clusters on the network of resource group {group}"),
             (true, None, network) => {
                 format!("the clusters in {}", network.as_deref().unwrap_or("its network"))
             }
-        };
-        format!(
-            "the plan or state of {clusters}: look for a stack that reads this one by {REMOTE_STATE} or a data source"
-        )
+        }
     }
 
     /// Names the remote state that an unread object's id came from, since that state holds the object.

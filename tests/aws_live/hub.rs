@@ -134,3 +134,12 @@ fn an_account_that_only_borrows_the_gateway_cannot_tell_where_it_leads() {
     answers(&mut snapshot, "ec2:DescribeTransitGatewayRouteTables").for_each(|own| own["items"] = json!([]));
     assert_eq!(verdicts(&check(&snapshot, &[])), ["orders unknown", "search unknown"]);
 }
+
+#[test]
+fn a_network_plan_is_unknown_in_an_account_that_does_not_hold_it() {
+    let server = Server::start(Asked::replay);
+    let plan = case("gate-network-layer-drops-nat").join("plan.json");
+    let run = server.willjoin().check(&[plan.to_str().unwrap(), "--live"]);
+    assert_eq!(run.code, 3, "{}", run.stderr);
+    assert!(rules(&run.json(), "unknown").contains("planned-object-not-in-cloud"), "{}", run.stdout);
+}

@@ -149,3 +149,10 @@ fn a_snapshot_has_the_same_bytes_however_it_was_paged() {
     server.arm().graph_page_size = 1;
     assert_eq!((first.code, &first.stdout), (0, &take().stdout));
 }
+
+#[test]
+fn a_network_plan_is_unknown_for_an_identity_that_does_not_see_its_network() {
+    let plan = crate::support::case("gate-spoke-change-cluster-in-other-state").join("plan.json");
+    let run = Server::of(Estate::of(1).0).check(&[plan.to_str().unwrap(), "--live"]);
+    assert_eq!(run.code, 3, "{}", run.stderr);
+}

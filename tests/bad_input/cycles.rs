@@ -56,7 +56,7 @@ fn modules_that_feed_each_other() {
 
 #[test]
 fn a_module_that_calls_itself() {
-    let workspace = Workspace::of(INCIDENT);
+    let workspace = Workspace::of(INCIDENT).without_saved_plan();
     let run = workspace.write("again.tf", "module \"again\" {\n  source = \"./\"\n}\n").check(&[]);
     assert_eq!(run.code, 1);
     assert!(run.stdout.contains("the sources differ from plan.json at module.again"), "{}", run.stdout);

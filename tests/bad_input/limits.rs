@@ -25,7 +25,7 @@ fn bomb(mebibytes: usize) -> Vec<u8> {
 
 #[test]
 fn size() {
-    let workspace = Workspace::of(INCIDENT);
+    let workspace = Workspace::of(INCIDENT).without_saved_plan();
     let grow = |file: &str, bytes| {
         let file = std::fs::File::options().append(true).open(workspace.0.path().join(file));
         file.unwrap().set_len(bytes).unwrap();
@@ -40,7 +40,7 @@ fn size() {
 #[test]
 fn nesting() {
     let deep = format!("{}{}", "[".repeat(10_000), "]".repeat(10_000));
-    let workspace = Workspace::of(INCIDENT);
+    let workspace = Workspace::of(INCIDENT).without_saved_plan();
     workspace.write("deep.tf", format!("locals {{\n  deep = {deep}\n}}\n"));
     assert_refused(&workspace, "plan.json", "deep.tf:2", "64 levels");
 
@@ -77,7 +77,7 @@ fn expressions() {
         ("length(setproduct(range(1000), range(1000), range(1000)))", "2000000 elements"),
         ("length([for n in range(1000) : format(\"%9999999s\", n)])", "5000000 steps"),
     ] {
-        let workspace = Workspace::of(INCIDENT);
+        let workspace = Workspace::of(INCIDENT).without_saved_plan();
         let hop = "azurerm_firewall.hub.ip_configuration[0].private_ip_address";
         let source = workspace.read("spoke.tf");
         assert!(source.contains(hop));

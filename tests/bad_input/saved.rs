@@ -92,13 +92,13 @@ fn a_spoilt_input_in_a_directory_is_refused() {
     let plan = Workspace::of(INCIDENT).read("plan.json");
     let export = format!("{:#}", Value::from(samples::azure_export()));
     let half = |text: &str| format!("Fetching\n{}", text.split_at(text.len() / 2).0).into_bytes();
-    let (start, rest) = plan.split_once("rt-aks").unwrap();
+
     for (content, cause) in [
         (Vec::new(), "empty"),
         (half(&plan), "cut short"),
         (half(&export), "cut short"),
         (export.replacen("},", "},,", 1).into(), "not valid at line"),
-        ([start.as_bytes(), b"\xfc", rest.as_bytes()].concat(), "not UTF-8"),
+        (plan.encode_utf16().flat_map(u16::to_le_bytes).collect(), "byte-order mark"),
     ] {
         let run =
             Workspace::of("azure-default-cluster").write("unit/tfplan.json", content).willjoin().check(&[]);

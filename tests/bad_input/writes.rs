@@ -2,7 +2,7 @@
 
 use std::process::Stdio;
 
-use crate::samples::INCIDENT;
+use crate::samples::{INCIDENT, state_of};
 use crate::support::Workspace;
 
 const CHECK: [&str; 4] = ["check", "plan.json", "--output", "json=out/report.json"];
@@ -58,4 +58,33 @@ fn what_a_kill_leaves_beside_it_is_no_input() {
     let workspace = Workspace::of(INCIDENT);
     workspace.write(".tmpA1b2C3.willjoin-unfinished", "{\"willjoin_snapshot\": 1, \"scopes\": [");
     assert_eq!(workspace.willjoin().check(&["."]).code, 1);
+}
+
+#[test]
+fn an_input_is_never_replaced_however_it_was_found() {
+    let workspace = Workspace::of(INCIDENT);
+    workspace.write("terraform.tfstate", state_of("azure-brownfield-firewall-tightened").to_string());
+    workspace.write("willjoin.toml", "# ours\n");
+    for input in [".", "plan.json"] {
+        for file in ["terraform.tfstate", "./plan.json", "spoke.tf", "willjoin.toml"] {
+            let before = workspace.read(file);
+            let run = workspace.willjoin().run(&["check", input, "--output", &format!("json={file}")]);
+            assert_eq!((run.code, workspace.read(file)), (2, before), "{file} beside {input}");
+        }
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_log_that_standard_output_appends_to_keeps_its_lines() {
+    let workspace = Workspace::of(INCIDENT);
+    workspace.write("job.log", "earlier\n");
+    let log = std::fs::File::options().append(true).open(workspace.0.path().join("job.log")).unwrap();
+    let arguments = ["check", "plan.json", "--output", "json=/dev/stdout"];
+    assert_eq!(workspace.willjoin().command.args(arguments).stdout(log).status().unwrap().code(), Some(1));
+    let log = workspace.read("job.log");
+    assert!(
+        log.starts_with("earlier\n") && log.contains("\"verdict\"") && log.contains("spoke.tf:56"),
+        "{log}"
+    );
 }

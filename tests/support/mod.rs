@@ -95,6 +95,12 @@ impl Run {
 
 /// Why a run misses an `expect.json`, which `tests/cases/README.md` describes.
 pub(crate) fn judge(expect: &Value, run: &Run) -> Result<(), String> {
+    let verdicts = expect["verdict"].as_array().cloned().unwrap_or_else(|| vec![expect["verdict"].clone()]);
+    if run.code == 2 {
+        let is_wanted = verdicts.contains(&"refused".into())
+            && run.stderr.contains(expect["names"].as_str().unwrap_or_default());
+        return is_wanted.then_some(()).ok_or(format!("wanted {}, got {}", expect["verdict"], run.stderr));
+    }
     let report = run.json();
     let findings = report["findings"].as_array().unwrap();
     let told = || {
@@ -105,10 +111,10 @@ pub(crate) fn judge(expect: &Value, run: &Run) -> Result<(), String> {
     };
     let code = [("pass", 0), ("fail", 1), ("unknown", 3)]
         .iter()
-        .find(|(verdict, _)| expect["verdict"] == *verdict)
+        .find(|(verdict, _)| report["verdict"] == *verdict)
         .unwrap()
         .1;
-    if report["verdict"] != expect["verdict"] || run.code != code {
+    if !verdicts.contains(&report["verdict"]) || run.code != code {
         return Err(format!(
             "wanted {}, got {} and exit {}: {:?}",
             expect["verdict"],
@@ -124,7 +130,7 @@ pub(crate) fn judge(expect: &Value, run: &Run) -> Result<(), String> {
         return Err(format!("no finding like {missing}: {:?}", told()));
     }
     let is_unwanted = |finding: &Value| match finding["severity"].as_str() {
-        Some("error") => !wanted.iter().any(|wanted| blames(finding, wanted)),
+        Some("error") => !wanted.is_empty() && !wanted.iter().any(|wanted| blames(finding, wanted)),
         Some("warning") => expect["quiet"] == true,
         _ => false,
     };
@@ -155,14 +161,29 @@ pub(crate) struct Workspace(pub(crate) tempfile::TempDir);
 impl Workspace {
     pub(crate) fn of(name: &str) -> Self {
         let workspace = Self(tempfile::tempdir().unwrap());
-        for entry in
-            std::fs::read_dir(case(name)).unwrap().map(Result::unwrap).filter(|entry| entry.path().is_file())
-        {
-            std::fs::copy(entry.path(), workspace.0.path().join(entry.file_name())).unwrap();
-        }
+        workspace.add(name, ".");
         // The search for configuration ends at a repository's root.
         std::fs::create_dir(workspace.0.path().join(".git")).unwrap();
         workspace
+    }
+
+    /// Copies the files of another case into a directory.
+    pub(crate) fn add(&self, name: &str, directory: &str) -> &Self {
+        for entry in
+            std::fs::read_dir(case(name)).unwrap().map(Result::unwrap).filter(|entry| entry.path().is_file())
+        {
+            self.write(
+                &format!("{directory}/{}", entry.file_name().display()),
+                std::fs::read(entry.path()).unwrap(),
+            );
+        }
+        self
+    }
+
+    /// Without its saved plan, a plan's JSON takes its sources from the directory.
+    pub(crate) fn without_saved_plan(self) -> Self {
+        std::fs::remove_file(self.0.path().join("plan.tfplan")).unwrap();
+        self
     }
 
     pub(crate) fn write(&self, file: &str, content: impl AsRef<[u8]>) -> &Self {

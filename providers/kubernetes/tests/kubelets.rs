@@ -49,9 +49,8 @@ fn predict(run: &Run) -> Option<bool> {
     let script = format!("#!/bin/sh\nkubelet --root-dir=/k {}\n", run.arguments);
     let files = [("start.sh", script), ("config.yaml", config)];
     let given = files.iter().take(if run.config.is_empty() { 1 } else { 2 });
-    let files: Vec<_> =
-        given.map(|(name, text)| NodeFile::parse(name, text.as_bytes()).unwrap().unwrap()).collect();
-    let findings = lower(&files, Options { version: Some(run.version), os: None }).findings;
+    let files: Vec<_> = given.map(|(name, text)| NodeFile::parse(name, text).unwrap().unwrap()).collect();
+    let findings = lower(&files, Options { version: Some(run.version), ..Options::default() }).findings;
     let has = |severity| findings.iter().any(|finding| finding.severity == severity);
     (has(Severity::Error) || !has(Severity::Unknown)).then(|| !has(Severity::Error))
 }

@@ -21,21 +21,17 @@ static SAMPLES: LazyLock<Vec<String>> = LazyLock::new(|| {
         .collect()
 });
 
-fn problem(bytes: impl AsRef<[u8]>) -> String {
-    NodeFile::parse("file", bytes.as_ref()).unwrap_err().to_string()
+fn problem(text: impl AsRef<str>) -> String {
+    NodeFile::parse("file", text.as_ref()).unwrap_err().to_string()
 }
 
 #[test]
-fn every_encoding_gives_the_same_findings() {
+fn either_line_ending_gives_the_same_findings() {
     let findings =
-        |bytes: &[u8]| lower(&[NodeFile::parse("file", bytes).unwrap().unwrap()], at("1.30")).findings;
+        |text: &str| lower(&[NodeFile::parse("file", text).unwrap().unwrap()], at("1.30")).findings;
     assert!(SAMPLES.len() > 20);
     for text in SAMPLES.iter() {
-        let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
-        let utf16: Vec<u8> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
-        for bytes in [windows.as_bytes(), &utf16, &gzip(text)] {
-            assert_eq!(findings(bytes), findings(text.as_bytes()), "{text}");
-        }
+        assert_eq!(findings(&text.replace('\n', "\r\n")), findings(text), "{text}");
     }
 }
 
@@ -117,7 +113,7 @@ proptest! {
             let start = start.index(bytes.len() + 1);
             bytes.splice(start..(start + length).min(bytes.len()), text.bytes());
         }
-        if let Ok(Some(file)) = NodeFile::parse("file", &bytes) {
+        if let Ok(Some(file)) = NodeFile::parse("file", &String::from_utf8_lossy(&bytes)) {
             for finding in lower(&[file], at("1.33")).findings {
                 prop_assert!(!finding.causes.is_empty() && !finding.message.is_empty());
             }

@@ -19,11 +19,11 @@ const HEADER: &str = "apiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletCo
 const NONE: [&str; 0] = [];
 
 fn at(version: &str) -> Options {
-    Options { version: Version::parse(version), os: None }
+    Options { version: Version::parse(version), ..Options::default() }
 }
 
 fn model(files: &[(&str, &str)], options: Options) -> Model {
-    let parse = |(name, text): &(&str, &str)| NodeFile::parse(name, text.as_bytes()).unwrap().expect(name);
+    let parse = |(name, text): &(&str, &str)| NodeFile::parse(name, text).unwrap().expect(name);
     lower(&files.iter().map(parse).collect::<Vec<_>>(), options)
 }
 

@@ -58,7 +58,7 @@ fn an_environment_file_overrides_the_unit() {
 
 #[test]
 fn another_programs_unit_says_nothing_of_nodes() {
-    let unit = b"[Service]\nExecStart=/usr/bin/node-exporter --path /var/lib/kubelet --gone";
+    let unit = "[Service]\nExecStart=/usr/bin/node-exporter --path /var/lib/kubelet --gone";
     assert!(NodeFile::parse("exporter.service", unit).unwrap().unwrap().is_empty());
 }
 
@@ -221,9 +221,9 @@ fn templates_are_judged_where_they_are_known() {
 
 #[test]
 fn unrelated_objects_say_nothing() {
-    let text = b"apiVersion: apps/v1\nkind: Deployment\n---\napiVersion: kubelet.config.k8s.io/v1\nkind: CredentialProviderConfig";
+    let text = "apiVersion: apps/v1\nkind: Deployment\n---\napiVersion: kubelet.config.k8s.io/v1\nkind: CredentialProviderConfig";
     assert!(NodeFile::parse("app.yaml", text).unwrap().unwrap().is_empty());
-    assert!(NodeFile::parse("values.yaml", b"port: 80\naddress: a").unwrap().is_none());
+    assert!(NodeFile::parse("values.yaml", "port: 80\naddress: a").unwrap().is_none());
 }
 
 #[test]

@@ -3,7 +3,9 @@
 use std::fs;
 
 use serde_json::json;
-use willjoin_terraform::{Action, Document, Error, Kind, Sources, Value, is_json_of, recognise};
+use willjoin_terraform::{
+    Action, Document, Error, Kind, Sources, Value, is_json_of, is_saved_plan, recognise,
+};
 
 use crate::support::{INCIDENT, case, plan_json, without_sources};
 
@@ -51,21 +53,22 @@ fn each_kind_is_recognised_by_content() {
     let plan = plan_json(INCIDENT);
     let saved = fs::read(case(INCIDENT).join("plan.tfplan")).unwrap();
     let state = state_file().to_string();
-    let kinds: [(&[u8], _); 11] = [
-        (plan.as_bytes(), Some(Kind::Plan)),
-        (&plan.as_bytes()[..60], Some(Kind::Plan)),
-        (&saved, Some(Kind::SavedPlan)),
-        (&saved[..100], Some(Kind::SavedPlan)),
-        (state.as_bytes(), Some(Kind::State)),
-        (br#"{"format_version":"1.0"}"#, Some(Kind::State)),
-        (br#"{"format_version":"1.0","values":{"root_module":{}}}"#, Some(Kind::State)),
-        (b"Plan: 3 to add, 0 to change, 0 to destroy.", Some(Kind::PlanText)),
-        (br#"{"@level":"info","@module":"terraform.ui"}"#, Some(Kind::PlanText)),
-        (br#"{"format_version":"1.0","valid":true,"diagnostics":[]}"#, None),
-        (br#"{"kind":"KubeletConfiguration"}"#, None),
+    let kinds = [
+        (plan.as_str(), Some(Kind::Plan)),
+        (plan.get(..60).unwrap(), Some(Kind::Plan)),
+        (state.as_str(), Some(Kind::State)),
+        (r#"{"format_version":"1.0"}"#, Some(Kind::State)),
+        (r#"{"format_version":"1.0","values":{"root_module":{}}}"#, Some(Kind::State)),
+        ("Plan: 3 to add, 0 to change, 0 to destroy.", Some(Kind::PlanText)),
+        ("No changes. Your infrastructure matches the configuration.", Some(Kind::PlanText)),
+        (r#"{"@level":"info","@module":"terraform.ui"}"#, Some(Kind::PlanText)),
+        (r#"{"meta":{},"encrypted_data":"AAAA"}"#, Some(Kind::Encrypted)),
+        (r#"{"format_version":"1.0","valid":true,"diagnostics":[]}"#, None),
+        (r#"{"kind":"KubeletConfiguration"}"#, None),
     ];
-    for (index, (bytes, kind)) in kinds.into_iter().enumerate() {
-        assert_eq!(recognise(bytes), kind, "input {index}");
+    assert!(is_saved_plan(&saved) && is_saved_plan(&saved[..100]) && !is_saved_plan(plan.as_bytes()));
+    for (index, (text, kind)) in kinds.into_iter().enumerate() {
+        assert_eq!(recognise(text), kind, "input {index}");
     }
 }
 
@@ -81,7 +84,7 @@ fn wrappers_and_formatting_change_nothing() {
         format!("{{\"level\":\"info\"}}\n{plan}"),
         format!("\u{feff}{sorted:#}").replace('\n', "\r\n"),
     ] {
-        assert_eq!(recognise(text.as_bytes()), Some(Kind::Plan));
+        assert_eq!(recognise(&text), Some(Kind::Plan));
         assert_eq!(addresses(&without_sources(text)), addresses(&clean));
     }
 }

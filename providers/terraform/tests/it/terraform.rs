@@ -37,7 +37,7 @@ fn terraform(root: &TempDir, arguments: &[&str]) -> String {
 fn a_saved_plan_is_shown_and_read() {
     let root = root();
     let printed = terraform(&root, &["plan", "-out=plan.tfplan"]);
-    assert_eq!(recognise(printed.as_bytes()), Some(Kind::PlanText));
+    assert_eq!(recognise(&printed), Some(Kind::PlanText));
 
     let path = root.path().join("plan.tfplan");
     let bytes = fs::read(&path).unwrap();
@@ -54,7 +54,7 @@ fn both_forms_of_a_state_read_alike() {
     terraform(&root, &["apply", "-auto-approve"]);
     let file = fs::read_to_string(root.path().join("terraform.tfstate")).unwrap();
     let ids = [file, terraform(&root, &["show", "-json"])].map(|state| {
-        assert_eq!(recognise(state.as_bytes()), Some(Kind::State));
+        assert_eq!(recognise(&state), Some(Kind::State));
         let document = without_sources(state);
         assert!(document.secrets().contains(&"canary".into()));
         get(&document, ADDRESS, "id")

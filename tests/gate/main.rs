@@ -1,0 +1,14 @@
+//! A pass is earned: every file, cluster and change is accounted for.
+
+#![cfg(test)]
+
+mod clusters;
+mod damage;
+mod files;
+mod layers;
+mod stale_sources;
+#[path = "../support/mod.rs"]
+mod support;
+
+const HEALTHY: &str = "azure-default-cluster";
+const BROKEN: &str = "azure-incident-vnet-local-route";

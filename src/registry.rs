@@ -6,8 +6,8 @@ pub(crate) const INPUT_INCOMPLETE: Rule = Rule {
     id: "input-incomplete",
     summary: "A plan is partial, or its sources are missing or have changed",
     explanation: "A plan's JSON does not say how new objects refer to each other, so willjoin reads that from \
-        the .tf files. Sources that disagree with the plan are not used. Whatever depends on them is reported \
-        as unknown.",
+        the .tf files. Sources that disagree with the plan, or were edited after it, are not used. Whatever \
+        depends on them is reported as unknown.",
     fix: "plan again, and give the saved plan or --source-dir",
 };
 

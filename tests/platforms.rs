@@ -169,6 +169,12 @@ fn an_install_config_is_unknown_without_its_subnets() {
     );
     let alone = willjoin(case("")).stdin(config.clone()).check(&["-"]);
     assert_eq!(alone.code, 3);
+    for config in [
+        install_config("  aws:\n    subnets: subnet-0123", ""),
+        install_config("  aws: {region: x}", "networking:\n  serviceNetwork: [10.0.0.0]\n"),
+    ] {
+        assert_eq!(willjoin(case("")).stdin(config.clone()).check(&["-"]).code, 3, "{config}");
+    }
     assert_eq!(willjoin(case("")).stdin(config + "bad: [").check(&["-"]).code, 2);
 }
 

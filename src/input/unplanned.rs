@@ -17,13 +17,18 @@ const LIBRARIES: [&str; 7] =
 
 const NO_PLAN_FILE: &str = "`terraform show -json` was probably run without the plan file";
 
-/// Refuses a state that is named as a plan, or that is empty and stands alone.
+/// Refuses a state that is named as a plan, and an empty one unless it is named as a state and is not alone.
 pub(super) fn refuse_states(parsed: &Parsed, has_other_inputs: bool) -> anyhow::Result<()> {
     let is_empty = |document: &Document| !document.is_plan() && document.resources().next().is_none();
     let is_all = !has_other_inputs && parsed.documents.iter().all(is_empty);
     for (document, files) in parsed.documents.iter().zip(&parsed.files).filter(|(own, _)| !own.is_plan()) {
         let what = if is_empty(document) { "an empty state" } else { "a state" };
-        if let Some(file) = files.iter().find(|file| is_all || unreadable::is_named_as_plan(file)) {
+        let is_misplaced = |file: &&File| {
+            is_all
+                || unreadable::is_named_as_plan(file)
+                || is_empty(document) && !file.file_name().to_lowercase().contains("state")
+        };
+        if let Some(file) = files.iter().find(is_misplaced) {
             bail!("{}: it is {what}, not a plan: {NO_PLAN_FILE}\n{HOW_TO_PLAN}", file.name);
         }
     }

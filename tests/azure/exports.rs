@@ -166,3 +166,15 @@ fn one_cluster_is_picked_by_name_or_id() {
     let missing = estate.check(Shape::Arm, &["--cluster", "nobody"]);
     assert!(missing.code == 2 && missing.stderr.contains("there are "), "{}", missing.stderr);
 }
+
+#[test]
+fn a_query_with_fewer_rows_than_its_total_is_no_whole_list() {
+    let file =
+        std::fs::File::open(crate::support::root().join("tests/azure/arm/azure-default-cluster.json.gz"))
+            .unwrap();
+    let rows: Vec<Value> = serde_json::from_reader(flate2::read::GzDecoder::new(file)).unwrap();
+    for (total, code) in [(rows.len(), 0), (rows.len() + 100, 3)] {
+        let page = json!({"data": rows, "total_records": total, "skip_token": null});
+        assert_eq!(willjoin(crate::support::case("")).stdin(page.to_string()).check(&["-"]).code, code);
+    }
+}

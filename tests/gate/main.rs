@@ -2,9 +2,11 @@
 
 #![cfg(test)]
 
+mod additions;
 mod clusters;
 mod damage;
 mod files;
+mod hosts;
 mod layers;
 mod stale_sources;
 #[path = "../support/mod.rs"]

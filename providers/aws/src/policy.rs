@@ -5,8 +5,9 @@ use willjoin_inventory::Known;
 use willjoin_model::Holds;
 
 use crate::inventory::{Condition, Patterns, Statement};
+use crate::service::OTHER_IMAGE_ACCOUNT;
 
-/// Keys that a policy sets to its owner's own network, which is where nodes call from.
+/// Keys that a policy sets to its owner's own network. Only a call through an endpoint has them.
 const OWN_NETWORK_KEYS: [&str; 2] = ["aws:sourcevpc", "aws:sourcevpce"];
 const OWN_CALLER_KEYS: [&str; 2] = ["aws:principalaccount", "aws:principalorgid"];
 const OWN_RESOURCE_KEYS: [&str; 3] = ["aws:resourceaccount", "aws:resourceorgid", "s3:resourceaccount"];
@@ -21,6 +22,13 @@ pub(crate) struct Request<'a> {
     pub(crate) principal: Option<&'a str>,
     /// Whether AWS signs it, as it does the links to image layers.
     pub(crate) is_signed_by_aws: bool,
+    pub(crate) is_through_endpoint: bool,
+}
+
+impl Request<'_> {
+    fn resource_account(&self) -> Option<&str> {
+        self.resource?.split(':').nth(4)
+    }
 }
 
 /// Whether some statement allows the request, and none denies it.
@@ -34,6 +42,19 @@ pub(crate) fn allows<'s>(
     all([matching(true), not(matching(false))])
 }
 
+/// Whether a trust policy could let this service account assume its role.
+pub(crate) fn trusts_service_account(trust: &[Statement], account: &str) -> bool {
+    let request = Request { action: "sts:AssumeRoleWithWebIdentity", ..Request::default() };
+    let may_name_it = |test: &Condition| {
+        let is_it = |value: &Known<String>| {
+            value.as_ref().map_or(true, |value| WildMatch::new(value).matches(account))
+        };
+        !test.key.ends_with(":sub") || test.operator.contains("not") || test.values.iter().any(is_it)
+    };
+    allows(trust.iter().filter(|statement| statement.conditions.iter().all(may_name_it)), request)
+        != Holds::No
+}
+
 /// Whether some statement denies the request.
 pub(crate) fn denies<'s>(statements: impl IntoIterator<Item = &'s Statement>, request: Request<'_>) -> Holds {
     any(statements
@@ -45,11 +66,12 @@ pub(crate) fn denies<'s>(statements: impl IntoIterator<Item = &'s Statement>, re
 fn applies(statement: &Statement, request: Request<'_>) -> Holds {
     let action = request.action.to_ascii_lowercase();
     let resource = |pattern: &str| match request.resource {
-        Some(arn) => sure(WildMatch::new(pattern).matches(arn)),
-        None if pattern == "*" => Holds::Yes,
+        Some(arn) if WildMatch::new(pattern).matches(arn) => Holds::Yes,
+        Some(_) if request.resource_account() != Some(OTHER_IMAGE_ACCOUNT) => Holds::No,
+        _ if pattern == "*" => Holds::Yes,
         // An ARN of another service cannot be what the action is about.
-        None if pattern.split(':').nth(2) != action.split(':').next() => Holds::No,
-        None => Holds::Maybe,
+        _ if pattern.split(':').nth(2) != action.split(':').next() => Holds::No,
+        _ => Holds::Maybe,
     };
     let principal = |pattern: &str| match request.principal {
         _ if pattern == "*" => Holds::Yes,
@@ -84,15 +106,11 @@ fn condition(test: &Condition, request: Request<'_>) -> Holds {
     let unless_listed = || if test.values.len() > 1 { Holds::Maybe } else { Holds::No };
     let is_value = |value: &Known<String>, text: &str| value.as_deref().is_ok_and(|value| value == text);
     let is_equal = match key {
-        _ if OWN_NETWORK_KEYS.contains(&key) => Holds::Yes,
+        _ if OWN_NETWORK_KEYS.contains(&key) && request.is_through_endpoint => Holds::Yes,
         _ if OWN_CALLER_KEYS.contains(&key) && request.is_signed_by_aws => unless_listed(),
         _ if OWN_RESOURCE_KEYS.contains(&key) && request.resource.is_some() => {
-            let is_listed = |value: &Known<String>| {
-                request
-                    .resource
-                    .and_then(|arn| arn.split(':').nth(4))
-                    .is_some_and(|account| is_value(value, account))
-            };
+            let is_listed =
+                |value| request.resource_account().is_some_and(|account| is_value(value, account));
             if test.values.iter().any(is_listed) { Holds::Yes } else { unless_listed() }
         }
         _ if OWN_CALLER_KEYS.contains(&key) || OWN_RESOURCE_KEYS.contains(&key) => Holds::Yes,
@@ -110,7 +128,7 @@ fn sure(is_so: bool) -> Holds {
     if is_so { Holds::Yes } else { Holds::No }
 }
 
-fn not(holds: Holds) -> Holds {
+pub(crate) fn not(holds: Holds) -> Holds {
     match holds {
         Holds::Yes => Holds::No,
         Holds::No => Holds::Yes,
@@ -135,6 +153,7 @@ mod tests {
     use super::*;
 
     const LAYER: Request<'_> = Request {
+        is_through_endpoint: true,
         action: "s3:GetObject",
         resource: Some("arn:aws:s3:::prod-eu-west-1-starport-layer-bucket/layer"),
         principal: None,

@@ -155,8 +155,8 @@ willjoin_model::rules! {
 
     FAULT_REPORTED: "eks-reports-fault",
     "EKS reports that a cluster or a node group has failed or is degraded",
-    "The status stays after its cause is mended, so this is a warning. If no other finding explains it, the cause \
-    is gone, or is among what was not checked.",
+    "The status stays after its cause is mended, so this is a warning, or an unknown when nodes have failed to join. \
+    If no other finding explains it, the cause is gone, or is among what was not checked.",
     "read the health issues in `aws eks describe-nodegroup` or `describe-cluster`, and replace a group that failed";
 
     WINDOWS_INCOMPLETE: "eks-windows-support-incomplete",

@@ -4,6 +4,8 @@ use willjoin_model::{Name, NamePattern};
 
 /// The account that holds EKS's images, in every region that needs no opt-in.
 const IMAGE_ACCOUNT: &str = "602401143452";
+/// Stands in an ARN for the account of AWS's that holds the images in any other region.
+pub(crate) const OTHER_IMAGE_ACCOUNT: &str = "other";
 const IMAGE_ACCOUNT_REGIONS: [&str; 17] = [
     "ap-northeast-1",
     "ap-northeast-2",
@@ -78,8 +80,10 @@ impl Service {
         };
         match self {
             Self::Layers => Some(format!("arn:{partition}:s3:::{}/layer", layer_bucket(region))),
-            Self::EcrRegistry if IMAGE_ACCOUNT_REGIONS.contains(&region) => {
-                Some(format!("arn:{partition}:ecr:{region}:{IMAGE_ACCOUNT}:repository/amazon-k8s-cni"))
+            Self::EcrRegistry => {
+                let account =
+                    if IMAGE_ACCOUNT_REGIONS.contains(&region) { IMAGE_ACCOUNT } else { OTHER_IMAGE_ACCOUNT };
+                Some(format!("arn:{partition}:ecr:{region}:{account}:repository/amazon-k8s-cni"))
             }
             _ => None,
         }

@@ -3,9 +3,10 @@
 use willjoin_model::{Finding, Os, Severity};
 
 use crate::Version;
+use crate::document::Node;
 use crate::host::Host;
 use crate::kubelet::{self, Config, Distribution, Settings, Word};
-use crate::place::is_known;
+use crate::place::{Place, is_known};
 use crate::rules::NODE_SETTINGS_UNREAD;
 use crate::service::Service;
 
@@ -109,6 +110,32 @@ impl Setup {
     pub(crate) fn unread(&mut self, what: &Word, message: &str) {
         let finding = Finding::new(&NODE_SETTINGS_UNREAD, Severity::Unknown, message);
         self.findings.push(what.place.blame(&what.text, finding));
+    }
+
+    /// The items of a setting that must be a list.
+    pub(crate) fn items_of<'n>(&mut self, owner: &'n Node, key: &str, document: &Place) -> &'n [Node] {
+        let list = owner.get(key);
+        if !list.entries().is_empty() {
+            self.misshapen(list, key, "a list", document);
+        }
+        self.refuse_text(list, key, "a list", document);
+        list.items()
+    }
+
+    /// Records a setting that is text where it must be `shape`.
+    pub(crate) fn refuse_text(&mut self, node: &Node, name: &str, shape: &str, document: &Place) {
+        if !node.text().trim().is_empty() {
+            self.misshapen(node, name, shape, document);
+        }
+    }
+
+    pub(crate) fn misshapen(&mut self, node: &Node, name: &str, shape: &str, document: &Place) {
+        if !node.is_placeholder() {
+            self.unread(
+                &Word::new(name, &node.place(document)),
+                &format!("{name} cannot be read, as it is not {shape}"),
+            );
+        }
     }
 
     /// This setup with another applied after it.

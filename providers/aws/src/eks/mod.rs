@@ -4,6 +4,8 @@ mod image;
 mod pool;
 mod proxy;
 
+use std::collections::HashSet;
+
 use willjoin_inventory::{Change, Known, Object, Rank, Unread};
 use willjoin_kubernetes::Version;
 use willjoin_model::Origin;
@@ -13,8 +15,8 @@ use self::pool::Owner;
 pub(crate) use self::pool::{Boot, Pool, PoolKind};
 pub(crate) use self::proxy::Proxy;
 use crate::inventory::{
-    Addon, Borrowed, Cluster, Find, Id, Inventory, Metadata, PluginInstaller, Vpc, Zone, account_setting,
-    child,
+    Addon, Borrowed, Cluster, Find, Id, Inventory, Metadata, PluginInstaller, Template, Vpc, Zone,
+    account_setting, child,
 };
 use crate::service::EndpointService;
 
@@ -57,6 +59,8 @@ impl<'i> Eks<'i> {
                 Ok(Owner::Cluster(Ok(id), pool)) => {
                     if let Some(eks) = clusters.iter_mut().find(|eks| eks.cluster.id == id) {
                         eks.pools.push(*pool);
+                    } else if !machines.rank.is_observed() {
+                        strays.push(Unread::object(&machines.origin, "the cluster that its tags name", &id));
                     }
                 }
                 Ok(Owner::None) => {}
@@ -74,6 +78,10 @@ impl<'i> Eks<'i> {
                 }
             }
         }
+        strays.extend(unused_templates(inventory));
+        // With a cluster at hand, these are told as its gaps.
+        let orphans = [inventory.node_groups.complete(), inventory.fargate_profiles.complete()];
+        strays.extend(orphans.into_iter().filter_map(Result::err).filter(|_| clusters.is_empty()));
         clusters.retain(|eks| eks.cluster.rank > Rank::Lookup || !eks.pools.is_empty());
         (clusters, strays)
     }
@@ -231,4 +239,30 @@ impl<'i> Eks<'i> {
             None => self.inventory.pod_identities.complete_below(&self.cluster.id).map(|()| None),
         }
     }
+}
+
+/// The templates that a plan writes for nodes, and that no pool launches from: a fleet, an override or another
+/// state does.
+fn unused_templates(inventory: &Inventory) -> impl Iterator<Item = Unread> {
+    let of_groups =
+        inventory.node_groups.iter().map(|group| group.data.template.as_ref().map(Option::as_ref));
+    let of_machines = inventory.machines.iter().map(|machines| machines.data.template.as_ref().map(Some));
+    // Where a pool's template is not known, that pool is unknown already.
+    let used: Result<HashSet<_>, _> =
+        of_groups.chain(of_machines).map(|used| used.map(|used| used.map(|used| &used.id))).collect();
+    let is_unused = move |template: &&Object<Template>| {
+        template.change != Change::None
+            && inventory.machines.get(&template.id).is_none()
+            && used.as_ref().is_ok_and(|used| !used.contains(&Some(&template.id)))
+    };
+    let joins = |template: &&Object<Template>| {
+        Boot::of(&Ok(Some(template))).is_ok_and(|boot| boot.is_some_and(|boot| boot.bootstrap().is_some()))
+    };
+    let label = "its user data joins nodes, and what launches them is not in the inputs or not modelled";
+    inventory
+        .templates
+        .iter()
+        .filter(is_unused)
+        .filter(joins)
+        .map(move |template| Unread::part(&template.origin, label))
 }

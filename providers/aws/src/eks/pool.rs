@@ -46,7 +46,7 @@ pub(crate) struct Boot<'i> {
 }
 
 impl<'i> Boot<'i> {
-    fn of(template: &Known<Option<&'i Object<Template>>>) -> Known<Option<Self>> {
+    pub(super) fn of(template: &Known<Option<&'i Object<Template>>>) -> Known<Option<Self>> {
         let Some(template) = template.clone()? else { return Ok(None) };
         let Some(script) = template.data.user_data.known()? else { return Ok(None) };
         let origin = &template.data.user_data_at.0;
@@ -135,6 +135,9 @@ impl<'i> Pool<'i> {
                 ));
             }
             Err(unread) if tagged.is_none() && (machines.data.is_group || machines.read.is_err()) => {
+                return Err(unread.clone());
+            }
+            Err(unread) if tagged.is_some() && !machines.data.is_group && !machines.is_observed => {
                 return Err(unread.clone());
             }
             // A bastion often has the cluster's tag too.

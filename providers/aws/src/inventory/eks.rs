@@ -87,6 +87,7 @@ pub(crate) type WaitsFor = Known<Vec<Id>>;
 pub(crate) struct PluginInstaller {
     /// `None` when it could be for any.
     pub(crate) cluster: Option<Id>,
+    /// Whether it is the VPC CNI, or runs on top of it.
     pub(crate) is_vpc_cni: bool,
     pub(crate) waits_for: WaitsFor,
 }

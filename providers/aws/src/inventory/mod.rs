@@ -96,6 +96,8 @@ pub struct Inventory {
     /// The gateway of each.
     pub(crate) transit_tables: Table<Link>,
     pub(crate) attachments: Table<Known<Attachment>>,
+    /// What the gateway's owner sets when it accepts an attachment, below that attachment's id.
+    pub(crate) acceptances: Table<Known<DefaultTables>>,
     /// `attachment/table` or, for another default table, `gateway/table`.
     pub(crate) transit_associations: Table<Link>,
     /// `table/attachment` or, for another default table, `gateway/table`.
@@ -163,6 +165,8 @@ pub struct Inventory {
     pub(crate) clusters_with_listed_entries: BTreeSet<Id>,
     /// The addresses of the pools, templates and clusters that the plan changes in a way that makes nodes.
     pub(crate) relaunching: BTreeSet<Arc<str>>,
+    /// What plans do that none of the tables shows.
+    pub(crate) unapplied: Vec<Unread>,
     /// Whether AWS was asked in this run, so that it should have shown every VPC that exists.
     pub(crate) is_read_live: bool,
 }

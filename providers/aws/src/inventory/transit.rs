@@ -17,8 +17,14 @@ pub(crate) struct TransitGateway {
 pub(crate) struct Attachment {
     pub(crate) gateway: Id,
     pub(crate) far_end: FarEnd,
-    pub(crate) uses_default_association: bool,
-    pub(crate) uses_default_propagation: bool,
+    pub(crate) defaults: DefaultTables,
+}
+
+/// Whether an attachment uses each of its gateway's default route tables.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct DefaultTables {
+    pub(crate) association: bool,
+    pub(crate) propagation: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]

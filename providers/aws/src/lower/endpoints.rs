@@ -159,6 +159,7 @@ impl<'i> Lowering<'i> {
                 resource: resource.as_deref(),
                 principal: None,
                 is_signed_by_aws: service == Service::Layers,
+                is_through_endpoint: true,
             };
             let answer = policy.clone().map(|policy| {
                 policy.map_or(Holds::Yes, |policy| {

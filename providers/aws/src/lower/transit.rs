@@ -10,8 +10,8 @@ use willjoin_model::{Blame, Exit, Holds, HopKind, IpSet, Match, Origin, Route};
 use super::routes::{Position, learnt_routes};
 use super::{Lowering, SubnetHops, or_unknown};
 use crate::inventory::{
-    AttachedVpc, Attachment, Borrowed, Direction, Family, FarEnd, Find, Id, Link, RouteTarget,
-    TransitGateway, Zone, only_below,
+    AttachedVpc, Attachment, Borrowed, DefaultTables, Direction, Family, FarEnd, Find, Id, Inventory, Link,
+    RouteTarget, TransitGateway, Zone, only_below,
 };
 use crate::registry::TRANSIT_UNATTACHED;
 
@@ -105,7 +105,7 @@ impl<'i> Lowering<'i> {
             )?;
             table = table.or((*found.data.known()? == gateway.id).then_some(found));
         }
-        if table.is_none() && attachment.data.known()?.uses_default_association {
+        if table.is_none() && default_tables(inventory, attachment)?.association {
             let default =
                 default_table(&inventory.transit_associations, gateway, &gateway.data.association_table)?;
             table = default
@@ -170,7 +170,8 @@ impl<'i> Lowering<'i> {
         let [mut propagating, mut silent] = [Vec::new(), Vec::new()];
         for object in inventory.attachments.iter() {
             let attachment = object.data.known()?;
-            let by_default = attachment.uses_default_propagation && default.as_ref() == Some(&table.id);
+            let by_default =
+                default_tables(inventory, object)?.propagation && default.as_ref() == Some(&table.id);
             if attachment.gateway == gateway.id {
                 if by_default || named.contains(&object.id) { &mut propagating } else { &mut silent }
                     .push(object);
@@ -290,4 +291,12 @@ fn default_table(
     own: &Known<Option<Id>>,
 ) -> Known<Option<Id>> {
     only_below(links, &gateway.id)?.map_or(own.clone(), |link| link.data.clone().map(Some))
+}
+
+/// The gateway's owner has the last word, when it accepts another account's attachment.
+fn default_tables(inventory: &Inventory, attachment: &AttachmentObject) -> Known<DefaultTables> {
+    match inventory.acceptances.below(&attachment.id).next() {
+        Some(acceptance) => acceptance.data.clone(),
+        None => Ok(attachment.data.known()?.defaults),
+    }
 }

@@ -1,7 +1,7 @@
 //! What other providers put into a cluster that nodes depend on: aws-auth, and network plugins.
 
 use serde::Deserialize;
-use willjoin_inventory::{Entry, Known, Node, Side};
+use willjoin_inventory::{Change, Entry, Known, Node, Side};
 use willjoin_kubernetes::UNKNOWN_TEXT;
 use willjoin_terraform::{Symbol, Value};
 
@@ -13,6 +13,8 @@ use super::{Ids, Loader};
 use crate::inventory::{AuthMap, AuthRow, Id, PluginInstaller};
 
 const VPC_CNI: [&str; 2] = ["vpc-cni", "vpc_cni"];
+/// The values by which Calico and Cilium are told to leave addresses to the VPC CNI.
+const BESIDE_VPC_CNI: [&str; 2] = ["AmazonVPC", "aws-cni"];
 const OTHER_PLUGINS: [&str; 7] = ["cilium", "calico", "tigera", "flannel", "antrea", "weave-net", "kube-ovn"];
 
 pub(super) fn loader(kind: &str) -> Option<fn(&mut Loader<'_, '_>)> {
@@ -49,8 +51,17 @@ fn installer(loader: &mut Loader<'_, '_>) {
     let (entry, node) = (loader.entry, Entry { is_unread: false, ..loader.entry }.node(loader.side));
     let name =
         known_text(&node.at("chart")).unwrap_or_else(|| entry.resource.address().to_owned()).to_lowercase();
-    let is_vpc_cni = VPC_CNI.iter().any(|word| name.contains(word));
-    if is_vpc_cni || OTHER_PLUGINS.iter().any(|word| name.contains(word)) {
+    let is_named = VPC_CNI.iter().any(|word| name.contains(word));
+    let values = ["values", "set"]
+        .map(|path| {
+            node.at(path).value().map(|value| render(value, &mut |_| String::new())).unwrap_or_default()
+        })
+        .concat();
+    // On EKS, Calico's operator does so unless it is told otherwise.
+    let is_default =
+        name.ends_with("tigera-operator") && ["values", "set"].iter().all(|path| node.at(path).is_absent());
+    let is_vpc_cni = is_named || is_default || BESIDE_VPC_CNI.iter().any(|word| values.contains(word));
+    if is_named || OTHER_PLUGINS.iter().any(|word| name.contains(word)) {
         loader.object_as(
             |all| &mut all.plugin_installers,
             Ok(made_up(entry)),
@@ -65,7 +76,8 @@ fn installer(loader: &mut Loader<'_, '_>) {
 
 fn config_map(loader: &mut Loader<'_, '_>) {
     let (entry, node) = (loader.entry, Entry { is_unread: false, ..loader.entry }.node(loader.side));
-    let holds_roles = loader.side == Side::After && !node.at("data.mapRoles").is_absent();
+    let holds_roles = (loader.side == Side::After || entry.change() == Change::Delete)
+        && !node.at("data.mapRoles").is_absent();
     if holds_roles && known_text(&node.at("metadata.name")).is_some_and(|name| name == "aws-auth") {
         loader.object_as(
             |all| &mut all.auth_maps,

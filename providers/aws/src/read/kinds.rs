@@ -84,6 +84,7 @@ fn of_resource(kind: &str) -> Option<Load> {
         "ec2_transit_gateway" => transit::gateway,
         "ec2_transit_gateway_route_table" => transit::table,
         "ec2_transit_gateway_vpc_attachment" => transit::vpc_attachment,
+        "ec2_transit_gateway_vpc_attachment_accepter" => transit::accepter,
         "ec2_transit_gateway_peering_attachment" => transit::peering_attachment,
         "ec2_transit_gateway_connect" | "vpn_connection" => transit::other_attachment,
         "ec2_transit_gateway_route" | "ec2_transit_gateway_prefix_list_reference" => transit::route,

@@ -5,6 +5,7 @@ mod compute;
 mod dns;
 mod eks;
 mod endpoints;
+mod exclusive;
 mod firewall;
 mod iam;
 mod ids;
@@ -51,6 +52,7 @@ impl Inventory {
         }
         overlay::apply(&mut inventory, &ids, readings);
         implicit::add(&mut inventory, &ids);
+        inventory.unapplied = exclusive::gaps(&inventory, entries, &ids);
         inventory
     }
 }

@@ -5,7 +5,9 @@ use willjoin_inventory::{Known, Node};
 use super::routes::destination;
 use super::values::{address, switch};
 use super::{Ids, Loader, key_of};
-use crate::inventory::{AttachedVpc, Attachment, Family, FarEnd, Route, RouteTarget, TransitGateway};
+use crate::inventory::{
+    AttachedVpc, Attachment, DefaultTables, Family, FarEnd, Route, RouteTarget, TransitGateway,
+};
 
 pub(super) fn gateway(loader: &mut Loader<'_, '_>) {
     loader.object(
@@ -39,9 +41,23 @@ fn attachment<'a>(node: &Node<'a>, ids: &Ids<'a>, far_end: FarEnd) -> Known<Atta
     Ok(Attachment {
         gateway: ids.required(&node.at("transit_gateway_id"), "")?,
         far_end,
-        uses_default_association: node.at("transit_gateway_default_route_table_association").flag_or(true)?,
-        uses_default_propagation: node.at("transit_gateway_default_route_table_propagation").flag_or(true)?,
+        defaults: default_tables(node)?,
     })
+}
+
+fn default_tables(node: &Node<'_>) -> Known<DefaultTables> {
+    Ok(DefaultTables {
+        association: node.at("transit_gateway_default_route_table_association").flag_or(true)?,
+        propagation: node.at("transit_gateway_default_route_table_propagation").flag_or(true)?,
+    })
+}
+
+pub(super) fn accepter(loader: &mut Loader<'_, '_>) {
+    loader.setting(
+        |all| &mut all.acceptances,
+        &loader.link("transit_gateway_attachment_id"),
+        default_tables(&loader.node),
+    );
 }
 
 pub(super) fn vpc_attachment(loader: &mut Loader<'_, '_>) {

@@ -50,9 +50,11 @@ impl<'i> Mapping<'_, 'i> {
         // It does so when it makes the group, and does not bring back an entry that is deleted later.
         let is_listed =
             self.mode == Authentication::Api && inventory.clusters_with_listed_entries.contains(&cluster.id);
+        let is_deleted = inventory.access_entries.before(&child(&cluster.id, &self.role)).is_some();
         let has_role =
             |pool: &&Pool<'_>| pool.group().is_some_and(|group| group.role.as_ref() == Ok(&self.role));
-        let managed = self.eks.pools.iter().filter(has_role).find(|pool| !is_listed || pool.is_new());
+        let managed =
+            self.eks.pools.iter().filter(has_role).find(|pool| !(is_listed || is_deleted) || pool.is_new());
         if managed.is_some() && self.mode != Authentication::ConfigMap {
             return Ok(None);
         }
@@ -62,6 +64,14 @@ impl<'i> Mapping<'_, 'i> {
                     return Ok(self.of_row(&map.origin, row));
                 }
             }
+        }
+        let deleted_map = inventory.auth_maps.deleted().find(is_own).filter(|_| maps.is_empty());
+        if let Some(map) = deleted_map.filter(|_| self.mode == Authentication::ConfigMap) {
+            return Ok(Some(
+                self.unmapped(&map.origin, "is deleted, with the row for the nodes' role")
+                    .cause(self.pool.origin)
+                    .fix("keep it, or take it out of the state with a `removed` block"),
+            ));
         }
         match managed {
             Some(pool) => {

@@ -65,6 +65,8 @@ pub(crate) fn check(inventory: &Inventory, clusters: &[Eks<'_>]) -> Vec<Finding>
             found.into_iter().for_each(|finding| add(&mut findings, finding, &eks.cluster.origin));
         }
     }
+    let unapplied = inventory.unapplied.iter().filter(|_| !clusters.is_empty());
+    findings.extend(unapplied.map(|unread| unread.finding("cannot tell whether nodes keep what they need")));
     findings.extend(vpc::mixed_forms(inventory, clusters));
     findings.extend(changes::not_in_cloud(inventory));
     findings

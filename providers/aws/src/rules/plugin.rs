@@ -1,11 +1,11 @@
 //! Whether a network plugin is there when nodes start, and add-ons can get credentials.
 
-use willjoin_inventory::Known;
+use willjoin_inventory::{Known, Object, Unread};
 use willjoin_model::{Origin, Os};
 
 use super::{Findings, error, warning};
 use crate::eks::{Eks, Pool};
-use crate::inventory::{Borrowed, WaitsFor, child};
+use crate::inventory::{Borrowed, PluginInstaller, WaitsFor, child};
 use crate::registry::{CNI_MISSING, METADATA_HOP_LIMIT};
 
 const UNHEALTHY: &str =
@@ -22,9 +22,16 @@ pub(super) fn check(eks: &Eks<'_>) -> Findings {
         .addons
         .before(&child(&cluster.id, "vpc-cni"))
         .filter(|old| !old.data.as_ref().is_ok_and(|old| old.is_preserved));
-    // What an existing cluster runs need not be in the inputs.
-    if removed.is_none() && (!cluster.is_new() || eks.settings().has_default_addons.clone()?) {
+    let has_default = eks
+        .settings()
+        .has_default_addons
+        .clone()
+        .or_else(|unread| if cluster.is_new() { Err(unread) } else { Ok(true) });
+    if removed.is_none() && has_default? {
         return Ok(Vec::new());
+    }
+    if removed.is_none() && !cluster.is_new() {
+        return kept_plugin(eks, &pools).map(|()| Vec::new());
     }
     let mut installers: Vec<(&Origin, &WaitsFor)> =
         eks.plugin_installers().map(|installer| (&installer.origin, &installer.data.waits_for)).collect();
@@ -69,6 +76,26 @@ pub(super) fn check(eks: &Eks<'_>) -> Findings {
         }
     };
     Ok(vec![finding.symptom(UNHEALTHY)])
+}
+
+/// What an existing cluster runs need not be in the inputs. Nodes that it already has show that it runs a plugin.
+fn kept_plugin(eks: &Eks<'_>, pools: &[&Pool<'_>]) -> Known<()> {
+    if !matches!(eks.addon("vpc-cni"), Ok(None)) || eks.plugin_installers().next().is_some() {
+        return Ok(());
+    }
+    let is_own = |installer: &&Object<PluginInstaller>| {
+        installer.data.cluster.as_ref().is_none_or(|id| *id == eks.cluster.id)
+    };
+    match eks.inventory.plugin_installers.deleted().find(is_own) {
+        Some(deleted) => {
+            Err(Unread::part(&deleted.origin, "is deleted, and no other plugin is in the inputs"))
+        }
+        None if eks.cluster.is_managed() && pools.iter().all(|pool| pool.is_new()) => Err(Unread::part(
+            &eks.cluster.origin,
+            "has bootstrap_self_managed_addons off, and no plugin in the inputs",
+        )),
+        None => Ok(()),
+    }
 }
 
 /// It only ever warns, so what is not known is passed over.

@@ -56,6 +56,9 @@ const CONTROL_RESOURCES: Permission = Permission {
     actions: &["ec2:AssignPrivateIpAddresses"],
     policies: &["AmazonEKSVPCResourceController"],
 };
+const CNI_ACCOUNT: &str = "system:serviceaccount:kube-system:aws-node";
+/// Words in the names of AWS's policies that take permissions away.
+const DENYING: [&str; 2] = ["Deny", "Quarantine"];
 const ALLOW_EVERYTHING: [&str; 2] = ["AdministratorAccess", "PowerUserAccess"];
 
 /// The starts of the names of AWS's policies that are for something else. Any other may grant anything.
@@ -81,6 +84,11 @@ fn has(
     let (mut statements, mut is_granted): (Vec<&Statement>, _) = (Vec::new(), false);
     let mut gap = inventory.grants.complete().err();
     for object in inventory.grants.below(&role.id) {
+        if let Ok(Grant::Aws(name)) = &object.data
+            && DENYING.iter().any(|word| name.contains(word))
+        {
+            return Err(Unread::part(&object.origin, format!("what {name} denies is not in the inputs")));
+        }
         let document = object.data.known().and_then(|grant| match grant {
             Grant::Aws(name)
                 if permission.policies.iter().chain(&ALLOW_EVERYTHING).any(|own| own == name) =>
@@ -111,8 +119,7 @@ fn has(
             ..Request::default()
         };
         match is_granted {
-            true if policy::denies(statements.iter().copied(), request) == Holds::Yes => Holds::No,
-            true => Holds::Yes,
+            true => policy::not(policy::denies(statements.iter().copied(), request)),
             false => policy::allows(statements.iter().copied(), request),
         }
     };
@@ -212,8 +219,7 @@ fn distrust(role: &Object<Role>, pool: &Pool<'_>) -> Known<Option<Finding>> {
 /// Whether a role is made for the CNI's service account, whose annotation is not in the inputs.
 fn has_annotated_plugin_role(inventory: &Inventory, assign: &Permission) -> bool {
     let is_for_accounts = |role: &&Object<Role>| {
-        let request = Request { action: "sts:AssumeRoleWithWebIdentity", ..Request::default() };
-        role.data.trust.as_ref().is_ok_and(|trust| policy::allows(trust, request) != Holds::No)
+        role.data.trust.as_ref().is_ok_and(|trust| policy::trusts_service_account(trust, CNI_ACCOUNT))
     };
     inventory.roles.iter().filter(|role| !role.rank.is_observed()).filter(is_for_accounts).any(|role| {
         let is_admin = inventory.grants.below(&role.id).any(

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use willjoin_inventory::{Known, Object};
+use willjoin_inventory::{Known, Object, Unread};
 use willjoin_model::{Finding, Origin, Severity};
 
 use super::{Findings, error};
@@ -90,6 +90,12 @@ pub(super) fn of_pool<'i>(eks: &Eks<'i>, pool: &Pool<'i>) -> Findings {
     let (inventory, user) = (eks.inventory, (&*pool.name, pool.origin));
     let mut findings = Vec::new();
     for subnet in pool.subnets.iter().flatten().filter_map(|id| inventory.subnet(id, pool.origin).ok()) {
+        if subnet.data.ipv4.is_none() {
+            findings.push(
+                Unread::part(&subnet.origin, "nodes without an IPv4 address are not modelled")
+                    .finding(format!("cannot tell whether nodes of {} can join", pool.name)),
+            );
+        }
         let is_elsewhere =
             eks.vpc().is_ok_and(|vpc| subnet.data.vpc.as_ref().is_ok_and(|own| *own != vpc.id));
         if is_elsewhere && pool.is_checked_for_public_subnets() {

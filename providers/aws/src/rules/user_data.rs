@@ -183,5 +183,14 @@ pub(super) fn kubelet<'i>(eks: &Eks<'i>, pool: &Pool<'i>) -> Findings {
         settings.label(key, value, written);
     }
     let of_labels = (!labels.is_empty()).then(|| willjoin_kubernetes::check(&settings, version, pool.os()));
-    Ok(of_labels.into_iter().chain(user_data.map(|user_data| user_data.check(version))).flatten().collect())
+    let late = pool.boot.iter().flatten().filter(|boot| boot.script.has_gaps).map(|boot| {
+        let unread = Unread::value(boot.origin, "whole lines of its user data are known only after apply");
+        unread.finding(format!("cannot tell, for {}, whether its kubelet starts", pool.name))
+    });
+    Ok(of_labels
+        .into_iter()
+        .chain(user_data.map(|user_data| user_data.check(version)))
+        .flatten()
+        .chain(late)
+        .collect())
 }

@@ -45,6 +45,8 @@ pub struct Inventory {
     pub(crate) routing_intents: Table<RoutingIntent>,
     /// A hub's route tables and their routes. What they say is not modelled.
     pub(crate) hub_routes: Table<Bare>,
+    /// The connections over which hubs learn routes from other sites.
+    pub(crate) hub_branches: Table<Bare>,
 
     pub(crate) security_groups: Table<Bare>,
     pub(crate) security_rules: Table<SecurityRule>,
@@ -61,6 +63,8 @@ pub struct Inventory {
 
     pub(crate) zones: Table<Bare>,
     pub(crate) zone_links: Table<Attachment>,
+    /// The links that look a name up publicly when their zone lacks it.
+    pub(crate) zone_fallbacks: Table<Bare>,
     pub(crate) records: Table<Record>,
     pub(crate) private_endpoints: Table<PrivateEndpoint>,
     pub(crate) zone_groups: Table<ZoneGroup>,
@@ -82,6 +86,8 @@ pub struct Inventory {
     pub(crate) made_or_deleted: HashMap<Id, Change>,
     /// The clusters and pools that a plan changes in a way that makes nodes.
     pub(crate) relaunching: HashSet<Id>,
+    /// What plans do that none of the tables shows.
+    pub(crate) unapplied: Vec<Unread>,
     /// The subscriptions that were read in this run, and the top-level objects that Azure showed there.
     pub(crate) shown_live: HashMap<String, HashSet<String>>,
     /// Whether some objects came from an export, whose lists are taken to be whole.

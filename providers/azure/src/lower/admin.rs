@@ -67,7 +67,7 @@ impl<'i> Lowering<'i> {
         let inventory = self.inventory;
         inventory.admin_rules.whole_for(&vnet.id)?;
         let is_here = |deployment: &&Object<Deployment>| {
-            deployment.data.vnet.as_ref() == Some(&vnet.id) && deployment.data.kind == Ok(Deploys::AdminRules)
+            deployment.data.may_apply_to(vnet) && deployment.data.kind == Ok(Deploys::AdminRules)
         };
         let is_read = |configuration: &Id| inventory.admin_collections.below(configuration).next().is_some();
         for deployment in inventory.deployments.iter().filter(is_here) {

@@ -42,9 +42,17 @@ static CORE_HOSTS: LazyLock<Patterns> = LazyLock::new(|| catalogue(is_core).into
 static ADD_ON_HOSTS: LazyLock<Patterns> = LazyLock::new(|| catalogue(|feature| !is_core(feature)).into());
 static ALL_HOSTS: LazyLock<Patterns> = LazyLock::new(|| api_servers().chain(catalogue(|_| true)).collect());
 
-/// Web categories that Microsoft's own hosts may be filed under.
-const BROAD_CATEGORIES: [&str; 5] =
-    ["computersandtechnology", "business", "downloadsites", "general", "uncategorized"];
+/// Web categories that none of Microsoft's infrastructure is filed under.
+#[rustfmt::skip]
+const NARROW_CATEGORIES: &[&str] = &[
+    "advertisementsandpopups", "alcoholandtobacco", "arts", "childabuseimages", "childinappropriate",
+    "criminalactivity", "cults", "datingandpersonals", "entertainment", "fashionandbeauty", "gambling", "games",
+    "greetingcards", "hacking", "hateandintolerance", "healthandmedicine", "homeandgarden", "illegaldrug",
+    "illegalsoftware", "imagesharing", "jobsearch", "leisureandrecreation", "lingerieandswimsuits", "marijuana",
+    "natureandconservation", "news", "nudity", "peertopeer", "politicsandlaw", "pornographyandsexuallyexplicit",
+    "realestate", "religion", "restaurantsanddining", "selfharm", "sexeducation", "shopping", "socialnetworking",
+    "sports", "tasteless", "transportation", "travel", "violence", "weapons", "webbasedemail",
+];
 
 /// What the rules of one firewall need to know of names.
 pub(super) struct Names<'i> {
@@ -178,7 +186,7 @@ impl Hosts<'_> {
 
     fn of_category(&self, category: &Known<String>) -> Match {
         let when = self.unlisted("the hosts of a web category are not published");
-        let is_narrow = category.as_deref().is_ok_and(|category| !BROAD_CATEGORIES.contains(&category));
+        let is_narrow = category.as_deref().is_ok_and(|category| NARROW_CATEGORIES.contains(&category));
         if is_narrow { when } else { Match { except_names: None, ..when } }
     }
 

@@ -42,11 +42,23 @@ impl<'i> Lowering<'i> {
             Err(unread) => routes.extend(private_routes(unknown(&unread))),
         }
         let internet = connection.data.takes_default_route.clone().and_then(|takes| match takes {
-            true => self.intent(connection, |intent| &intent.internet),
+            true => self.default_route(connection),
             false => Ok(None),
         });
         routes.extend(internet.unwrap_or_else(|unread| Some(unknown(&unread))).map(default));
         routes
+    }
+
+    /// Without an Internet policy, a default route may still be a static one or come from another site.
+    fn default_route(&self, connection: &Object<HubConnection>) -> Known<Option<Exit>> {
+        if let Some(exit) = self.intent(connection, |intent| &intent.internet)? {
+            return Ok(Some(exit));
+        }
+        self.without_static_routes(connection)?;
+        let learned = |branch: &Object<_>| {
+            Unread::part(&branch.origin, "another site may advertise a default route over it")
+        };
+        self.inventory.hub_branches.iter().next().map(learned).map_or(Ok(None), Err)
     }
 
     /// The way to the next hop of one of the hub's routing policies, if it has that policy.
@@ -76,7 +88,7 @@ impl<'i> Lowering<'i> {
         }))
     }
 
-    /// An error unless a hub that has no routing intent is known to have no routes of a user's either.
+    /// An error unless the hub is known to have no routes of a user's.
     fn without_static_routes(&self, connection: &Object<HubConnection>) -> Known<()> {
         let inventory = self.inventory;
         let hub = find(&inventory.hubs, id::parent(&connection.id), "Virtual WAN hub", &connection.origin)?;

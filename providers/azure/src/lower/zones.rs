@@ -15,7 +15,7 @@ use super::locate::Found;
 use super::private_names::PrivateName;
 use super::residents::Tenant;
 use crate::id::{self, Id};
-use crate::inventory::{Address, Vnet, find};
+use crate::inventory::{Address, Attachment, Vnet, find};
 use crate::observed::UNLISTED;
 use crate::registry::API_RECORD_WRONG;
 
@@ -39,6 +39,7 @@ impl<'i> Lowering<'i> {
             }
         }
         for link in self.names.zone_links.possibly_of(&vnet.id) {
+            resolver.rules.extend(self.resource_manager_rule(link));
             zones.push((id::parent(&link.id).into(), &link.origin, link.data.target.clone().err()));
         }
         if !vnet.is_new() && self.map.residents.may_serve_dns(vnet) {
@@ -67,6 +68,23 @@ impl<'i> Lowering<'i> {
             Err(unread) => resolver.otherwise = unknown_answer(&unread),
         }
         self.network.define_resolver(self.map.vnet(&vnet.id).resolver, resolver);
+    }
+
+    /// Resource Manager's public name is always an alias into its Private Link zone, which then has to answer.
+    fn resource_manager_rule(&mut self, link: &Object<Attachment>) -> Option<(NamePattern, Answer)> {
+        let zone = Some(id::parent(&link.id)).filter(|zone| id::name(zone) == "privatelink.azure.com")?;
+        let record = self.inventory.records.below(zone).find(|record| &*record.name == "management");
+        let answer = match record {
+            // The documented remedy is an alias back to the public service.
+            Some(record) if record.data.addresses.is_empty() => return None,
+            Some(record) => self.record_answer(&record.data.addresses, &record.origin),
+            None if self.inventory.zone_fallbacks.get(&link.id).is_some() => return None,
+            None => unknown_answer(&Unread::part(
+                &link.origin,
+                "the zone hides management.azure.com unless something outside the inputs adds that record",
+            )),
+        };
+        Some((NamePattern::glob("management.azure.com"), answer))
     }
 
     /// Whether AKS has already done its work in a zone that was read, so that nothing need be assumed.

@@ -34,25 +34,38 @@ fn subscription(item: &Value) -> Option<String> {
 /// One scope for each subscription that the files hold objects of.
 pub fn from_exports(exports: Vec<Export>) -> Vec<Scope> {
     let mut scopes: BTreeMap<String, BTreeMap<_, Listing>> = BTreeMap::new();
-    // Resource Graph's last page is the one that settles a query, and no page says which query it is of.
-    let is_cut = |export: &Export| CONTINUATIONS.iter().any(|key| !arm::text(&export.json, key).is_empty());
+    // The last page is the one that settles a list, and no page says which list it is of.
+    let is_cut = |export: &Export| match total(export) {
+        Some(_) => lacks_rows(export, &exports),
+        None => CONTINUATIONS.iter().any(|key| !arm::text(&export.json, key).is_empty()),
+    };
     let is_page = |export: &Export| export.json.is_object() && export.json.get("id").is_none();
+    let gap = |export: &Export, call: &str| Gap {
+        permission: format!("{call}/read"),
+        reason: format!("{} is one page of several", export.name),
+    };
     for export in &exports {
+        let is_cut = is_cut(export);
         for item in rows(&export.json) {
             let Some(subscription) = subscription(item) else { continue };
             let (call, of) = call_of(arm::text(item, "id"));
             let listing = scopes.entry(subscription).or_default().entry((call.clone(), of.clone()));
             let listing = listing.or_insert_with(|| {
-                let reason = format!("{} is one page of several", export.name);
-                let gap = is_cut(export).then(|| Gap { permission: format!("{call}/read"), reason });
+                let gap = is_cut.then(|| gap(export, &call));
                 Listing { call, of, gap, items: Vec::new() }
             });
-            if is_page(export) && !is_cut(export) {
+            if is_page(export) && !is_cut {
                 listing.gap = None;
             }
             let mut item = item.clone();
             reduce(&mut item);
             listing.items.push(item);
+        }
+    }
+    // One query may give objects of every type, so the rows that it lacks may be of any.
+    if let Some(export) = exports.iter().find(|export| lacks_rows(export, &exports)) {
+        for listing in scopes.values_mut().flat_map(BTreeMap::values_mut) {
+            listing.gap = Some(gap(export, &listing.call));
         }
     }
     // Files that hold nothing must not pass for an audit that found no fault.
@@ -67,6 +80,17 @@ pub fn from_exports(exports: Vec<Export>) -> Vec<Scope> {
         listings: listings.into_values().map(without_repeats).collect(),
     };
     scopes.into_iter().map(scope).collect()
+}
+
+/// How many rows a query of Resource Graph has in all its pages.
+fn total(export: &Export) -> Option<u64> {
+    ["total_records", "totalRecords"].iter().find_map(|key| export.json.get(key)?.as_u64())
+}
+
+fn lacks_rows(page: &Export, all: &[Export]) -> bool {
+    let given =
+        || all.iter().filter(|other| total(other) == total(page)).map(|other| rows(&other.json).len() as u64);
+    total(page).is_some_and(|total| given().sum::<u64>() < total)
 }
 
 /// The call that lists an object, and the parent that it is asked of.

@@ -38,7 +38,7 @@ const KEPT: &[&str] = &[
     "firewalls", "firewallpolicies", "rulecollectiongroups", "rulecollections", "snat", "ipaddresses",
     // DNS
     "numberofrecordsets", "numberofvirtualnetworklinks", "virtualnetwork", "arecords", "cnamerecord",
-    "dnsresolveroutboundendpoints", "domainname", "forwardingrulestate", "targetdnsservers",
+    "dnsresolveroutboundendpoints", "domainname", "forwardingrulestate", "targetdnsservers", "resolutionpolicy",
     // Clusters
     "addonprofiles", "agentpoolprofiles", "apiserveraccessprofile", "autoupgradeprofile", "azuremonitorprofile",
     "bootstrapprofile", "currentkubernetesversion", "fqdn", "httpproxyconfig", "kubernetesversion", "networkprofile",

@@ -14,6 +14,9 @@ pub(super) fn zone_link<'a>(loader: &mut Loader<'_, 'a>, id: Known<Id>, node: &N
         return;
     }
     loader.put(|inventory| &mut inventory.zone_links, &id, &node.at(LINKED_VNET));
+    if node.at("resolution_policy").word_or("").is_ok_and(|policy| policy == "nxdomainredirect") {
+        loader.put(|inventory| &mut inventory.zone_fallbacks, &id, node);
+    }
 }
 
 /// A link to the zone that AKS makes, named after the cluster's own name, comes too late for the nodes.

@@ -91,6 +91,9 @@ const KINDS: &[Kind] = &[
     child("virtual_hub_routing_intent", "microsoft.network/virtualhubs/routingintent", HUB, into!(routing_intents)),
     child("virtual_hub_route_table", "microsoft.network/virtualhubs/hubroutetables", HUB, into!(hub_routes)),
     loose("virtual_hub_route_table_route", "", into!(hub_routes)),
+    loose("express_route_connection", "", into!(hub_branches)),
+    loose("vpn_gateway_connection", "", into!(hub_branches)),
+    loose("virtual_hub_bgp_connection", "", into!(hub_branches)),
 
     top("network_security_group", "microsoft.network/networksecuritygroups", security::group),
     child("network_security_rule", "microsoft.network/networksecuritygroups/securityrules", ["", "network_security_group_name"], into!(security_rules)),
@@ -144,6 +147,10 @@ pub(super) fn arm_type(entry: Entry<'_>) -> Option<String> {
     let value = Some(entry.resource.get("type")).filter(|value| value.as_str().is_some());
     let value = value.unwrap_or_else(|| entry.resource.before("type"));
     Some(value.as_str()?.split('@').next()?.to_ascii_lowercase())
+}
+
+pub(super) fn is_arm_type(arm: &str) -> bool {
+    KINDS.iter().any(|kind| kind.arm == arm)
 }
 
 pub(super) fn of(entry: Entry<'_>) -> Option<&'static Kind> {

@@ -1,6 +1,6 @@
 //! Puts objects into the inventory, with the rank and the change that their source gives them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use willjoin_inventory::{Change, Entry, Known, Node, Object, Rank, Side, Table};
 use willjoin_model::Origin;
@@ -18,6 +18,8 @@ pub(super) struct Loader<'l, 'a> {
     pub(super) inventory: &'l mut Inventory,
     pub(super) ids: &'l Ids<'a>,
     pub(super) patches: &'l Patches<'a>,
+    /// The objects that a patch has been laid over.
+    pub(super) patched: &'l mut HashSet<Id>,
     pub(super) entry: Entry<'a>,
     pub(super) side: Side,
     pub(super) rank: Rank,
@@ -51,6 +53,9 @@ impl<'a> Loader<'_, 'a> {
         };
         let is_patch_sent =
             self.patches_of(id).iter().any(|patch| !matches!(patch.change(), Change::None | Change::Delete));
+        if is_patch_sent && self.rank > Rank::Lookup {
+            self.patched.insert(id.clone());
+        }
         if is_patch_sent && self.rank > Rank::Lookup && self.rank < Rank::Planned {
             self.put_side(place, id, node, Side::Before, Change::Update);
             return self.put_side(place, id, node, Side::After, Change::Update);

@@ -24,10 +24,11 @@ mod pools;
 mod relaunch;
 mod routes;
 mod security;
+mod unapplied;
 mod values;
 mod wan;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use willjoin_inventory::{Change, Entry, Known, Node, Object, Reading, Table};
 use willjoin_snapshot::Cloud;
@@ -85,7 +86,7 @@ impl Inventory {
     }
 
     fn load<'a>(&mut self, entries: &[Entry<'a>], ids: &Ids<'a>) {
-        let mut patches = Patches::new();
+        let (mut patches, mut patched) = (Patches::new(), HashSet::new());
         for entry in entries.iter().filter(|entry| entry.resource.kind() == kinds::PATCH) {
             if let Ok(target) = ids.of_entry(*entry) {
                 patches.entry(target).or_default().push(*entry);
@@ -111,11 +112,19 @@ impl Inventory {
                         self.made_or_deleted.insert(id.clone(), entry.change());
                     }
                 }
-                let mut loader =
-                    Loader { inventory: self, ids, patches: &patches, entry, side, rank: entry.rank() };
+                let mut loader = Loader {
+                    inventory: self,
+                    ids,
+                    patches: &patches,
+                    patched: &mut patched,
+                    entry,
+                    side,
+                    rank: entry.rank(),
+                };
                 (kind.load)(&mut loader, id, &kinds::settings(entry, side));
             }
         }
+        self.add_unapplied(entries, ids, &patched);
     }
 
     /// Whether the plan makes or deletes the object or a parent, so that nothing in the cloud carries over.

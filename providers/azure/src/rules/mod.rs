@@ -11,6 +11,7 @@ mod settings;
 mod state;
 mod subnets;
 
+use willjoin_inventory::Unread;
 use willjoin_model::Finding;
 
 pub(crate) use self::dependants::Changes;
@@ -36,6 +37,9 @@ pub(crate) fn check<'i>(
     findings.extend(capacity::check(inventory, clusters));
     findings.extend(subnets::check(inventory, clusters));
     findings.extend(private_dns::check(inventory, clusters));
+    let effect =
+        |unread: &Unread| unread.finding("cannot tell what this does to the nodes that depend on it");
+    findings.extend(inventory.unapplied.iter().map(effect));
     let orphan = inventory.pools.complete().err();
     findings.extend(
         orphan

@@ -58,13 +58,18 @@ fn of_unknown_type<'i>(
     aks: &Aks<'_>,
     unread: &Unread,
 ) -> Option<Finding> {
+    if aks.cluster.is_new() {
+        return Some(
+            aks.undecided(unread, &format!("the network of {} meets its outbound type", aks.name())),
+        );
+    }
     let meets = |subnet: &Object<Subnet>| {
         let has_route = default_route(inventory, links, aks, subnet).map(|refusal| refusal.is_none());
         [has_route.ok(), Some(inventory.nat_gateway_links.below(&subnet.id).next().is_some())]
     };
     let first = aks.known_home().map_or([None, None], meets);
     let is_safe = |subnet: &Object<Subnet>| {
-        aks.known_home().is_some_and(|home| home.id == subnet.id && !aks.cluster.is_new())
+        aks.known_home().is_some_and(|home| home.id == subnet.id)
             || first
                 .into_iter()
                 .zip(meets(subnet))

@@ -1,6 +1,6 @@
 //! Installations in files: OpenShift's `install-config.yaml`, and Cluster API's infrastructure clusters.
 
-use willjoin_model::Origin;
+use willjoin_model::{Finding, Origin, Severity};
 
 use super::{Cloud, Installation, Installer, RangeKind};
 use crate::Error;
@@ -8,6 +8,7 @@ use crate::document::Node;
 use crate::error::Problem;
 use crate::place::Place;
 use crate::read::parse_documents;
+use crate::rules::NODE_SETTINGS_UNREAD;
 
 const MARKS: [&str; 3] = ["baseDomain", "AWSCluster", "AzureCluster"];
 
@@ -63,6 +64,10 @@ impl Installation {
     }
 }
 
+fn gap(setting: &Origin, fault: &str) -> Finding {
+    Finding::new(&NODE_SETTINGS_UNREAD, Severity::Unknown, format!("{} {fault}", setting.id)).cause(setting)
+}
+
 fn texts(list: &Node, key: &str) -> Vec<String> {
     let items = if list.items().is_empty() { std::slice::from_ref(list) } else { list.items() };
     items
@@ -94,6 +99,10 @@ fn install_config(root: &Node, file: &Place) -> Option<Installation> {
         let subnets =
             aws.at("vpc.subnets").or(aws.get("subnets")).items().iter().filter(|subnet| !is_edge(subnet));
         installation.subnets = subnets.flat_map(|subnet| texts(subnet, "id")).collect();
+        let given = aws.at("vpc.subnets").or(aws.get("subnets"));
+        if !given.text().is_empty() || !given.entries().is_empty() {
+            installation.gaps.push(gap(&given.place(file).origin("platform.aws.subnets"), "is not a list"));
+        }
     } else if !azure.get("virtualNetwork").is_null() {
         let with_role = |role: &str, old: &str| {
             let listed =
@@ -130,9 +139,12 @@ fn networking(networking: &Node, file: &Place, installation: &mut Installation) 
             true => (vec![default.to_owned()], Origin { id: field.into(), ..installation.origin.clone() }),
             false => (texts(setting, "cidr"), setting.place(file).origin(&field)),
         };
-        installation
-            .ranges
-            .extend(ranges.iter().filter_map(|range| Some((kind, range.parse().ok()?, origin.clone()))));
+        for range in ranges {
+            match range.parse() {
+                Ok(range) => installation.ranges.push((kind, range, origin.clone())),
+                Err(_) => installation.gaps.push(gap(&origin, "holds something that is not a range")),
+            }
+        }
     }
 }
 

@@ -21,22 +21,26 @@ impl Reader {
     }
 
     pub(super) fn cloud_config_object(&mut self, root: &Node, document: &Place) -> Result<(), Problem> {
-        self.commands(&[root.get("bootcmd")], document)?;
-        self.write_files(root.get("write_files"), document)?;
+        self.commands(root, &["bootcmd"], document)?;
+        self.write_files(root, "write_files", document)?;
         let swap = root.at("swap.size");
         if !matches!(swap.scalar().as_str(), "" | "0") {
             self.setup.swap = Some(Word::new("swap", &swap.place(document)));
         }
-        self.commands(&[root.get("runcmd")], document)
+        self.commands(root, &["runcmd"], document)
     }
 
-    pub(super) fn write_files(&mut self, files: &Node, document: &Place) -> Result<(), Problem> {
-        for file in files.items() {
+    pub(super) fn write_files(&mut self, owner: &Node, key: &str, document: &Place) -> Result<(), Problem> {
+        for file in self.setup.items_of(owner, key, document) {
             let (path, content) = (file.get("path").text(), file.get("content"));
             let encoding = file.get("encoding").text();
             let mut text = Word::new(content.text(), &content.text_place(document));
-            if content.is_null() && path.contains("kubelet") {
-                self.setup.not_checked.push(format!("{path}, whose content lies elsewhere"));
+            let is_elsewhere = !file.get("source").or(file.get("contentFrom")).is_null();
+            if content.is_null() && is_elsewhere && path.contains("kubelet") {
+                self.setup.unread(
+                    &Word::new(path, &file.place(document)),
+                    &format!("the content of {path} lies elsewhere"),
+                );
             } else if ["b64", "base64", "gz"].iter().any(|word| encoding.contains(word))
                 && !content.is_placeholder()
             {
@@ -52,9 +56,17 @@ impl Reader {
     }
 
     /// Runs lists of commands as one script. Each is a line of shell, or a list of arguments.
-    pub(super) fn commands(&mut self, lists: &[&Node], document: &Place) -> Result<(), Problem> {
+    pub(super) fn commands(&mut self, owner: &Node, keys: &[&str], document: &Place) -> Result<(), Problem> {
         let quoted = |word: &Node| format!("'{}'", word.scalar().replace('\'', r"'\''"));
-        let lines = lists.iter().flat_map(|list| list.items()).map(|command| match command.items() {
+        let commands: Vec<_> =
+            keys.iter().flat_map(|key| self.setup.items_of(owner, key, document)).collect();
+        // A colon and a space make a map of an unquoted command, and then none of the commands runs.
+        for command in
+            commands.iter().filter(|command| command.entries().iter().any(|(key, _)| key.contains(' ')))
+        {
+            self.setup.misshapen(command, "a command", "text", document);
+        }
+        let lines = commands.into_iter().map(|command| match command.items() {
             [] if command.entries().is_empty() => Word::new(command.scalar(), &command.text_place(document)),
             [] => Word::new(UNKNOWN_TEXT, document),
             words => {

@@ -4,11 +4,12 @@ use std::borrow::Cow;
 
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
-use mailparse::{MailHeaderMap, ParsedMail};
+use mailparse::{MailHeader, MailHeaderMap, ParsedMail};
 
 use super::Reader;
 use crate::error::{MAX_EXPANSION, MAX_WRAPPERS, Problem};
 use crate::kubelet::Word;
+use crate::place::is_known;
 
 const BASE64: GeneralPurpose = GeneralPurpose::new(
     &base64::alphabet::STANDARD,
@@ -29,6 +30,15 @@ pub(super) fn from_data_url(url: &str) -> Option<Vec<u8>> {
     let (media_type, payload) = url.trim().strip_prefix("data:")?.split_once(',')?;
     let bytes: Vec<u8> = percent_encoding::percent_decode_str(payload).collect();
     if media_type.ends_with(";base64") { from_base64(&bytes) } else { Some(bytes) }
+}
+
+/// The message with a closing boundary, without which the parser would drop the last part.
+fn closed(message: &Word) -> Word {
+    let opening =
+        message.text.lines().map(str::trim_end).find(|line| line.starts_with("--") && *line != "---");
+    let closing =
+        opening.map(|opening| format!("{opening}--")).filter(|closing| !message.text.contains(closing));
+    Word::new(format!("{}\n{}", message.text, closing.unwrap_or_default()), &message.place)
 }
 
 impl Reader {
@@ -58,6 +68,7 @@ impl Reader {
         if text.text.to_lowercase().matches("multipart/").count() > MAX_WRAPPERS {
             return Err(Problem::Wrappers);
         }
+        let text = &closed(text);
         let message = text.text.trim_start();
         let mail =
             mailparse::parse_mail(message.as_bytes()).map_err(|_| Problem::Encoding("MIME message"))?;
@@ -79,17 +90,31 @@ impl Reader {
             Word::new(body, &if encoding.eq_ignore_ascii_case("base64") { place.packed() } else { place });
 
         let media_type = part.ctype.mimetype.as_str();
+        let name = Word::new(media_type, &body.place);
+        let is_header =
+            |header: &MailHeader<'_>| header.get_key().chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
+        if !part.headers.iter().all(is_header) || part.headers.get_first_header("apiVersion").is_some() {
+            self.setup.unread(&name, "a part of the user data has no blank line after its headers");
+        }
         let read = match media_type {
+            "application/node.eks.aws" => self.text(&body, "").map(|is_read| {
+                if !is_read && body.text.lines().any(|line| !line.trim().is_empty() && is_known(line)) {
+                    self.setup.unread(&name, "a part for nodeadm holds no NodeConfig");
+                }
+            }),
             "text/cloud-config" => self.cloud_config(&body),
             "text/x-shellscript" | "text/cloud-boothook" if !body.text.starts_with("#!") => {
                 self.script(&body)
             }
             "text/x-include-url" | "text/x-include-once-url" => {
-                self.setup
-                    .unread(&Word::new(media_type, &body.place), "part of the user data is fetched at boot");
+                self.setup.unread(&name, "part of the user data is fetched at boot");
                 Ok(())
             }
-            _ => self.text(&body, "").map(drop),
+            _ => self.text(&body, "").map(|is_read| {
+                if !is_read && body.text.starts_with("#!") {
+                    self.setup.not_checked.push("a part of the user data that is no shell script".to_owned());
+                }
+            }),
         };
         read.map_err(|problem| problem.inside(&format!("the {media_type} part")))
     }

@@ -25,7 +25,7 @@ impl Reader {
                 let name = format!("ignition.config.{key}");
                 match self.resource(other, document).map_err(|problem| problem.inside(&name))? {
                     Some(text) => drop(self.text(&text, "")?),
-                    None if other.get("source").is_null() => {}
+                    None if other.get("source").or(other.get("local")).is_null() => {}
                     None => self.setup.unread(
                         &Word::new(name, &other.place(document)),
                         "the node fetches its Ignition configuration, and so its kubelet's settings, at boot",
@@ -57,9 +57,11 @@ impl Reader {
         for (resource, append) in [(file.get("contents"), false)].into_iter().chain(appended) {
             match self.resource(resource, document).map_err(|problem| problem.inside(path))? {
                 Some(text) => self.write(path, text, append)?,
-                None if path.contains("kubelet.") && !resource.get("source").is_null() => {
+                None if path.contains("kubelet.")
+                    && !resource.get("source").or(resource.get("local")).is_null() =>
+                {
                     let name = Word::new(path, &resource.place(document));
-                    self.setup.unread(&name, &format!("the node fetches {path} at boot"));
+                    self.setup.unread(&name, &format!("the content of {path} lies elsewhere"));
                 }
                 None => {}
             }

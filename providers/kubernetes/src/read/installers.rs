@@ -29,7 +29,10 @@ pub(super) fn read_nodeadm(root: &Node, document: &Place, setup: &mut Setup) {
     }
     kubelet_config::read_partial(root.at("spec.kubelet.config"), document, setup);
     // nodeadm joins the flags into one variable, which systemd splits again.
-    for flag in root.at("spec.kubelet.flags").items() {
+    for flag in setup.items_of(root.at("spec.kubelet"), "flags", document) {
+        if !flag.entries().is_empty() {
+            setup.misshapen(flag, "a flag", "text", document);
+        }
         setup.arguments.extend(split_arguments(&Word::new(flag.text(), &flag.text_place(document))));
     }
 }
@@ -68,8 +71,8 @@ impl Reader {
     pub(super) fn eks_config(&mut self, root: &Node, document: &Place) -> Result<(), Problem> {
         let spec = root.at("spec.template.spec").or(root.get("spec"));
         self.setup.made_by(Distribution::CloudImage);
-        self.write_files(spec.get("files"), document)?;
-        self.commands(&[spec.get("preBootstrapCommands")], document)?;
+        self.write_files(spec, "files", document)?;
+        self.commands(spec, &["preBootstrapCommands"], document)?;
         self.extra_arguments(spec.get("kubeletExtraArgs"), document);
         Ok(())
     }
@@ -115,7 +118,7 @@ impl Reader {
             );
         }
         if !self.setup.suggests_windows {
-            self.commands(&[group.get("preBootstrapCommands")], document)?;
+            self.commands(group, &["preBootstrapCommands"], document)?;
         }
         self.embedded(group.get("overrideBootstrapCommand"), document, "").map(drop)
     }

@@ -1,11 +1,20 @@
 //! iptables commands, and the output of `iptables-save` and `iptables -S`.
 
+use std::ops::RangeBounds;
+
 use willjoin_model::{IpSet, Match, PortSet, Protocol};
 
 use crate::host::{FirewallRule, Host};
 use crate::kubelet::Word;
 use crate::service::split_words;
 use crate::syntax::comma_list;
+
+/// How the names of a host's own interfaces start, and those of its containers' and tunnels'.
+const UPLINKS: [&str; 3] = ["e", "bond", "+"];
+const INNER_INTERFACES: [&str; 15] = [
+    "azv", "br-", "cali", "cilium", "cni", "docker", "eni", "flannel", "kube", "lo", "lxc", "tun", "veth",
+    "vxlan", "weave",
+];
 
 pub(super) fn read_saved(text: &Word, host: &mut Host) {
     let mut table = "filter";
@@ -84,7 +93,7 @@ pub(super) fn read_command(words: &[Word], is_conditional: bool, host: &mut Host
         operand.and_then(|number| number.parse::<usize>().ok()).map(|number| number.saturating_sub(1));
     if action.starts_with('f') && name.is_empty() {
         let chains = host.chains.iter_mut().filter(|((own, _), _)| own == table);
-        return chains.for_each(|(_, chain)| chain.rules.clear());
+        return chains.for_each(|(_, chain)| remove(&mut chain.rules, .., is_conditional));
     }
     rule.written.text = if rule.written.text == "OUTPUT" { name.to_owned() } else { rule.written.text };
     let chain = host.chains.entry((table.to_owned(), name.to_owned())).or_default();
@@ -94,15 +103,25 @@ pub(super) fn read_command(words: &[Word], is_conditional: bool, host: &mut Host
         Some('d') => {
             let same = || chain.rules.iter().position(|known| known.specification == rule.specification);
             if let Some(at) = position.or_else(same).filter(|at| *at < chain.rules.len()) {
-                chain.rules.remove(at);
+                remove(&mut chain.rules, at..=at, is_conditional);
             }
         }
-        Some('f') => chain.rules.clear(),
+        Some('f') => remove(&mut chain.rules, .., is_conditional),
         _ => {
             chain.policy =
                 Some(FirewallRule { target: "DROP".to_owned(), ..rule }).filter(|_| operand == Some(&"DROP"))
         }
     }
+}
+
+/// What a branch removes may still be there.
+fn remove(rules: &mut Vec<FirewallRule>, range: impl RangeBounds<usize>, is_conditional: bool) {
+    let mut positions = 0..;
+    rules.retain_mut(|rule| {
+        let is_meant = positions.next().is_some_and(|at| range.contains(&at));
+        rule.is_doubtful |= is_meant;
+        !is_meant || is_conditional
+    });
 }
 
 /// Narrows a rule by one condition, as it applies to a new connection that root opens.
@@ -113,15 +132,21 @@ fn narrow(rule: &mut FirewallRule, clause: &Clause<'_>, value: &str) {
         Some(if clause.is_negated { IpSet::any().minus(&set) } else { set })
     };
     match clause.name {
+        "-j" | "--jump" if value.is_empty() || value.contains(crate::UNKNOWN_TEXT) => {
+            (rule.target, rule.is_doubtful) = ("DROP".to_owned(), true)
+        }
         _ if value.contains(crate::UNKNOWN_TEXT) => rule.is_doubtful = true,
         "-j" | "--jump" | "-g" | "--goto" => value.clone_into(&mut rule.target),
         "-p" | "--protocol" => require(["tcp", "6", "all", "0"].contains(&value.to_lowercase().as_str())),
         "--uid-owner" | "--gid-owner" => require(value == "root" || value == "0" || value.starts_with("0-")),
         "--state" | "--ctstate" => require(comma_list(value).any(|state| state == "NEW")),
         "--dst-type" => require(value == "UNICAST"),
-        "-o" | "--out-interface" => {
-            require(["eth", "ens", "enp", "eno", "bond"].iter().any(|name| value.starts_with(name)))
-        }
+        "-o" | "--out-interface" => match [&INNER_INTERFACES[..], &UPLINKS]
+            .map(|names| names.iter().any(|name| value.starts_with(name)))
+        {
+            [false, false] => rule.is_doubtful = true,
+            [is_inner, _] => require(!is_inner),
+        },
         "--syn" => require(true),
         // Network plug-ins mark the traffic of pods, and not the host's own.
         "--mark" => rule.never_matches = true,

@@ -23,6 +23,7 @@ impl Reader {
 
     /// Flags without their dashes: a map, or from kubeadm's v1beta4 a list of names and values.
     pub(super) fn extra_arguments(&mut self, arguments: &Node, document: &Place) {
+        self.setup.refuse_text(arguments, "kubeletExtraArgs", "a map or a list", document);
         let from_map = arguments.entries().iter().map(|(name, value)| (name.as_str(), value, value));
         let from_list =
             arguments.items().iter().map(|item| (item.get("name").text(), item.get("value"), item));
@@ -53,9 +54,9 @@ impl Reader {
         let outer = root.at("spec.template.spec").or(root.get("spec"));
         let spec = outer.get("kubeadmConfigSpec").or(outer);
         self.setup.version = Version::parse(&outer.get("version").scalar());
-        self.write_files(spec.get("files"), document)?;
-        self.commands(&[spec.get("bootCommands"), spec.get("preKubeadmCommands")], document)?;
+        self.write_files(spec, "files", document)?;
+        self.commands(spec, &["bootCommands", "preKubeadmCommands"], document)?;
         self.kubeadm_node(spec.get(node), document);
-        self.commands(&[spec.get("postKubeadmCommands")], document)
+        self.commands(spec, &["postKubeadmCommands"], document)
     }
 }

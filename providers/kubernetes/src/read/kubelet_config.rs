@@ -18,7 +18,7 @@ pub(super) fn is_one(root: &Node, path: &str) -> bool {
         _ if kind.eq_ignore_ascii_case("KubeletConfiguration") => true,
         _ if api.starts_with("kubelet.config.k8s.io") => kind.is_empty() || kind.starts_with("Kubelet"),
         "" if is_in_drop_in_directory(path) || is_kubeadm_patch(path) => {
-            fields > 0 && fields == keys().count()
+            fields > 0 && (fields == keys().count() || path.contains("kubelet"))
         }
         // `port` and `address` could be anyone's, so some field must have a longer name.
         "" => {
@@ -92,6 +92,7 @@ pub(super) fn settle_drop_ins(setup: &mut Setup) {
 
 /// Adds some fields that a tool writes into the kubelet's file.
 pub(super) fn read_partial(fields: &Node, document: &Place, setup: &mut Setup) {
+    setup.refuse_text(fields, "the kubelet's configuration", "a map", document);
     if !fields.entries().is_empty() {
         setup.configs.push(Config { root: fields.clone(), document: document.clone(), is_file: false });
     }

@@ -334,7 +334,12 @@ impl Reader {
     fn secret(&mut self, root: &Node, document: &Place) -> Result<(), Problem> {
         for key in USER_DATA_KEYS {
             let encoded = root.get("data").get(key);
-            let bytes = from_base64(encoded.text().as_bytes()).unwrap_or_default();
+            let bytes = from_base64(encoded.text().as_bytes());
+            // Any Secret may have a `value`.
+            if bytes.is_none() && key != "value" {
+                self.setup.misshapen(encoded, key, "base64", document);
+            }
+            let bytes = bytes.unwrap_or_default();
             self.bytes(&bytes, &encoded.place(document), "")
                 .and_then(|_| self.embedded(root.get("stringData").get(key), document, ""))
                 .map_err(|problem| problem.inside(key))?;

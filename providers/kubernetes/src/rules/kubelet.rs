@@ -139,8 +139,8 @@ pub(crate) const IN_TREE_CLOUD_PROVIDER: Rule = Rule {
 
 pub(crate) const NODE_SETTINGS_UNREAD: Rule = Rule {
     id: "node-settings-unread",
-    summary: "Node settings that lie somewhere else",
+    summary: "Node settings that cannot be read",
     explanation: "The input takes the kubelet's settings from an address or an object that willjoin was \
-        not given, so nothing can be said of them.",
-    fix: "pass the file or object that holds the settings",
+        not given, or holds them in a shape that the node may not take either.",
+    fix: "pass the file or object that holds the settings, or correct their shape",
 };

@@ -7,6 +7,7 @@ mod fleet;
 mod plans;
 mod scripts;
 mod settings;
+mod unread;
 mod wrappers;
 
 use std::io::Write;

@@ -52,6 +52,8 @@ pub(super) struct Lexer {
     place: Place,
     /// Where the next line starts, when here-documents follow this one.
     resume: Option<(usize, u32)>,
+    /// The first quote or here-document that the shell would not find the end of.
+    pub(super) unclosed: Option<Word>,
 }
 
 impl Lexer {
@@ -62,6 +64,7 @@ impl Lexer {
             line: 1,
             place: script.place.clone(),
             resume: None,
+            unclosed: None,
         }
     }
 
@@ -82,6 +85,12 @@ impl Lexer {
 
     fn take_while(&mut self, test: impl Fn(char) -> bool) -> String {
         std::iter::from_fn(|| self.peek().filter(|c| test(*c)).and_then(|_| self.bump())).collect()
+    }
+
+    fn close(&mut self, is_closed: bool, what: &str, line: u32) {
+        if !is_closed && self.unclosed.is_none() {
+            self.unclosed = Some(Word::new(what, &self.place.line(line)));
+        }
     }
 
     fn skip_blanks(&mut self) {
@@ -202,14 +211,17 @@ impl Lexer {
             }
         }
         let mut body = Word::new("", &self.place.line(self.line));
+        let mut is_closed = false;
         while self.peek().is_some() {
             let line = self.take_while(|c| c != '\n');
             self.bump();
             if line.trim() == delimiter {
+                is_closed = delimiter == if strips_tabs { line.trim_start_matches('\t') } else { &line };
                 break;
             }
             body.text.extend([if strips_tabs { line.trim_start_matches('\t') } else { &line }, "\n"]);
         }
+        self.close(is_closed, "here-document", rest_of_line.1);
         self.resume = Some((self.at, self.line));
         (self.at, self.line) = rest_of_line;
 
@@ -243,8 +255,9 @@ impl Lexer {
                 '\\' if self.eat('\n') => continue,
                 '\\' => self.bump().map(String::from).unwrap_or_default(),
                 '\'' => {
-                    let text = self.take_while(|c| c != '\'');
-                    self.bump();
+                    let (line, text) = (self.line, self.take_while(|c| c != '\''));
+                    let is_closed = self.bump().is_some();
+                    self.close(is_closed, "quote", line);
                     text
                 }
                 '"' => self.quoted(Some('"'), scope)?,
@@ -267,9 +280,10 @@ impl Lexer {
 
     /// Expands up to the closing quote or, for a here-document, to the end.
     fn quoted(&mut self, close: Option<char>, scope: &mut dyn Scope) -> Result<String, Problem> {
-        let mut text = String::new();
-        while let Some(c) = self.bump().filter(|c| Some(*c) != close) {
+        let (line, mut text) = (self.line, String::new());
+        while let Some(c) = self.bump() {
             match (c, self.peek()) {
+                _ if Some(c) == close => return Ok(text),
                 ('\\', Some('\n')) => drop(self.bump()),
                 ('\\', Some(next)) if "$`\\".contains(next) || Some(next) == close => {
                     text.extend(self.bump())
@@ -278,6 +292,7 @@ impl Lexer {
                 _ => text.push(c),
             }
         }
+        self.close(close.is_none(), "quote", line);
         Ok(text)
     }
 

@@ -37,6 +37,8 @@ struct Shell<'r> {
     branches: Vec<Arm>,
     /// Whether `set -a` is in force.
     exports_all: bool,
+    /// The first quote or here-document of this script that does not end.
+    unclosed: Option<Word>,
 }
 
 impl Reader {
@@ -48,7 +50,20 @@ impl Reader {
     pub(super) fn script_in_pieces(&mut self, pieces: &[Word]) -> Result<(), Problem> {
         let mut shell = Shell::new(self);
         pieces.iter().try_for_each(|piece| shell.run(piece).map(drop))?;
-        shell.follow_uncalled_functions()
+        let open_branch = pieces
+            .first()
+            .filter(|_| !shell.branches.is_empty())
+            .map(|piece| Word::new("branch", &piece.place));
+        let unclosed = shell.unclosed.take().or(open_branch);
+        shell.follow_uncalled_functions()?;
+        // A script that says nothing of nodes is no input.
+        if let Some(what) = unclosed.filter(|_| !self.setup.is_empty()) {
+            self.setup.unread(
+                &what,
+                &format!("a {} of the script does not end, so what follows may never run", what.text),
+            );
+        }
+        Ok(())
     }
 }
 
@@ -80,7 +95,15 @@ fn size_of_all(variables: &BTreeMap<String, Variable>) -> usize {
 impl<'r> Shell<'r> {
     fn new(reader: &'r mut Reader) -> Self {
         let (variables, functions) = (BTreeMap::new(), BTreeMap::new());
-        Self { reader, variables, functions, hidden: Vec::new(), branches: Vec::new(), exports_all: false }
+        Self {
+            reader,
+            variables,
+            functions,
+            hidden: Vec::new(),
+            branches: Vec::new(),
+            exports_all: false,
+            unclosed: None,
+        }
     }
 
     /// Follows a script, and gives the output of its last command if that is known.
@@ -125,13 +148,14 @@ impl<'r> Shell<'r> {
                 _ => {}
             }
         }
+        self.unclosed = self.unclosed.take().or(lexer.unclosed);
         // Of several commands, any may have printed.
         Ok(output.filter(|_| pipelines == 1))
     }
 
     /// Follows a script that shares this shell's variables.
     fn in_place(&mut self, script: &Word) -> Result<Option<Word>, Problem> {
-        let Self { reader, variables, functions, hidden, branches, exports_all } = self;
+        let Self { reader, variables, functions, hidden, branches, exports_all, .. } = self;
         reader.nested(|reader| {
             let mut inner = Shell {
                 reader,
@@ -140,6 +164,7 @@ impl<'r> Shell<'r> {
                 hidden: std::mem::take(hidden),
                 branches: std::mem::take(branches),
                 exports_all: *exports_all,
+                unclosed: None,
             };
             let output = inner.run(script);
             (*variables, *functions, *branches) = (inner.variables, inner.functions, inner.branches);

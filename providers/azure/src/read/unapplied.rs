@@ -1,0 +1,101 @@
+//! What a plan does to networks and clusters that the inventory cannot show.
+
+use std::collections::HashSet;
+
+use willjoin_inventory::{Change, Entry, Node, Side, Unread};
+use willjoin_terraform::Value;
+
+use super::{Ids, aks, kinds};
+use crate::id::{self, Id};
+use crate::inventory::{Access, Inventory};
+
+const ACTION: &str = "azapi_resource_action";
+/// The actions that change nothing, by the start of their name.
+const READING_ACTIONS: [&str; 4] = ["check", "get", "list", "runcommand"];
+const NAMESPACES: [&str; 2] = ["microsoft.network/", "microsoft.containerservice/"];
+const DNS_POLICY_LINK: &str = "microsoft.network/dnsresolverpolicies/virtualnetworklinks";
+/// How the security group and the route table that AKS makes are named.
+const MADE_BY_AKS: &str = "aks-agentpool-";
+
+impl Inventory {
+    /// `patched` are the objects that an update resource was laid over.
+    pub(super) fn add_unapplied<'a>(&mut self, entries: &[Entry<'a>], ids: &Ids<'a>, patched: &HashSet<Id>) {
+        let managed =
+            entries.iter().filter(|entry| !entry.resource.is_data() && entry.change() != Change::Delete);
+        for &entry in managed {
+            let kind = kinds::arm_type(entry).unwrap_or_default();
+            let is_sent = entry.change() != Change::None;
+            let bears_on_nodes =
+                NAMESPACES.iter().any(|namespace| kind.starts_with(namespace)) && kinds::is_arm_type(&kind);
+            let why = match entry.resource.kind() {
+                ACTION if is_sent && bears_on_nodes => action(entry),
+                kinds::PATCH if is_sent && bears_on_nodes => patch(entry, ids, patched),
+                _ if kind == DNS_POLICY_LINK => {
+                    Some(part(entry, "the rules of a DNS security policy are not read"))
+                }
+                _ => None,
+            };
+            self.unapplied.extend(why.or_else(|| late_version(entry)));
+        }
+        let denials = self.security_rules.iter().filter(|rule| rule.data.access != Ok(Access::Allow));
+        let denials = denials.filter(|rule| {
+            self.security_groups.get(id::parent(&rule.id)).is_none_or(|own| own.read.is_err())
+        });
+        let routes = self
+            .routes
+            .iter()
+            .filter(|route| self.route_tables.get(id::parent(&route.id)).is_none_or(|own| own.read.is_err()));
+        let strays = denials
+            .map(|rule| (&rule.id, &rule.origin))
+            .chain(routes.map(|route| (&route.id, &route.origin)));
+        let in_aks_own = strays.filter(|(id, _)| {
+            id::name(id::parent(id)).starts_with(MADE_BY_AKS) || id.contains("node_resource_group}")
+        });
+        let label = "it is added to an object that AKS makes, which is not in the inputs";
+        let gaps: Vec<_> = in_aks_own.map(|(_, origin)| Unread::part(origin, label)).collect();
+        self.unapplied.extend(gaps);
+    }
+}
+
+fn part(entry: Entry<'_>, label: &str) -> Unread {
+    Unread::part(&entry.resource.origin(), label)
+}
+
+fn action(entry: Entry<'_>) -> Option<Unread> {
+    let word = |path| entry.node(Side::After).at(path).word_or("").unwrap_or_default();
+    let only_reads = ["get", "head"].contains(&&*word("method"))
+        || READING_ACTIONS.iter().any(|start| word("action").starts_with(start));
+    (!only_reads && word("when") != "destroy")
+        .then(|| part(entry, "what an action does to its object is not modelled"))
+}
+
+fn patch<'a>(entry: Entry<'a>, ids: &Ids<'a>, patched: &HashSet<Id>) -> Option<Unread> {
+    let body = kinds::settings(entry, Side::After);
+    if matches!(body.value(), Ok(Value::Object(fields)) if fields.keys().all(|key| &**key == "tags")) {
+        return None;
+    }
+    match ids.of_entry(entry) {
+        Err(unread) => Some(unread),
+        Ok(id) if !patched.contains(&id) => Some(Unread::object(
+            &entry.resource.origin(),
+            &format!("{}, which it updates,", id::name(&id)),
+            &id,
+        )),
+        Ok(id) if id::kind(&id) == "virtualnetworks" && !body.at("subnets").is_absent() => {
+            Some(part(entry, "an update of a VNet's list of subnets is not modelled"))
+        }
+        Ok(_) => None,
+    }
+}
+
+/// An upgrade cannot be judged, or even seen, without the new version.
+fn late_version(entry: Entry<'_>) -> Option<Unread> {
+    let is_of_cluster =
+        kinds::of(entry).is_some_and(|kind| kind.arm.starts_with("microsoft.containerservice/"));
+    if entry.change() != Change::Update || !is_of_cluster {
+        return None;
+    }
+    let settings = kinds::settings(entry, Side::After);
+    let late = |node: &Node<'_>| node.at("kubernetes_version|orchestrator_version").text().err();
+    late(&settings).or_else(|| aks::pools(&settings).iter().find_map(late))
+}

@@ -104,7 +104,7 @@ impl<'a> Reader<'a> {
 
     fn add_change(&mut self, resource: wire::ResourceChange<'a>) {
         let change = resource.change;
-        if resource.deposed.is_some() || resource.mode == Mode::Other {
+        if resource.deposed.is_some() || resource.mode == Mode::Ephemeral {
             return;
         }
         let action = match change.actions.as_slice() {
@@ -136,7 +136,7 @@ impl<'a> Reader<'a> {
 
     fn add_state_module(&mut self, module: wire::StateModule<'a>) {
         for resource in module.resources {
-            if resource.deposed_key.is_some() || resource.mode == Mode::Other {
+            if resource.deposed_key.is_some() || resource.mode == Mode::Ephemeral {
                 continue;
             }
             let before = self.snapshot(resource.values, None, resource.sensitive_values);

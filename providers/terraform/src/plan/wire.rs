@@ -56,8 +56,7 @@ pub(super) struct Variable {
 pub(super) enum Mode {
     Managed,
     Data,
-    #[serde(other)]
-    Other,
+    Ephemeral,
 }
 
 #[derive(Deserialize)]

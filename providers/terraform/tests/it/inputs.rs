@@ -95,6 +95,7 @@ fn unsound_plans_are_refused_with_their_cause() {
     assert!(matches!(refusal(plan.get(..plan.len() / 2).unwrap()), Error::CutShort));
     assert!(matches!(refusal(&format!("{plan}\n{plan}")), Error::Several));
     assert!(matches!(refusal(&plan.replace(r#""errored":false"#, r#""errored":true"#)), Error::Errored));
+    assert!(matches!(refusal(&plan.replace("\"managed\"", "\"newer\"")), Error::Malformed { .. }));
     assert!(matches!(refusal(r#"{"kind":"Pod"}"#), Error::NotTerraform));
     assert!(matches!(
         refusal(r#"{"format_version":"2.0","resource_changes":7}"#),

@@ -1,18 +1,20 @@
 //! The `willjoin` command. `docs/architecture.md` describes how its parts fit.
 
 mod apply;
-mod checks;
 mod cli;
+mod coverage;
 mod diagnose;
+mod estate;
+mod files;
 #[cfg(test)]
 mod generated;
 mod input;
-mod platform;
 mod policy;
 mod probe;
-mod registry;
+mod proposal;
+mod providers;
 mod report;
-mod sim;
+mod rules;
 
 /// A check makes millions of small allocations.
 #[global_allocator]

@@ -51,3 +51,25 @@ fn without_sources_a_plan_has_its_verdict_or_is_unknown() {
     });
     assert_all("aws-", |folder, expect| bare(folder, expect, true));
 }
+
+/// `cargo insta review` shows what has changed.
+#[test]
+fn every_report_is_the_one_that_was_reviewed() {
+    let mut settings = insta::Settings::clone_current();
+    settings.set_snapshot_path("reports");
+    settings.set_prepend_module_to_snapshot(false);
+    settings.set_omit_expression(true);
+    let _bound = settings.bind_to_scope();
+    for (folder, expect) in cases("") {
+        let run = willjoin(&folder).check(&arguments(&expect));
+        insta::assert_snapshot!(folder.file_name().unwrap().to_str().unwrap(), run.stdout + &run.stderr);
+    }
+}
+
+/// Waivers and baselines hold these ids, so none may go once it is released.
+#[test]
+fn the_rules_keep_their_ids() {
+    let list = willjoin(support::root()).run(&["explain"]).stdout;
+    let ids: Vec<_> = list.lines().filter_map(|line| line.split(' ').next()).collect();
+    assert_eq!(ids, Vec::from_iter(include_str!("rule-ids.txt").lines()));
+}

@@ -5,11 +5,12 @@
 use std::fs;
 use std::path::Path;
 
-use serde_json::{Value, json};
-use willjoin_inventory::{Entry, Reading};
+use serde_json::json;
 use willjoin_kubernetes::{Installation, NodeFile, Options};
-use willjoin_snapshot::{Cloud, Export, Scope};
-use willjoin_terraform::{Document, Sources, Step};
+use willjoin_records::{Cloud, CloudFiles, Contents, File, Format, Reading, Record, Source, Step};
+use willjoin_terraform::{Document, Sources};
+
+const CLOUDS: [&dyn Cloud; 2] = [&willjoin_azure::Azure, &willjoin_aws::Aws];
 
 macro_rules! constructs {
     ($($file:literal),*) => {
@@ -75,16 +76,18 @@ pub fn plan(bytes: &[u8]) {
 /// A snapshot or a CLI's export, through to each cloud's model.
 pub fn observed(bytes: &[u8]) {
     let Ok(text) = willjoin_text::decode(bytes) else { return };
-    let documents = willjoin_text::json::documents(&text).map_while(|document| document.parse().ok());
-    let reading = |scope: Scope| {
-        let objects = match scope.cloud {
-            Cloud::Azure => willjoin_azure::observed::objects(&scope),
-            Cloud::Aws => willjoin_aws::observed::objects(&scope),
-        };
+    let (mut format, mut contents) = (CloudFiles::new(&CLOUDS), Contents::default());
+    let _ = format.claim(&File::at(Path::new("export.json"), true), &mut text.into_owned());
+    format.finish(&mut contents).unwrap();
+    let reading = |scope: willjoin_records::Scope| {
+        let objects = CLOUDS
+            .iter()
+            .filter(|cloud| cloud.name() == scope.cloud)
+            .flat_map(|cloud| cloud.objects_of(&scope))
+            .collect();
         Reading::new(scope, objects, false)
     };
-    let scopes = willjoin_snapshot::merge(documents.flat_map(scopes).collect());
-    lower(&[], &scopes.into_iter().map(reading).collect::<Vec<_>>());
+    lower(&[], &willjoin_records::merge(contents.scopes).into_iter().map(reading).collect::<Vec<_>>());
 }
 
 /// A node file or an installer's file in any wrapper, through to its findings.
@@ -143,21 +146,7 @@ fn evaluate(plan: String, root: &Path) {
     }
 }
 
-fn scopes(json: Value) -> Vec<Scope> {
-    let export = |json| vec![Export { name: "export.json".to_owned(), json }];
-    if willjoin_snapshot::is_snapshot(&json) {
-        willjoin_snapshot::parse(json).unwrap_or_default()
-    } else if willjoin_azure::observed::is_export(&json) {
-        willjoin_azure::observed::from_exports(export(json))
-    } else if willjoin_aws::observed::is_export(&json) {
-        willjoin_aws::observed::from_exports(export(json))
-    } else {
-        Vec::new()
-    }
-}
-
 fn lower(documents: &[Document], readings: &[Reading]) {
-    let entries = Entry::all(documents, readings);
-    willjoin_azure::lower(&willjoin_azure::Inventory::read(&entries, readings), None);
-    willjoin_aws::lower(&willjoin_aws::Inventory::read(&entries, readings), None);
+    let records = Record::all(documents.iter().map(|document| document as _), readings);
+    CLOUDS.iter().for_each(|cloud| drop(cloud.lower(&records, readings, None)));
 }

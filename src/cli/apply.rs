@@ -8,7 +8,8 @@ use anyhow::Context;
 use super::gate::{self, GateArgs, History};
 use super::{Exit, output};
 use crate::apply::{Arguments, Plan, Runner, Tool};
-use crate::input::{self, CloudArgs, InputArgs};
+use crate::estate::Estate;
+use crate::input::{CloudArgs, InputArgs};
 use crate::report::Format;
 
 const EXIT_CODES: &str =
@@ -79,11 +80,11 @@ pub(super) fn run(args: &Args) -> anyhow::Result<Exit> {
     }
 
     let inputs = [vec![json.clone(), plan.clone()], args.with.clone()].concat();
-    let loaded =
-        input::load(&InputArgs::of_plan(inputs, runner.directory(), &args.config, args.cloud.clone()))?;
+    let estate =
+        Estate::load(&InputArgs::of_plan(inputs, runner.directory(), &args.config, args.cloud.clone()))?;
     output::print("\n")?;
     let verdict =
-        gate::run(&loaded, &args.gate, Format::Text, &History { only_new: true, ..History::default() })?;
+        gate::run(&estate, &args.gate, Format::Text, &History { only_new: true, ..History::default() })?;
     if verdict != Exit::Pass {
         output::print("\nwilljoin stopped here. Nothing was applied.\n")?;
         return Ok(verdict);

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use super::Exit;
 use super::gate::{self, GateArgs, History};
-use crate::input::{self, InputArgs};
+use crate::estate::Estate;
+use crate::input::InputArgs;
 use crate::report::Format;
 
 #[derive(Debug, clap::Args)]
@@ -38,6 +39,6 @@ pub(super) fn run(args: &Args) -> anyhow::Result<Exit> {
         is_one_cluster: args.input.cluster.is_some(),
     };
     // The process is about to end, and freeing a large plan piece by piece would be a good part of its time.
-    let loaded = ManuallyDrop::new(input::load(&args.input)?);
-    gate::run(&loaded, &args.gate, args.format, &history)
+    let estate = ManuallyDrop::new(Estate::load(&args.input)?);
+    gate::run(&estate, &args.gate, args.format, &history)
 }

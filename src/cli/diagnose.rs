@@ -2,12 +2,15 @@
 
 use std::path::PathBuf;
 
+use willjoin_analyzer::checks;
 use willjoin_model::Severity;
 
 use super::{Exit, output};
-use crate::diagnose::Failure;
+use crate::diagnose;
+use crate::estate::Estate;
 use crate::input::{self, InputArgs};
-use crate::{checks, report};
+use crate::providers::BUILT_IN;
+use crate::report;
 
 const EXIT_CODES: &str = "Exit codes: 0 diagnosed, 2 willjoin could not run, 3 the log is not recognised, or no finding explains it";
 
@@ -23,7 +26,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args) -> anyhow::Result<Exit> {
-    let Some(failure) = Failure::of(&input::read_log(&args.log)?) else {
+    let Some(failure) = diagnose::failure(&input::read_log(&args.log)?, BUILT_IN.clouds) else {
         output::print(&format!(
             "{}: this log is not recognised\nwilljoin reads errors of AKS's vmssCSE, health issues of EKS node \
             groups, and logs of the kubelet, kubeadm and OpenShift's Windows daemon\n",
@@ -35,16 +38,16 @@ pub(super) fn run(args: &Args) -> anyhow::Result<Exit> {
     if args.input.is_empty() {
         return output::print(&summary).map(|()| Exit::Pass);
     }
-    let loaded = input::load(&args.input)?;
-    let policies = &loaded.policies;
-    let mut analysis = checks::analyse(&loaded.models, &|of| policies.assumptions(of), &loaded.evidence()?);
-    checks::limits::of_analysis(&analysis).map_err(|limit| loaded.redactor.error(&limit))?;
+    let estate = Estate::load(&args.input)?;
+    let policies = &estate.policies;
+    let mut analysis = checks::analyse(&estate.models, &|of| policies.assumptions(of), &estate.evidence()?);
+    checks::limits::of_analysis(&analysis).map_err(|limit| estate.redactor.error(&limit))?;
     let errors = analysis.count(Severity::Error);
-    analysis.issues.retain(|issue| failure.is_explained_by(issue));
+    analysis.issues.retain(|issue| diagnose::explains(issue, &failure, BUILT_IN.clouds));
     // Beside a certain cause, the lesser findings only distract.
     let gravest = analysis.issues.first().map(|issue| issue.finding.severity);
     analysis.issues.retain(|issue| Some(issue.finding.severity) == gravest);
-    loaded.redactor.analysis(&mut analysis);
+    estate.redactor.analysis(&mut analysis);
 
     let verdict = match (gravest, errors) {
         (Some(Severity::Error), _) => "this explains it:\n",
@@ -54,7 +57,7 @@ pub(super) fn run(args: &Args) -> anyhow::Result<Exit> {
     };
     output::print(&format!(
         "{}\n{verdict}\n{}",
-        loaded.redactor.text(&summary),
+        estate.redactor.text(&summary),
         report::issues(&analysis.issues)
     ))?;
     Ok(if gravest.is_some() { Exit::Pass } else { Exit::Unknown })

@@ -4,7 +4,7 @@ use anyhow::Context;
 use willjoin_model::Rule;
 
 use super::{Exit, output};
-use crate::registry;
+use crate::providers::BUILT_IN;
 
 #[derive(Debug, clap::Args)]
 pub(super) struct Args {
@@ -13,7 +13,7 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args) -> anyhow::Result<Exit> {
-    let rules = registry::rules();
+    let rules = BUILT_IN.rules();
     let text = match &args.rule {
         Some(wanted) => {
             let Rule { id, summary, explanation, fix } = rules

@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
+use willjoin_analyzer::checks::{self, Analysis, Verdict};
 use willjoin_model::Severity;
 
 use super::{Exit, output};
-use crate::checks::{self, Analysis, Verdict};
-use crate::input::Loaded;
+use crate::estate::Estate;
 use crate::report::{Format, baseline};
 
 #[derive(Debug, clap::Args)]
@@ -57,35 +57,34 @@ pub(super) struct History<'a> {
 }
 
 pub(super) fn run(
-    loaded: &Loaded,
+    estate: &Estate,
     args: &GateArgs,
     format: Format,
     history: &History<'_>,
 ) -> anyhow::Result<Exit> {
     args.refuse_to_replace(
-        &loaded.files.read.iter().map(|file| &file.name).collect::<Vec<_>>(),
+        &estate.run.files.read.iter().map(|file| &file.name).collect::<Vec<_>>(),
         history.baseline,
     )?;
     if history.only_new {
-        loaded.require_a_change()?;
+        estate.require_a_change()?;
     }
     let baseline = history.baseline.map(baseline::read).transpose()?;
-    let evidence = loaded.evidence()?;
-    let policies = &loaded.policies;
+    let evidence = estate.evidence()?;
+    let policies = &estate.policies;
     let analyse = |models| checks::analyse(models, &|of| policies.assumptions(of), &evidence);
-    let mut analysis = analyse(&loaded.models);
-    if let Some(stand_ins) = loaded.stand_ins()? {
+    let mut analysis = analyse(&estate.models);
+    if let Some(stand_ins) = estate.stand_ins()? {
         analysis.add_losses(&stand_ins);
     }
-    checks::limits::of_analysis(&analysis).map_err(|limit| loaded.redactor.error(&limit))?;
-    loaded.name_remote_states(analysis.issues.iter_mut().map(|issue| &mut issue.finding));
+    checks::limits::of_analysis(&analysis).map_err(|limit| estate.redactor.error(&limit))?;
+    estate.name_remote_states(analysis.issues.iter_mut().map(|issue| &mut issue.finding));
     policies.regrade(&mut analysis);
-    analysis.coverage.clone_from(&loaded.coverage);
-    analysis.files.clone_from(&loaded.files);
+
     let only_new = history.only_new && analysis.open().any(|issue| issue.finding.severity != Severity::Note);
-    let bystanders = loaded.bystanders();
+    let bystanders = estate.bystanders();
     if only_new || !bystanders.is_empty() {
-        let mut before = analyse(&loaded.models_before()?);
+        let mut before = analyse(&estate.models_before()?);
         policies.regrade(&mut before);
         analysis.drop_unaffected(&bystanders, &before);
         if only_new {
@@ -93,21 +92,21 @@ pub(super) fn run(
         }
     }
     // A baseline has been through the redactor too, so the two are compared in that form.
-    loaded.redactor.analysis(&mut analysis);
+    estate.redactor.analysis(&mut analysis);
     if let Some(mut baseline) = baseline {
         if history.is_one_cluster {
             baseline.narrow_to(&analysis);
         }
         analysis.compare_with(&baseline);
     }
-    loaded.ask_for_sources(&mut analysis);
+    estate.ask_for_sources(&mut analysis);
     policies.waive(&mut analysis);
 
     // Files first: they are wanted even if nobody reads standard output to its end.
     for (format, path) in &args.output {
-        output::save(path, &format.report(&analysis, &loaded.run)?)?;
+        output::save(path, &format.report(&analysis, &estate.run)?)?;
     }
-    output::print(&format.report(&analysis, &loaded.run)?)?;
+    output::print(&format.report(&analysis, &estate.run)?)?;
     Ok(exit(args, &analysis))
 }
 

@@ -7,8 +7,8 @@ use anstream::ColorChoice;
 use anstream::adapter::strip_str;
 use anyhow::Context;
 use same_file::Handle;
+use willjoin_records::FileKind;
 
-use crate::checks::files::FileKind;
 use crate::input::{self, UNFINISHED};
 
 /// Makes a write past `ulimit -f` an error like a full disk, where it would otherwise kill the process.

@@ -6,12 +6,15 @@ use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
 use clap::builder::Resettable;
+use willjoin_analyzer::probe::targets::{METADATA, Role, Target};
+use willjoin_analyzer::probe::{DNS_PORT, Endpoint, Planned, Seen, Targets};
+use willjoin_records::FileKind;
 
 use super::{Exit, output};
-use crate::checks::files::FileKind;
+use crate::estate::{self, Estate};
 use crate::input::{self, InputArgs};
-use crate::probe::targets::{METADATA, Role, Target};
-use crate::probe::{self, DNS_PORT, Endpoint, Planned, ProxyUrl, Redirect, Seen, Settings, Summary, Targets};
+use crate::probe::{self, ProxyUrl, Redirect, Settings, Summary};
+use crate::providers::BUILT_IN;
 use crate::report::{self, Redactor};
 
 const EXIT_CODES: &str =
@@ -126,7 +129,10 @@ pub(super) fn run(args: &Args) -> anyhow::Result<Exit> {
 fn targets(args: &Args, proxy: Option<&Endpoint>) -> anyhow::Result<Targets> {
     let mut redactor = None;
     let mut targets = if let Some(region) = &args.region {
-        let mut targets = Targets::of(&input::load_region(&args.input, region)?, &Planned::default(), proxy);
+        let proposal = args.input.proposal.proposal().context("--region needs --platform")?;
+        let models =
+            estate::in_region(&BUILT_IN, proposal, region).with_context(|| format!("--region {region}"))?;
+        let mut targets = Targets::of(&models, &Planned::default(), proxy);
         // They are those of a network that does not exist.
         targets.dns_servers.clear();
         targets
@@ -134,10 +140,10 @@ fn targets(args: &Args, proxy: Option<&Endpoint>) -> anyhow::Result<Targets> {
         ensure!(!args.input.has_platform(), "--platform needs --region, or an input and --subnet");
         Targets::default()
     } else {
-        let loaded = input::load(&args.input)?;
-        let mut targets = Targets::of(&loaded.models, &loaded.planned(), proxy);
-        loaded.target_lists.into_iter().for_each(|list| targets.merge(list));
-        redactor = Some(loaded.redactor);
+        let estate = Estate::load(&args.input)?;
+        let mut targets = Targets::of(&estate.models, &estate.planned(), proxy);
+        estate.target_lists.into_iter().for_each(|list| targets.merge(list));
+        redactor = Some(estate.redactor);
         targets
     };
     let mut typed: Vec<_> = args.target.iter().collect();

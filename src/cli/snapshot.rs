@@ -2,9 +2,11 @@
 
 use std::path::PathBuf;
 
+use willjoin_records::FileKind;
+
 use super::{Exit, output};
-use crate::checks::files::FileKind;
-use crate::input::{self, LiveArgs};
+use crate::input;
+use crate::providers::{AUDIT_FLAGS, LiveArgs};
 use crate::report;
 
 const EXIT_CODES: &str = "Exit codes: 0 written, 2 willjoin could not run, 3 written, but some reads failed";
@@ -13,7 +15,7 @@ const EXIT_CODES: &str = "Exit codes: 0 written, 2 willjoin could not run, 3 wri
 #[command(after_help = EXIT_CODES, mut_arg("live", |live| live.hide(true)))]
 pub(super) struct Args {
     /// Plans or states, whose surroundings are read
-    #[arg(value_name = "INPUT", required_unless_present_any = ["azure", "aws"])]
+    #[arg(value_name = "INPUT", required_unless_present_any = AUDIT_FLAGS)]
     inputs: Vec<PathBuf>,
 
     /// Where to write it [default: standard output]
@@ -37,7 +39,7 @@ pub(super) fn run(args: &Args) -> anyhow::Result<Exit> {
         !scopes.is_empty(),
         "there is nothing to read: give --azure, --aws, or a plan that uses them"
     );
-    let text = willjoin_snapshot::print(&scopes)?;
+    let text = willjoin_records::snapshot::print(&scopes)?;
     match &args.output {
         Some(path) => output::save(path, &text)?,
         None => output::print(&text)?,

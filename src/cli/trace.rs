@@ -1,13 +1,14 @@
 //! `willjoin trace`: one flow, hop by hop.
 
 use clap::ValueEnum;
+use willjoin_analyzer::checks::{limits, query};
+use willjoin_analyzer::sim::{Mark, Status};
 use willjoin_model::Protocol;
 
 use super::{Exit, output};
-use crate::checks::{limits, query};
-use crate::input::{self, InputArgs};
+use crate::estate::Estate;
+use crate::input::InputArgs;
 use crate::report::{Trace, TraceFormat};
-use crate::sim::{Mark, Status};
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = super::EXIT_CODES)]
@@ -20,7 +21,7 @@ pub(super) struct Args {
     from: String,
 
     /// The destination
-    #[arg(long, value_name = "HOST:PORT|IP:PORT", value_parser = crate::platform::parse_endpoint)]
+    #[arg(long, value_name = "HOST:PORT|IP:PORT", value_parser = willjoin_analyzer::probe::parse_endpoint)]
     to: (String, u16),
 
     /// The transport
@@ -39,16 +40,16 @@ enum Transport {
 }
 
 pub(super) fn run(args: &Args) -> anyhow::Result<Exit> {
-    let loaded = input::load(&args.input)?;
+    let estate = Estate::load(&args.input)?;
     let (host, port) = &args.to;
     let protocol = match args.protocol {
         Transport::Tcp => Protocol::Tcp,
         Transport::Udp => Protocol::Udp,
     };
     let outcome =
-        query::trace(&loaded.models, |of| loaded.policies.assumptions(of), &args.from, host, protocol, *port)
+        query::trace(&estate.models, |of| estate.policies.assumptions(of), &args.from, host, protocol, *port)
             .and_then(|outcome| limits::of_flow(&outcome).map(|()| outcome))
-            .map_err(|message| loaded.redactor.error(&message))?;
+            .map_err(|message| estate.redactor.error(&message))?;
     let status = outcome.status();
     let matters = |mark| mark != Mark::Unknown || status == Status::Unknown;
     let mut trace = Trace {
@@ -59,7 +60,7 @@ pub(super) fn run(args: &Args) -> anyhow::Result<Exit> {
         assumptions: outcome.assumptions.iter().map(ToString::to_string).collect(),
         path: outcome.path,
     };
-    loaded.redactor.trace(&mut trace);
+    estate.redactor.trace(&mut trace);
     output::print(&args.format.trace(&trace)?)?;
     Ok(match status {
         Status::Open => Exit::Pass,

@@ -1,92 +1,69 @@
 //! The account of a run's files: which were read, and which input each object comes from.
 
 use std::collections::{BTreeSet, HashSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use willjoin_inventory::Reading;
 use willjoin_model::Model;
-use willjoin_terraform::Document;
+use willjoin_records::{File, FileKind, Record, Source};
 
-use super::file::File;
-use super::recognised::Recognised;
-use crate::checks::files::{FileKind, FileRead, Files};
+use crate::files::{FileRead, Files};
 use crate::policy::Policies;
 
-pub(super) struct Account<'a> {
-    pub(super) recognised: &'a Recognised,
-    pub(super) source_dir: Option<&'a Path>,
+pub(crate) struct Account {
+    /// The name of the first input.
+    pub(crate) first: String,
+    pub(super) read: Vec<(File, FileKind)>,
+    /// Those that were read without being given.
+    pub(super) found: Vec<(File, FileKind)>,
+    pub(super) passed_over: Vec<File>,
+    /// The files of each source and scope, by its name.
+    pub(super) origins: Vec<(String, File)>,
+    pub(super) source_dir: Option<PathBuf>,
 }
 
-impl<'a> Account<'a> {
+impl Account {
     /// The directory whose configuration governs an input. A plan that is kept apart from its sources may lie in a
     /// folder that anybody can write to, so theirs counts.
-    fn home(&self, file: &'a File, kind: FileKind) -> &'a Path {
-        self.source_dir
-            .filter(|_| matches!(kind, FileKind::Plan | FileKind::SavedPlan))
-            .unwrap_or(file.directory())
+    fn home<'a>(&'a self, file: &'a File) -> &'a Path {
+        let is_plan = |(own, kind): &(File, FileKind)| {
+            own.name == file.name && matches!(kind, FileKind::Plan | FileKind::SavedPlan)
+        };
+        self.source_dir.as_deref().filter(|_| self.read.iter().any(is_plan)).unwrap_or(file.directory())
     }
 
     /// With no file, that is the working directory.
-    pub(super) fn homes(&self) -> BTreeSet<&'a Path> {
-        let is_evidence = |kind| matches!(kind, FileKind::ProbeResult | FileKind::ProbeTargets);
-        let subjects = self.recognised.read.iter().filter(|(_, kind)| !is_evidence(*kind));
-        let homes: BTreeSet<_> = subjects.map(|(file, kind)| self.home(file, *kind)).collect();
-        if homes.is_empty() { [self.source_dir.unwrap_or(Path::new("."))].into() } else { homes }
+    pub(super) fn homes(&self) -> BTreeSet<&Path> {
+        let subjects = self
+            .read
+            .iter()
+            .filter(|(_, kind)| !matches!(kind, FileKind::ProbeResult | FileKind::ProbeTargets));
+        let homes: BTreeSet<_> = subjects.map(|(file, _)| self.home(file)).collect();
+        if homes.is_empty() { [self.source_dir.as_deref().unwrap_or(Path::new("."))].into() } else { homes }
     }
 
-    /// Tells the policies where each object comes from. `files` are those of the first documents.
-    pub(super) fn place(
-        &self,
-        policies: &mut Policies,
-        documents: &[Document],
-        files: &'a [Vec<File>],
-        readings: &[Reading],
-        models: &[Model],
-    ) {
-        for (position, document) in documents.iter().enumerate() {
-            let kind = if document.is_plan() { FileKind::Plan } else { FileKind::State };
-            for file in files.get(position).into_iter().flatten() {
-                policies.place(document.name(), self.home(file, kind));
-            }
-            document
-                .resources()
-                .for_each(|resource| policies.place_like(&resource.origin().id, document.name()));
-        }
-        let of_kind = |wanted: FileKind| {
-            self.recognised.read.iter().filter(move |(_, kind)| *kind == wanted).map(|(file, _)| file)
-        };
-        for reading in
-            readings.iter().filter(|reading| reading.scope.source != willjoin_snapshot::Source::Live)
+    /// Tells the policies where each object comes from.
+    pub(crate) fn place(&self, policies: &mut Policies, records: &[Record<'_>], models: &[Model]) {
+        self.origins.iter().for_each(|(name, file)| policies.place(name, self.home(file)));
+        records.iter().for_each(|record| policies.place_like(&record.origin().id, record.source.name()));
+        for (file, _) in
+            self.read.iter().filter(|(_, kind)| matches!(kind, FileKind::NodeFile | FileKind::InstallerFile))
         {
-            let name = &reading.scope.name;
-            let snapshots = self.recognised.observed.snapshot_files.iter().filter(|(scope, _)| scope == name);
-            for file in snapshots.map(|(_, file)| file).chain(of_kind(FileKind::Export)) {
-                policies.place(name, file.directory());
-            }
-            reading.document.resources().for_each(|resource| policies.place_like(resource.address(), name));
-        }
-        for file in of_kind(FileKind::NodeFile).chain(of_kind(FileKind::InstallerFile)) {
             policies.place(&file.name, file.directory());
         }
-        for origin in models.iter().flat_map(|model| &model.clusters).map(|cluster| &cluster.origin) {
+        let of_clouds = models.iter().filter(|model| model.cloud.is_some());
+        for origin in of_clouds.flat_map(|model| &model.clusters).map(|cluster| &cluster.origin) {
             origin.location.iter().for_each(|location| policies.place_like(&origin.id, &location.file));
         }
     }
 
-    /// `siblings` are the saved plans that were found beside their JSON.
-    pub(super) fn files(&self, siblings: &[File], documents: &[Document], policies: &Policies) -> Files {
-        let inputs = self.recognised.read.iter().map(|(file, kind)| (file.name.clone(), *kind));
-        let saved = siblings.iter().map(|file| (file.name.clone(), FileKind::SavedPlan));
-        let sources = documents.iter().flat_map(Document::source_files).map(|name| (name, FileKind::Source));
+    pub(crate) fn files(&self, sources: &[Box<dyn Source>], policies: &Policies) -> Files {
+        let inputs = self.read.iter().chain(&self.found).map(|(file, kind)| (file.name.clone(), *kind));
+        let sources =
+            sources.iter().flat_map(|source| source.source_files()).map(|name| (name, FileKind::Source));
         let configuration = policies.files().map(|name| (name.clone(), FileKind::Configuration));
-        let read = inputs
-            .chain(saved)
-            .chain(sources)
-            .chain(configuration)
-            .map(|(name, kind)| FileRead { name, kind });
-        let read: BTreeSet<_> = read.collect();
-        let real = |name: &str| Path::new(name).canonicalize().ok();
-        let others = &self.recognised.passed_over;
+        let read: BTreeSet<_> =
+            inputs.chain(sources).chain(configuration).map(|(name, kind)| FileRead { name, kind }).collect();
+        let (real, others) = (|name: &str| Path::new(name).canonicalize().ok(), &self.passed_over);
         let used: HashSet<_> =
             read.iter().filter(|_| !others.is_empty()).filter_map(|file| real(&file.name)).collect();
         let passed_over =

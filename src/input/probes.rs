@@ -4,12 +4,10 @@ use anyhow::{Context, bail};
 use jiff::{SignedDuration, Timestamp};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use willjoin_analyzer::checks::evidence::Probe;
+use willjoin_analyzer::probe::{Record, Targets, record, targets};
+use willjoin_records::{File, FileKind};
 use willjoin_text::json;
-
-use super::file::File;
-use crate::checks::evidence::Probe;
-use crate::checks::files::FileKind;
-use crate::probe::{Record, Targets, record, targets};
 
 #[derive(Default)]
 pub(super) struct ProbeFiles {
@@ -20,7 +18,9 @@ pub(super) struct ProbeFiles {
 impl ProbeFiles {
     /// Gives `None` if it is neither. A pod's log has the result after the summary, and may have several.
     pub(super) fn add(&mut self, file: &File, text: &str) -> anyhow::Result<Option<FileKind>> {
-        if ![record::VERSION_KEY, targets::VERSION_KEY].iter().any(|key| text.contains(key)) {
+        if file.only_quotes()
+            || ![record::VERSION_KEY, targets::VERSION_KEY].iter().any(|key| text.contains(key))
+        {
             return Ok(None);
         }
         let (mut found, mut kind) = (0, None);

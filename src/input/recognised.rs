@@ -4,29 +4,22 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
-use willjoin_kubernetes::Installation;
+use willjoin_records::{Claim, Contents, File, FileKind, Format};
 use willjoin_text::Error;
 
 use super::directory;
-use super::file::{self, Content, File, HOW_TO_PLAN};
-use super::node::NodeFiles;
-use super::observed::ObservedFiles;
 use super::probes::ProbeFiles;
-use super::terraform::TerraformFiles;
-use super::unreadable::{self, Unreadable};
-use crate::checks::files::FileKind;
+use super::unreadable::{self, HOW_TO_PLAN, Unreadable};
+use crate::providers::{FormatOptions, Providers};
 
 /// How much of a file in a directory is read to see whether the rest is worth reading.
 const HEAD_BYTES: u64 = 8 << 10;
 
 /// The files that some reader has claimed.
-#[derive(Default)]
-pub(super) struct Recognised {
-    pub(super) terraform: TerraformFiles,
-    pub(super) observed: ObservedFiles,
+pub(super) struct Recognised<'p> {
+    providers: &'p Providers,
+    formats: Vec<Box<dyn Format>>,
     pub(super) probes: ProbeFiles,
-    pub(super) nodes: NodeFiles,
-    pub(super) installations: Vec<Installation>,
     pub(super) read: Vec<(File, FileKind)>,
     /// The other files of the directories.
     pub(super) passed_over: Vec<File>,
@@ -35,21 +28,37 @@ pub(super) struct Recognised {
     seen: HashSet<PathBuf>,
 }
 
-impl Recognised {
-    pub(super) fn of(inputs: &[PathBuf], source_dir: Option<&Path>) -> anyhow::Result<Self> {
-        if let Some(directory) = source_dir.filter(|directory| !directory.is_dir()) {
+impl<'p> Recognised<'p> {
+    fn new(providers: &'p Providers, options: &FormatOptions<'_>) -> Self {
+        Self {
+            providers,
+            formats: (providers.formats)(options),
+            probes: ProbeFiles::default(),
+            read: Vec::new(),
+            passed_over: Vec::new(),
+            unreadable: Vec::new(),
+            seen: HashSet::new(),
+        }
+    }
+
+    pub(super) fn of(
+        providers: &'p Providers,
+        inputs: &[PathBuf],
+        options: &FormatOptions<'_>,
+    ) -> anyhow::Result<Self> {
+        if let Some(directory) = options.source_dir.filter(|directory| !directory.is_dir()) {
             bail!("{}: --source-dir is not a directory", directory.display());
         }
-        let mut all = Self::default();
+        let mut all = Self::new(providers, options);
         let (directories, files): (Vec<_>, Vec<_>) = inputs.iter().partition(|input| input.is_dir());
         for path in files {
             let file = File::at(path, true);
-            all.add_named(&file, path).with_context(|| file.name.clone())?;
+            all.add_named(&file).with_context(|| file.name.clone())?;
         }
         for top in &directories {
             for path in directory::files_below(top)? {
                 let file = File::at(&path, false);
-                all.add_found(&file, &path).with_context(|| file.name.clone())?;
+                all.add_found(&file).with_context(|| file.name.clone())?;
             }
         }
         let plans =
@@ -63,9 +72,15 @@ impl Recognised {
         Ok(all)
     }
 
-    pub(super) fn kind_of(path: &Path) -> Option<FileKind> {
-        let mut one = Self::default();
-        one.add_found(&File::at(path, false), path).ok()?;
+    pub(super) fn finish(&mut self) -> anyhow::Result<Contents> {
+        let mut contents = Contents::default();
+        self.formats.iter_mut().try_for_each(|format| format.finish(&mut contents))?;
+        Ok(contents)
+    }
+
+    pub(super) fn kind_of(providers: &'p Providers, path: &Path) -> Option<FileKind> {
+        let mut one = Self::new(providers, &FormatOptions::default());
+        one.add_found(&File::at(path, false)).ok()?;
         one.read.pop().map(|(_, kind)| kind)
     }
 
@@ -86,9 +101,9 @@ impl Recognised {
     }
 
     /// A file that is named must be understood.
-    fn add_named(&mut self, file: &File, path: &Path) -> anyhow::Result<()> {
+    fn add_named(&mut self, file: &File) -> anyhow::Result<()> {
         if self.is_new(file)
-            && let Some(text) = self.claim(file, Content::read(path)?)?
+            && let Some(text) = self.claim(file, file.read()?)?
         {
             bail!(unreadable::why_unread(file, &text));
         }
@@ -96,7 +111,7 @@ impl Recognised {
     }
 
     /// One that is found is understood, or is plainly no input.
-    fn add_found(&mut self, file: &File, path: &Path) -> anyhow::Result<()> {
+    fn add_found(&mut self, file: &File) -> anyhow::Result<()> {
         if !self.is_new(file) {
             return Ok(());
         }
@@ -106,56 +121,57 @@ impl Recognised {
         }
         let head = file.path.as_ref().map(|path| willjoin_text::head(path, HEAD_BYTES)).transpose()?;
         let is_read = |head: &Vec<u8>| is_expected || head.starts_with(b"PK") || !is_binary(head);
-        let content = match head.as_ref().filter(|head| is_read(head)).map(|_| Content::read(path)) {
-            Some(Err(Error::NotText)) if !is_expected && !is_input_without_nuls(file, path)? => None,
-            // Only JSON could be an input that has outgrown the limit.
-            Some(Err(Error::TooLarge(_) | Error::Expansion(_)))
-                if !is_expected && !head.iter().any(|head| holds_json(head)) =>
-            {
-                None
-            }
-            content => content.transpose()?,
-        };
-        match content.map(|content| self.claim(file, content)).transpose()? {
-            Some(None) => return Ok(()),
-            Some(Some(text)) => self.unreadable.extend(Unreadable::of(file, &text)),
-            None => {}
+        let claimed = head.as_ref().filter(|head| is_read(head)).map(|_| self.claim(file, file.read()?));
+        match claimed.transpose() {
+            Ok(Some(None)) => return Ok(()),
+            Ok(Some(Some(text))) => self.unreadable.extend(Unreadable::of(file, &text)),
+            Ok(None) => {}
+            Err(error) => match error.downcast_ref() {
+                Some(Error::NotText) if !is_expected && !self.is_input_without_nuls(file)? => {}
+                // Only JSON could be an input that has outgrown the limit.
+                Some(Error::TooLarge(_) | Error::Expansion(_))
+                    if !is_expected && !head.iter().any(|head| holds_json(head)) => {}
+                _ => return Err(error),
+            },
         }
         self.passed_over.push(file.clone());
         Ok(())
     }
 
     /// Gives the text back if no reader knows it.
-    fn claim(&mut self, file: &File, content: Content) -> anyhow::Result<Option<String>> {
-        let kind = match content {
-            Content::SavedPlan(bytes) => self.terraform.add_saved_plan(file, bytes),
-            Content::Text(text) => match self.terraform.add(file, text) {
-                Ok(kind) => kind,
-                Err(text) => match self.claim_other(file, &text)? {
-                    Some(kind) => kind,
-                    None => return Ok(Some(text)),
-                },
-            },
-        };
-        self.read.push((file.clone(), kind));
+    fn claim(&mut self, file: &File, mut bytes: Vec<u8>) -> anyhow::Result<Option<String>> {
+        let mut kind = self.formats.iter_mut().find_map(|format| format.claim_binary(file, &mut bytes));
+        if kind.is_none() {
+            let mut text = willjoin_text::decode(&bytes)?.into_owned();
+            drop(bytes);
+            kind = self.claim_text(file, &mut text)?;
+            if kind.is_none() {
+                return Ok(Some(text));
+            }
+        }
+        self.read.extend(kind.map(|kind| (file.clone(), kind)));
         Ok(None)
     }
 
-    fn claim_other(&mut self, file: &File, text: &str) -> anyhow::Result<Option<FileKind>> {
-        if let Some(kind) = self.observed.add(file, text)? {
-            return Ok(Some(kind));
-        }
-        if file.only_quotes() {
-            return Ok(None);
-        }
+    fn claim_text(&mut self, file: &File, text: &mut String) -> anyhow::Result<Option<FileKind>> {
         if let Some(kind) = self.probes.add(file, text)? {
             return Ok(Some(kind));
         }
-        // A file of Cluster API's manifests is about both the network and the nodes.
-        let installations = Installation::read(&file.name, text)?;
-        let installer = (!installations.is_empty()).then_some(FileKind::InstallerFile);
-        self.installations.extend(installations);
-        Ok(installer.or(self.nodes.add(file, text)?))
+        let mut first = None;
+        for format in &mut self.formats {
+            match format.claim(file, text)? {
+                Some(Claim::Whole(kind)) => return Ok(Some(kind)),
+                Some(Claim::Part(kind)) => first = first.or(Some(kind)),
+                None => {}
+            }
+        }
+        Ok(first)
+    }
+
+    /// Whether a file that is refused as text, as UTF-16 without its mark is, was meant as an input.
+    fn is_input_without_nuls(&self, file: &File) -> Result<bool, Error> {
+        let mut trial = Self::new(self.providers, &FormatOptions::default());
+        Ok(!matches!(trial.claim_text(file, &mut without_nuls(&file.read()?)), Ok(None)))
     }
 }
 
@@ -167,12 +183,6 @@ fn is_binary(head: &[u8]) -> bool {
 
 fn holds_json(head: &[u8]) -> bool {
     willjoin_text::json::documents(&without_nuls(head)).next().is_some()
-}
-
-/// Whether a file that is refused as text, as UTF-16 without its mark is, was meant as an input.
-fn is_input_without_nuls(file: &File, path: &Path) -> Result<bool, Error> {
-    let text = without_nuls(&file::bytes_of(path)?);
-    Ok(!matches!(Recognised::default().claim(file, Content::Text(text)), Ok(Some(_))))
 }
 
 fn without_nuls(bytes: &[u8]) -> String {

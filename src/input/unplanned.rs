@@ -4,12 +4,11 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
-use willjoin_terraform::{Declared, Document};
+use willjoin_kubernetes::cluster_kinds;
+use willjoin_records::{Contents, File, Source};
+use willjoin_terraform::Declared;
 
-use super::file::{File, HOW_TO_PLAN};
-use super::terraform::Parsed;
-use super::unreadable;
-use crate::platform::cluster_kinds;
+use super::unreadable::{self, HOW_TO_PLAN};
 
 /// Sources below a directory of one of these names are a library's, or copies. No plan is made in them.
 const LIBRARIES: [&str; 7] =
@@ -18,17 +17,17 @@ const LIBRARIES: [&str; 7] =
 const NO_PLAN_FILE: &str = "`terraform show -json` was probably run without the plan file";
 
 /// Refuses a state that is named as a plan, and an empty one unless it is named as a state and is not alone.
-pub(super) fn refuse_states(parsed: &Parsed, has_other_inputs: bool) -> anyhow::Result<()> {
-    let is_empty = |document: &Document| !document.is_plan() && document.resources().next().is_none();
-    let is_all = !has_other_inputs && parsed.documents.iter().all(is_empty);
-    for (document, files) in parsed.documents.iter().zip(&parsed.files).filter(|(own, _)| !own.is_plan()) {
-        let what = if is_empty(document) { "an empty state" } else { "a state" };
+pub(super) fn refuse_states(contents: &Contents, has_other_inputs: bool) -> anyhow::Result<()> {
+    let is_empty = |source: &dyn Source| !source.is_plan() && source.headers().is_empty();
+    let is_all = !has_other_inputs && contents.sources.iter().all(|source| is_empty(&**source));
+    for source in contents.sources.iter().map(|source| &**source).filter(|source| !source.is_plan()) {
+        let what = if is_empty(source) { "an empty state" } else { "a state" };
         let is_misplaced = |file: &&File| {
             is_all
                 || unreadable::is_named_as_plan(file)
-                || is_empty(document) && !file.file_name().to_lowercase().contains("state")
+                || is_empty(source) && !file.file_name().to_lowercase().contains("state")
         };
-        if let Some(file) = files.iter().find(is_misplaced) {
+        if let Some(file) = contents.files_of(source).find(is_misplaced) {
             bail!("{}: it is {what}, not a plan: {NO_PLAN_FILE}\n{HOW_TO_PLAN}", file.name);
         }
     }
@@ -36,7 +35,7 @@ pub(super) fn refuse_states(parsed: &Parsed, has_other_inputs: bool) -> anyhow::
 }
 
 /// The error for `--only-new` when `name` and the other inputs only say what exists.
-pub(super) fn nothing_to_compare(name: &str) -> anyhow::Error {
+pub(crate) fn nothing_to_compare(name: &str) -> anyhow::Error {
     anyhow::anyhow!(
         "{name}: --only-new needs a plan, and the inputs hold none: {NO_PLAN_FILE}; \
         to compare with an earlier run, use --baseline\n{HOW_TO_PLAN}"
@@ -46,7 +45,7 @@ pub(super) fn nothing_to_compare(name: &str) -> anyhow::Error {
 /// Refuses sources among `others` that declare a cluster, unless one of the documents is theirs.
 pub(super) fn refuse_sources(
     others: &[File],
-    parsed: &Parsed,
+    contents: &Contents,
     source_dir: Option<&Path>,
     tops: &[PathBuf],
 ) -> anyhow::Result<()> {
@@ -60,23 +59,28 @@ pub(super) fn refuse_sources(
         return Ok(());
     }
     let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let homes = parsed.files.iter().flatten().map(File::directory).chain(source_dir);
-    let sources = parsed.documents.iter().flat_map(Document::source_files);
+    let homes = contents
+        .sources
+        .iter()
+        .flat_map(|source| contents.files_of(&**source))
+        .map(File::directory)
+        .chain(source_dir);
+    let sources = contents.sources.iter().flat_map(|source| source.source_files());
     let modules = sources.filter_map(|source| Some(real(Path::new(&source)).parent()?.to_owned()));
     let planned: HashSet<PathBuf> = homes.map(real).chain(modules).collect();
     let with_sources: HashSet<PathBuf> = by_directory.keys().map(|directory| real(directory)).collect();
     // An artefact, kept away from its sources, stands for one root module.
-    let mut unmatched: Vec<_> = parsed.documents.iter().zip(&parsed.files).collect();
+    let mut unmatched: Vec<_> = contents.sources.iter().map(|source| &**source).collect();
     for (directory, files) in by_directory {
         let below_top = tops.iter().find_map(|top| directory.strip_prefix(top).ok()).unwrap_or(directory);
         let is_library = below_top.iter().any(|part| LIBRARIES.iter().any(|name| part == *name));
-        if planned.contains(&real(directory)) || is_library && !parsed.documents.is_empty() {
+        if planned.contains(&real(directory)) || is_library && !contents.sources.is_empty() {
             continue;
         }
         let Some((file, block)) = first_cluster(&files)? else { continue };
-        let is_its = |(document, own): &(&Document, &Vec<File>)| {
-            let mut homes = own.iter().map(|file| real(file.directory()));
-            document.declares(&block)
+        let is_its = |source: &&dyn Source| {
+            let mut homes = contents.files_of(*source).map(|file| real(file.directory()));
+            source.declares(&block)
                 && homes.any(|home| !with_sources.contains(&home) || real(directory).starts_with(home))
         };
         match unmatched.iter().position(is_its) {

@@ -5,10 +5,12 @@
 use std::collections::BTreeSet;
 
 use serde_json::Value;
+use willjoin_records::File;
 use willjoin_terraform::Kind;
 use willjoin_text::json;
 
-use super::file::{File, HOW_TO_PLAN};
+pub(super) const HOW_TO_PLAN: &str =
+    "make the input with: terraform plan -out=plan.tfplan && terraform show -json plan.tfplan > plan.json";
 
 /// The endings of files that a program's output is put in. Any other, such as `py`, only quotes it.
 const OUTPUT_ENDINGS: [&str; 11] =

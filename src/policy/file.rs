@@ -7,7 +7,7 @@ use serde::Deserialize;
 use toml::Spanned;
 use toml::value::Datetime;
 
-use crate::platform::Platform;
+use crate::proposal::Platform;
 
 /// The only format so far.
 pub(super) const VERSION: u32 = 1;

@@ -4,11 +4,11 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
+use willjoin_analyzer::checks::{Analysis, Issue, Standing};
 use willjoin_model::{Finding, Origin, Severity};
 
-use super::rules::UNUSED;
 use super::{Policies, Waiver};
-use crate::checks::{Analysis, Issue, Standing};
+use crate::rules::UNUSED;
 
 impl Policies {
     /// Sets severities, and adds the findings about the policies' own entries.

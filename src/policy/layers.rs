@@ -5,14 +5,16 @@ use std::ops::Range;
 use jiff::civil::Date;
 use toml::Spanned;
 use wildmatch::WildMatch;
+use willjoin_analyzer::checks::extra_needs::ExtraNeed;
+use willjoin_analyzer::probe::parse_endpoint;
+use willjoin_analyzer::sim::assumption::{Assumption, Destination, DnsView, Host};
 use willjoin_model::{Finding, Impact, IpSet, NamePattern, Origin, Protocol, Rule, Severity};
 
 use super::discover::{Layer, Text};
 use super::file::{self, Day, Level, Transport};
-use super::rules::{EXPIRED, FORBIDDEN};
 use super::{Policy, Waiver};
-use crate::platform::{ExtraNeed, Proposal, parse_endpoint};
-use crate::sim::assumption::{Assumption, Destination, DnsView, Host};
+use crate::proposal::Proposal;
+use crate::rules::{EXPIRED, FORBIDDEN};
 
 /// What one entry is judged against.
 struct Context<'a> {

@@ -4,18 +4,18 @@ mod discover;
 mod file;
 mod judge;
 mod layers;
-pub(crate) mod rules;
 mod scope;
 
 use std::collections::BTreeMap;
 
 use jiff::civil::Date;
 use wildmatch::WildMatch;
+use willjoin_analyzer::checks::extra_needs::ExtraNeed;
+use willjoin_analyzer::sim::assumption::Assumption;
 use willjoin_model::{Finding, Origin, Severity};
 
 pub(crate) use self::scope::Policies;
-use crate::platform::{ExtraNeed, Proposal};
-use crate::sim::assumption::Assumption;
+use crate::proposal::Proposal;
 
 /// The layers that govern one directory, merged.
 #[derive(Default)]

@@ -4,11 +4,12 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use jiff::civil::Date;
+use willjoin_analyzer::checks::extra_needs::ExtraNeed;
+use willjoin_analyzer::sim::assumption::Assumption;
 use willjoin_model::{Finding, Origin, Rule};
 
 use super::{Policy, discover, layers};
-use crate::platform::{ExtraNeed, Proposal};
-use crate::sim::assumption::Assumption;
+use crate::proposal::Proposal;
 
 /// The policies of a run: one for each set of files that some input lies beneath.
 pub(crate) struct Policies {

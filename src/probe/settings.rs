@@ -7,11 +7,8 @@ use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use percent_encoding::percent_decode_str;
-
-use super::Endpoint;
-use super::targets::HTTP;
-
-pub(crate) const DNS_PORT: u16 = 53;
+use willjoin_analyzer::probe::Endpoint;
+use willjoin_analyzer::probe::targets::HTTP;
 
 /// It has no `Debug`, as it may hold a password.
 pub(crate) struct Settings {

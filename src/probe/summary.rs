@@ -1,8 +1,8 @@
 //! What a run shows by itself, with no model to weigh it against.
 
-use super::record::{Lookup, Reply};
-use super::targets::{Role, Target};
-use super::{Endpoint, Observation, Record, Seen, Targets};
+use willjoin_analyzer::probe::record::{Lookup, Reply};
+use willjoin_analyzer::probe::targets::{Role, Target};
+use willjoin_analyzer::probe::{Endpoint, Observation, Record, Seen, Targets};
 
 pub(crate) struct Summary<'a> {
     pub(crate) servers: Vec<ServerTally>,

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use anyhow::{Context, bail};
 use serde::Deserialize;
+use willjoin_analyzer::checks::history::{Earlier, EarlierFinding, FlowKey, Part};
 use willjoin_model::Severity;
 
 use super::json::SCHEMA_VERSION;
-use crate::checks::history::{Earlier, EarlierFinding, FlowKey, Part};
 
 #[derive(Deserialize)]
 struct Header {

@@ -1,10 +1,10 @@
 //! GitHub Actions workflow commands, which put each finding on its line.
 
+use willjoin_analyzer::checks::{Analysis, Issue, Standing};
 use willjoin_model::Severity;
 
 use super::Repository;
 use super::words::{self, plain};
-use crate::checks::{Analysis, Issue, Standing};
 
 pub(super) fn report(analysis: &Analysis, repository: &Repository) -> String {
     let mut text: String = analysis.issues.iter().map(|issue| annotation(issue, repository)).collect();

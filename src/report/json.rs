@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
+use willjoin_analyzer::checks::{Analysis, Flow, Issue, Standing, Tally, Verdict};
+use willjoin_analyzer::sim::{Mark, Status, Step};
 use willjoin_model::{Location, Origin, Severity};
-use willjoin_snapshot::{Cloud, Source};
+use willjoin_records::Provenance;
 
 use super::probe::{self, Probe};
-use super::{Trace, words};
-use crate::checks::files::FileRead;
-use crate::checks::{self, Analysis, Flow, Issue, Standing, Tally, Verdict};
-use crate::sim::{Mark, Status, Step};
+use super::{Run, Trace, words};
+use crate::files::FileRead;
 
 pub(super) const SCHEMA_VERSION: u32 = 1;
 
@@ -42,12 +42,12 @@ struct Report<'a> {
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Coverage<'a> {
-    #[cfg_attr(test, schemars(with = "String", extend("enum" = ["azure", "aws"])))]
-    cloud: Cloud,
+    #[cfg_attr(test, schemars(extend("enum" = Vec::from_iter(crate::providers::BUILT_IN.clouds.iter().map(|cloud| cloud.name())))))]
+    cloud: &'a str,
     /// A subscription's id, or `ACCOUNT/REGION`.
     scope: &'a str,
     #[cfg_attr(test, schemars(with = "String", extend("enum" = ["live", "snapshot", "export"])))]
-    source: Source,
+    source: Provenance,
     /// In RFC 3339. An export has no time.
     #[serde(skip_serializing_if = "Option::is_none")]
     taken_at: Option<String>,
@@ -197,7 +197,7 @@ struct TraceFault<'a> {
     fix: &'a str,
 }
 
-pub(super) fn report(analysis: &Analysis) -> serde_json::Result<String> {
+pub(super) fn report(analysis: &Analysis, run: &Run) -> serde_json::Result<String> {
     let clusters = analysis.clusters.iter().map(|cluster| Cluster {
         id: &cluster.id,
         name: &cluster.name,
@@ -218,10 +218,10 @@ pub(super) fn report(analysis: &Analysis) -> serde_json::Result<String> {
         resolved: resolved.collect(),
         assumptions: &analysis.assumptions,
         not_checked: &analysis.not_checked,
-        coverage: analysis.coverage.iter().map(coverage).collect(),
+        coverage: run.coverage.iter().map(coverage).collect(),
         unaffected_clusters: analysis.unaffected,
-        files: &analysis.files.read,
-        files_passed_over: analysis.files.passed_over,
+        files: &run.files.read,
+        files_passed_over: run.files.passed_over,
         probes: analysis.probes.iter().map(probe::json).collect(),
     })
 }
@@ -279,7 +279,7 @@ fn finding(issue: &Issue) -> Finding<'_> {
     }
 }
 
-fn coverage(read: &checks::coverage::Coverage) -> Coverage<'_> {
+fn coverage(read: &crate::coverage::Coverage) -> Coverage<'_> {
     Coverage {
         cloud: read.cloud,
         scope: &read.scope,

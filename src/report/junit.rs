@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
+use willjoin_analyzer::checks::{Analysis, Issue, Verdict};
 use willjoin_model::Severity;
 
 use super::words::{self, plain};
-use crate::checks::{Analysis, Issue, Verdict};
 
 pub(super) fn report(analysis: &Analysis) -> anyhow::Result<String> {
     let mut suite = TestSuite::new("willjoin");

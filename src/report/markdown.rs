@@ -1,13 +1,15 @@
 //! Markdown, for a pull request's comment or a job's summary.
 
+use willjoin_analyzer::checks::{Analysis, ClusterSummary, Issue, Verdict};
+
+use super::Run;
 use super::words::{self, KINDS, plain};
-use crate::checks::{Analysis, ClusterSummary, Issue, Verdict};
 
 /// A comment holds 65,536 characters, so a large estate is cut short.
 const MOST_FINDINGS: usize = 25;
 const MOST_CLUSTERS: usize = 50;
 
-pub(super) fn report(analysis: &Analysis) -> String {
+pub(super) fn report(analysis: &Analysis, run: &Run) -> String {
     let mut lines = vec![format!("## willjoin: {}", escape(&words::summary(analysis))), String::new()];
     let mut clusters: Vec<_> = analysis.clusters.iter().collect();
     clusters.sort_by_key(|cluster| std::cmp::Reverse(cluster.verdict));
@@ -21,7 +23,7 @@ pub(super) fn report(analysis: &Analysis) -> String {
     }
     lines.extend(analysis.issues.iter().take(MOST_FINDINGS).map(finding));
     lines.extend(more(analysis.issues.len(), MOST_FINDINGS, "findings"));
-    for (title, items) in words::appendices(analysis) {
+    for (title, items) in words::appendices(analysis, run) {
         if !items.is_empty() {
             lines.push(format!("**{title}**\n"));
             lines.extend(items.iter().take(MOST_CLUSTERS).map(|item| format!("- {}", escape(item))));

@@ -17,14 +17,16 @@ mod words;
 
 use clap::ValueEnum;
 use jiff::Timestamp;
+use willjoin_analyzer::checks::Analysis;
+use willjoin_analyzer::sim::{Fault, Status, Step};
 
 pub(crate) use self::probe::run as probe;
 pub(crate) use self::redact::Redactor;
 pub(crate) use self::repository::Repository;
 pub(crate) use self::text::{coverage, issues};
 pub(crate) use self::words::plain_lines;
-use crate::checks::Analysis;
-use crate::sim::{Fault, Status, Step};
+use crate::coverage::Coverage;
+use crate::files::Files;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub(crate) enum Format {
@@ -70,20 +72,23 @@ pub(crate) struct Run {
     /// The name of the first input.
     pub(crate) input: String,
     pub(crate) repository: Repository,
+    /// What was read from each subscription and region.
+    pub(crate) coverage: Vec<Coverage>,
+    pub(crate) files: Files,
 }
 
 impl Format {
     /// The report. Text holds colour codes, which the stream that it is written to may strip.
     pub(crate) fn report(self, analysis: &Analysis, run: &Run) -> anyhow::Result<String> {
         Ok(match self {
-            Self::Text => text::report(analysis),
-            Self::Json => json::report(analysis)?,
+            Self::Text => text::report(analysis, run),
+            Self::Json => json::report(analysis, run)?,
             Self::Sarif => sarif::report(analysis, run)?,
             Self::Junit => junit::report(analysis)?,
-            Self::Markdown => markdown::report(analysis),
+            Self::Markdown => markdown::report(analysis, run),
             Self::Github => github::report(analysis, &run.repository),
-            Self::Html => html::report(analysis),
-            Self::Prometheus => prometheus::report(analysis, run.now),
+            Self::Html => html::report(analysis, run),
+            Self::Prometheus => prometheus::report(analysis, run),
         })
     }
 }

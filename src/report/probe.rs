@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 
 use jiff::SignedDuration;
 use serde::Serialize;
+use willjoin_analyzer::checks::evidence::{Bearing, ProbeAccount, ProbeResult};
+use willjoin_analyzer::probe::Seen;
 
 use super::words::plain;
-use crate::checks::evidence::{Bearing, Exhibit, ProbeAccount};
-use crate::probe::{Seen, Summary};
+use crate::probe::Summary;
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -21,7 +22,7 @@ pub(super) struct Probe<'a> {
     /// Why it was not used.
     #[serde(skip_serializing_if = "Option::is_none")]
     reason: Option<&'a str>,
-    evidence: &'a [Exhibit],
+    evidence: &'a [ProbeResult],
 }
 
 pub(super) fn json(account: &ProbeAccount) -> Probe<'_> {
@@ -55,17 +56,17 @@ pub(crate) fn run(summary: &Summary<'_>, untested: &BTreeSet<String>) -> String 
 pub(super) fn account(probe: &ProbeAccount) -> Vec<String> {
     let age = SignedDuration::from_mins(probe.age.as_mins().max(0));
     let (agreeing, others): (Vec<_>, Vec<_>) =
-        probe.evidence.iter().partition(|exhibit| exhibit.bearing == Bearing::Agrees);
+        probe.evidence.iter().partition(|result| result.bearing == Bearing::Agrees);
     let used = || {
         let (places, tried) = (probe.places.join(" and "), probe.evidence.len());
         format!("ran in {places}; destinations: {tried}, of which {} as simulated", agreeing.len())
     };
     let outcome = probe.unused.as_ref().map_or_else(used, |why| format!("not used, as {why}"));
     let heading = format!("{}, from {}, {age:#} old: {outcome}", probe.file, probe.machine);
-    std::iter::once(heading).chain(others.into_iter().map(exhibit)).collect()
+    std::iter::once(heading).chain(others.into_iter().map(result)).collect()
 }
 
-fn exhibit(Exhibit { to, result, bearing, detail }: &Exhibit) -> String {
+fn result(ProbeResult { to, result, bearing, detail }: &ProbeResult) -> String {
     let bearing = match bearing {
         Bearing::Agrees => "as simulated",
         Bearing::Settles => "which settles it",

@@ -1,17 +1,18 @@
 //! Metrics for the node exporter's textfile collector.
 
-use jiff::Timestamp;
+use willjoin_analyzer::checks::{Analysis, ClusterSummary, Verdict};
+use willjoin_analyzer::sim::Status;
 use willjoin_model::Severity;
-use willjoin_snapshot::Source;
+use willjoin_records::Provenance;
 
+use super::Run;
 use super::words::{self, plain};
-use crate::checks::coverage::Coverage;
-use crate::checks::{Analysis, ClusterSummary, Verdict};
-use crate::sim::Status;
+use crate::coverage::Coverage;
 
 const VERDICTS: [Verdict; 3] = [Verdict::Pass, Verdict::Unknown, Verdict::Fail];
 
-pub(super) fn report(analysis: &Analysis, now: Timestamp) -> String {
+pub(super) fn report(analysis: &Analysis, run: &Run) -> String {
+    let now = run.now;
     let of = |cluster: &ClusterSummary| {
         format!("cluster_id=\"{}\",cluster_name=\"{}\"", label(&cluster.id), label(&cluster.name))
     };
@@ -41,7 +42,7 @@ pub(super) fn report(analysis: &Analysis, now: Timestamp) -> String {
     });
     let clusters = analysis.clusters.iter().flat_map(|cluster| verdicts(of(cluster) + ",", cluster.verdict));
     let scopes = |value: fn(&Coverage) -> Option<i64>| {
-        analysis.coverage.iter().filter(|read| read.source != Source::Export).filter_map(move |read| {
+        run.coverage.iter().filter(|read| read.source != Provenance::Export).filter_map(move |read| {
             Some((format!("scope=\"{}\",used=\"{}\"", label(&read.scope), read.is_used), value(read)?))
         })
     };

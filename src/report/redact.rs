@@ -4,11 +4,11 @@ use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use aho_corasick::AhoCorasick;
+use willjoin_analyzer::checks::Analysis;
+use willjoin_analyzer::sim::Step;
 use willjoin_model::{Blame, Finding, Origin};
 
 use super::Trace;
-use crate::checks::Analysis;
-use crate::sim::Step;
 
 const BLANK: &str = "(sensitive)";
 
@@ -56,10 +56,10 @@ impl Redactor {
             self.id(&mut cluster.id);
             self.all([&mut cluster.name]);
         }
-        self.all(analysis.coverage.iter_mut().map(|coverage| &mut coverage.scope));
+
         for probe in &mut analysis.probes {
             self.all(probe.places.iter_mut().chain(&mut probe.unused).chain([&mut probe.machine]));
-            self.all(probe.evidence.iter_mut().flat_map(|exhibit| [&mut exhibit.to, &mut exhibit.detail]));
+            self.all(probe.evidence.iter_mut().flat_map(|result| [&mut result.to, &mut result.detail]));
         }
         self.all(analysis.assumptions.iter_mut().chain(&mut analysis.not_checked));
     }

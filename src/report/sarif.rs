@@ -1,11 +1,11 @@
 //! SARIF 2.1.0, with each finding's path as a code flow.
 
 use serde_json::{Value, json};
+use willjoin_analyzer::checks::{Analysis, Issue, Standing};
+use willjoin_analyzer::sim::Mark;
 use willjoin_model::{Location, Origin, Rule, Severity};
 
 use super::{Repository, Run, words};
-use crate::checks::{Analysis, Issue, Standing};
-use crate::sim::Mark;
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";

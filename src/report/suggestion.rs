@@ -2,12 +2,13 @@
 
 use std::collections::HashSet;
 
-use willjoin_inventory::rules::{DEPENDANTS_UNSEEN, VALUE_NOT_KNOWN};
+use willjoin_analyzer::checks::{Flow, Issue, Standing};
+use willjoin_analyzer::rules::is_of_probe;
+use willjoin_analyzer::sim::Mark;
+use willjoin_model::shared_rules::{DEPENDANTS_UNSEEN, VALUE_NOT_KNOWN};
 use willjoin_model::{IpSet, Severity};
 
 use super::words::plain;
-use crate::checks::{Flow, Issue, Standing, evidence};
-use crate::sim::Mark;
 
 /// The lines of `willjoin.toml` that settle an unknown, for someone who knows them to be true.
 pub(super) fn lines_to_paste(issue: &Issue) -> Option<String> {
@@ -24,7 +25,7 @@ pub(super) fn lines_to_paste(issue: &Issue) -> Option<String> {
     let quoted = |text: &str| plain(&format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"")));
     let first = finding.causes.first().map_or("", |cause| &cause.id);
     // No assumption outweighs what a probe saw.
-    if flows.is_empty() || evidence::rules::RULES.contains(&finding.rule) {
+    if flows.is_empty() || is_of_probe(finding.rule) {
         return Some(format!(
             "[[waiver]]\nrule = {}\nresource = {}\nreason = \"\"",
             quoted(finding.rule.id),

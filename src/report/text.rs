@@ -4,25 +4,25 @@ use std::fmt::Display;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use anstyle::{AnsiColor, Style};
+use willjoin_analyzer::checks::{Analysis, ClusterSummary, Issue, Verdict};
+use willjoin_analyzer::sim::{Mark, Status, Step};
 use willjoin_model::{Finding, Location, NeedKind, Severity};
 
-use super::Trace;
 use super::words::{self, plain};
-use crate::checks::coverage::Coverage;
-use crate::checks::{Analysis, ClusterSummary, Issue, Verdict};
-use crate::sim::{Mark, Status, Step};
+use super::{Run, Trace};
+use crate::coverage::Coverage;
 
 const RED: Style = AnsiColor::BrightRed.on_default().bold();
 const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
 const GREEN: Style = AnsiColor::Green.on_default();
 const BOLD: Style = Style::new().bold();
 
-pub(super) fn report(analysis: &Analysis) -> String {
+pub(super) fn report(analysis: &Analysis, run: &Run) -> String {
     let mut page = Page::default();
     for issue in &analysis.issues {
         page.issue(issue);
     }
-    for (title, items) in words::appendices(analysis) {
+    for (title, items) in words::appendices(analysis, run) {
         page.list(&title.to_lowercase(), &items);
     }
     let width =

@@ -3,12 +3,13 @@
 use std::collections::HashSet;
 
 use jiff::SignedDuration;
+use willjoin_analyzer::checks::{Analysis, Flow, Issue, Standing, Verdict};
+use willjoin_analyzer::sim::{Mark, Status, Step};
 use willjoin_model::{Finding, Location, NeedKind, Origin, Protocol, Severity};
-use willjoin_snapshot::{Cloud, Source};
+use willjoin_records::Provenance;
 
-use crate::checks::coverage::Coverage;
-use crate::checks::{Analysis, Flow, Issue, Standing, Verdict};
-use crate::sim::{Mark, Status, Step};
+use super::Run;
+use crate::coverage::Coverage;
 
 /// How many further flows a finding lists before it counts the rest.
 const FLOWS_SHOWN: usize = 8;
@@ -118,13 +119,13 @@ pub(super) fn summary(analysis: &Analysis) -> String {
 pub(super) const READ: &str = "Read";
 
 /// The lists that end a report, by title.
-pub(super) fn appendices(analysis: &Analysis) -> [(&'static str, Vec<String>); 6] {
-    let passed_over = counted(analysis.files.passed_over, "file")
-        .map(|files| format!("{files} that willjoin does not read"));
+pub(super) fn appendices(analysis: &Analysis, run: &Run) -> [(&'static str, Vec<String>); 6] {
+    let passed_over =
+        counted(run.files.passed_over, "file").map(|files| format!("{files} that willjoin does not read"));
     let resolved = analysis.resolved.iter().map(|finding| format!("{}: {}", finding.rule, finding.message));
     [
         ("Resolved", resolved.collect()),
-        (READ, analysis.coverage.iter().flat_map(coverage).collect()),
+        (READ, run.coverage.iter().flat_map(coverage).collect()),
         ("Passed over", passed_over.into_iter().collect()),
         ("Probed", analysis.probes.iter().flat_map(super::probe::account).collect()),
         ("Assumed", analysis.assumptions.clone()),
@@ -140,19 +141,16 @@ pub(super) fn coverage(coverage: &Coverage) -> Vec<String> {
 }
 
 pub(super) fn scope(coverage: &Coverage) -> String {
-    match coverage.cloud {
-        Cloud::Azure => format!("Azure subscription {}", coverage.scope),
-        Cloud::Aws => format!("AWS {}", coverage.scope),
-    }
+    format!("{} {}", coverage.title, coverage.scope)
 }
 
 pub(super) fn source(coverage: &Coverage) -> String {
     match (coverage.source, coverage.age) {
-        (Source::Live, _) => "live".to_owned(),
-        (Source::Snapshot, Some(age)) => {
+        (Provenance::Live, _) => "live".to_owned(),
+        (Provenance::Snapshot, Some(age)) => {
             format!("a snapshot {:#} old", SignedDuration::from_mins(age.as_mins().max(0)))
         }
-        (Source::Export | Source::Snapshot, _) => "an export of unknown age".to_owned(),
+        (Provenance::Export | Provenance::Snapshot, _) => "an export of unknown age".to_owned(),
     }
 }
 

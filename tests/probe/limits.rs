@@ -207,7 +207,7 @@ fn a_damaged_or_newer_or_lone_result_is_refused_by_name() {
     let (lab, record) = passing();
     let whole = serde_json::to_string_pretty(&lab.probe(&[]).json()).unwrap();
     let files = [
-        ("{\n  \"willjoin_probe\": 1,\n  \"taken".to_owned(), "its JSON is cut short"),
+        ("{\n  \"willjoin_probe\": 1,\n  \"taken".to_owned(), "it is not a whole probe's result"),
         (whole.replace("\"completed\"", "canary"), "it is not a whole probe's result"),
         (whole.replace("completed", "canary"), "it is not a whole probe's result"),
         (

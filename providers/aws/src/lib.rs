@@ -1,6 +1,6 @@
 //! AWS networks and EKS.
 //!
-//! Readers fill an [`Inventory`] in AWS's own words. [`lower`] turns it into the neutral model, and
+//! Readers fill an inventory in AWS's own words. `lower` turns it into the neutral model, and
 //! holds all of AWS's quirks. `docs/aws.md` says what is modelled and what is not.
 
 mod eks;
@@ -14,26 +14,102 @@ mod rules;
 mod service;
 mod stand_in;
 mod suricata;
+mod symptoms;
+mod trial;
 
-pub use inventory::Inventory;
-pub use read::is_modelled;
-pub use registry::RULES;
-pub use stand_in::stand_ins;
-use willjoin_kubernetes::Version;
-use willjoin_model::{CLUSTERS_FOR_A_THREAD, Model, side_by_side};
+use willjoin_model::{CLUSTERS_FOR_A_THREAD, Model, Rule, Segment, Version, side_by_side};
+use willjoin_records::{Cloud, Definition, Export, Failure, Log, Reading, Record, Scope, Trial};
 
-/// The model of an inventory. With `upgrade_to`, every cluster is checked as if it moved to that version.
-pub fn lower(inventory: &Inventory, upgrade_to: Option<Version>) -> Model {
-    let (clusters, strays) = eks::Eks::all(inventory, upgrade_to);
-    let (mut model, (findings, changes_shared)) = side_by_side(
-        clusters.len() >= CLUSTERS_FOR_A_THREAD,
-        || lower::lower(inventory, &clusters),
-        || (rules::check(inventory, &clusters), rules::changes_shared(inventory)),
-    );
-    model.findings.extend(findings);
-    model.findings.extend(
-        strays.iter().map(|gap| gap.finding("cannot tell whether these nodes can join").hiding_nodes()),
-    );
-    model.not_checked.extend(rules::not_checked(&clusters));
-    Model { changes_shared, ..model }
+use self::inventory::Inventory;
+
+pub const NAME: &str = "aws";
+
+pub struct Aws;
+
+impl Cloud for Aws {
+    fn name(&self) -> &'static str {
+        NAME
+    }
+
+    fn rules(&self) -> &'static [&'static Rule] {
+        registry::RULES
+    }
+
+    fn reads(&self, record: Record<'_>) -> bool {
+        read::is_modelled(record)
+    }
+
+    fn lower(&self, records: &[Record<'_>], readings: &[Reading], upgrade_to: Option<Version>) -> Model {
+        let inventory = &Inventory::read(records, readings);
+        let (clusters, strays) = eks::Eks::all(inventory, upgrade_to);
+        let (mut model, (findings, changes_shared)) = side_by_side(
+            clusters.len() >= CLUSTERS_FOR_A_THREAD,
+            || lower::lower(inventory, &clusters),
+            || (rules::check(inventory, &clusters), rules::changes_shared(inventory)),
+        );
+        model.findings.extend(findings);
+        model.findings.extend(
+            strays.iter().map(|gap| gap.finding("cannot tell whether these nodes can join").hiding_nodes()),
+        );
+        model.not_checked.extend(rules::not_checked(&clusters));
+        Model { changes_shared, ..model }
+    }
+
+    fn scope_title(&self) -> &'static str {
+        "AWS"
+    }
+
+    fn cluster_call(&self) -> Option<&'static str> {
+        Some(observed::CLUSTER_CALL)
+    }
+
+    fn is_export(&self, json: &serde_json::Value) -> bool {
+        observed::is_export(json)
+    }
+
+    fn resembles_export(&self, text: &str) -> bool {
+        text.contains("\"vpc-")
+    }
+
+    fn scopes_of(&self, exports: Vec<Export>) -> Vec<Scope> {
+        observed::from_exports(exports)
+    }
+
+    fn objects_of(&self, scope: &Scope) -> Vec<Definition> {
+        observed::objects(scope)
+    }
+
+    fn service(&self) -> Option<&'static str> {
+        Some("eks")
+    }
+
+    fn trial(&self, trial: &Trial<'_>, _: &[Record<'_>]) -> anyhow::Result<Vec<Definition>> {
+        Ok(trial::cluster(trial))
+    }
+
+    fn network_in(&self, region: &str) -> Option<[Definition; 2]> {
+        trial::network_in(region)
+    }
+
+    fn stand_ins(
+        &self,
+        records: &[Record<'_>],
+        readings: &[Reading],
+        model: &Model,
+        subnets: &[(&str, &Segment)],
+    ) -> Vec<Vec<Definition>> {
+        let inventory = Inventory::read(records, readings);
+        subnets
+            .iter()
+            .map(|(name, subnet)| stand_in::stand_ins(&inventory, &model.segments, subnet, name))
+            .collect()
+    }
+
+    fn failure(&self, log: &Log) -> Option<Failure> {
+        symptoms::failure(log)
+    }
+
+    fn is_api_server(&self, host: &str) -> bool {
+        host.ends_with(".eks.amazonaws.com")
+    }
 }

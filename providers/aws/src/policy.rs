@@ -1,8 +1,8 @@
 //! Decides whether IAM policy statements allow one request.
 
 use wildmatch::WildMatch;
-use willjoin_inventory::Known;
 use willjoin_model::Holds;
+use willjoin_records::Known;
 
 use crate::inventory::{Condition, Patterns, Statement};
 use crate::service::OTHER_IMAGE_ACCOUNT;

@@ -3,9 +3,8 @@
 use std::collections::BTreeSet;
 
 use serde_json::json;
-use willjoin_inventory::object_of;
 use willjoin_model::Segment;
-use willjoin_terraform::Observed;
+use willjoin_records::Definition;
 
 use crate::inventory::{Address, GroupRule, Inventory, is_made_up};
 use crate::service::cluster_domain;
@@ -13,10 +12,12 @@ use crate::service::cluster_domain;
 /// One cluster with a private API server and one with a public one. Their addresses start with `name`.
 ///
 /// Each has nodes in no security group of the inputs, and nodes in every group that a rule admits.
-pub fn stand_ins(inventory: &Inventory, all: &[Segment], subnet: &Segment, name: &str) -> Vec<Observed> {
-    if inventory.subnets.get(&subnet.id).is_none() {
-        return Vec::new();
-    }
+pub(crate) fn stand_ins(
+    inventory: &Inventory,
+    all: &[Segment],
+    subnet: &Segment,
+    name: &str,
+) -> Vec<Definition> {
     // EKS needs a second zone, and its interfaces usually lie in subnets like the nodes'.
     let neighbour = all.iter().find(|other| {
         (&other.network, other.is_public) == (&subnet.network, subnet.is_public)
@@ -48,7 +49,7 @@ pub fn stand_ins(inventory: &Inventory, all: &[Segment], subnet: &Segment, name:
                 "id": pool, "node_group_name": pool, "cluster_name": name, "subnet_ids": [subnet.id],
                 "launch_template": {"id": template, "version": "$Latest"},
             });
-            object_of(format!("{name} {pool}"), "aws_eks_node_group", group)
+            Definition::new(format!("{name} {pool}"), "aws_eks_node_group", group)
         };
         let groups: Vec<_> = admitted.iter().copied().chain([&*own_group]).collect();
         // Between them, the two have both ways for the VPC CNI to get a role.
@@ -61,13 +62,13 @@ pub fn stand_ins(inventory: &Inventory, all: &[Segment], subnet: &Segment, name:
         [
             nodes("plain", None),
             nodes("admitted", Some(&template)),
-            object_of(format!("{name} plugin"), "aws_eks_addon", plugin),
-            object_of(
+            Definition::new(format!("{name} plugin"), "aws_eks_addon", plugin),
+            Definition::new(
                 template.clone(),
                 "aws_launch_template",
                 json!({"id": template, "vpc_security_group_ids": groups}),
             ),
-            object_of(name.clone(), "aws_eks_cluster", cluster),
+            Definition::new(name.clone(), "aws_eks_cluster", cluster),
         ]
     };
     [("private", true), ("public", false)].into_iter().flat_map(cluster).collect()

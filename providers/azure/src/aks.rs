@@ -1,11 +1,10 @@
 //! A cluster together with its pools, and what follows from their settings.
 
 use ipnet::IpNet;
-use willjoin_inventory::{Change, Known, Object, Rank, Unread};
-use willjoin_kubernetes::Version;
-use willjoin_model::{Finding, Origin, Rule, Severity};
+use willjoin_model::{Finding, Origin, Rule, Severity, Version};
+use willjoin_records::{Change, Known, Object, Rank, Unread};
 
-use crate::cloud::Cloud;
+use crate::environment::Environment;
 use crate::id::{self, Id};
 use crate::inventory::{
     Bootstrap, Cluster, ClusterState, Inventory, Outbound, Plugin, Pool, PrivateEndpoint, Subnet, Vnet,
@@ -104,8 +103,8 @@ impl<'i> Aks<'i> {
         self.settings().region.as_deref().or_else(|unread| of_vnet().ok_or_else(|| unread.clone()))
     }
 
-    pub(crate) fn cloud(&self) -> Cloud {
-        self.region().map_or(Cloud::Global, Cloud::of_region)
+    pub(crate) fn cloud(&self) -> Environment {
+        self.region().map_or(Environment::Global, Environment::of_region)
     }
 
     /// Whether nodes find the API server through a private endpoint.

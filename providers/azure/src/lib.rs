@@ -1,10 +1,10 @@
 //! Azure networks and AKS.
 //!
-//! Readers fill an [`Inventory`] in Azure's own words. [`lower`] turns it into the neutral model, and
+//! Readers fill an inventory in Azure's own words. `lower` turns it into the neutral model, and
 //! holds all of Azure's quirks. `docs/azure.md` says what is modelled and what is not.
 
 mod aks;
-mod cloud;
+mod environment;
 mod id;
 mod inventory;
 mod links;
@@ -14,26 +14,99 @@ mod read;
 mod registry;
 mod rules;
 mod stand_in;
+mod symptoms;
+mod trial;
 
-pub use inventory::Inventory;
-pub use read::is_modelled;
-pub use registry::RULES;
-pub use stand_in::stand_ins;
-use willjoin_kubernetes::Version;
-use willjoin_model::{CLUSTERS_FOR_A_THREAD, Model, side_by_side};
+use willjoin_model::{CLUSTERS_FOR_A_THREAD, Model, Rule, Segment, Version, side_by_side};
+use willjoin_records::{Cloud, Definition, Export, Failure, Log, Reading, Record, Scope, Trial};
 
-/// The model of an inventory. With `upgrade_to`, every cluster is checked as if it moved to that version.
-pub fn lower(inventory: &Inventory, upgrade_to: Option<Version>) -> Model {
-    let clusters = aks::Aks::all(inventory, upgrade_to);
-    let links = links::Links::new(inventory);
-    let (mut model, findings) = side_by_side(
-        clusters.len() >= CLUSTERS_FOR_A_THREAD,
-        || lower::lower(inventory, &links, &clusters),
-        || rules::check(inventory, &links, &clusters),
-    );
-    model.findings.extend(findings);
-    let changes = rules::Changes::new(inventory, &links);
-    model.findings.extend(changes.findings());
-    model.changes_shared = changes.is_any_shared;
-    model
+use self::inventory::Inventory;
+
+pub const NAME: &str = "azure";
+
+pub struct Azure;
+
+impl Cloud for Azure {
+    fn name(&self) -> &'static str {
+        NAME
+    }
+
+    fn rules(&self) -> &'static [&'static Rule] {
+        registry::RULES
+    }
+
+    fn reads(&self, record: Record<'_>) -> bool {
+        read::is_modelled(record)
+    }
+
+    fn lower(&self, records: &[Record<'_>], readings: &[Reading], upgrade_to: Option<Version>) -> Model {
+        let inventory = &Inventory::read(records, readings);
+        let clusters = aks::Aks::all(inventory, upgrade_to);
+        let links = links::Links::new(inventory);
+        let (mut model, findings) = side_by_side(
+            clusters.len() >= CLUSTERS_FOR_A_THREAD,
+            || lower::lower(inventory, &links, &clusters),
+            || rules::check(inventory, &links, &clusters),
+        );
+        model.findings.extend(findings);
+        let changes = rules::Changes::new(inventory, &links);
+        model.findings.extend(changes.findings());
+        model.changes_shared = changes.is_any_shared;
+        model
+    }
+
+    fn scope_title(&self) -> &'static str {
+        "Azure subscription"
+    }
+
+    fn cluster_call(&self) -> Option<&'static str> {
+        Some(observed::CLUSTER_CALL)
+    }
+
+    fn is_export(&self, json: &serde_json::Value) -> bool {
+        observed::is_export(json)
+    }
+
+    fn resembles_export(&self, text: &str) -> bool {
+        text.contains("\"/subscriptions/")
+    }
+
+    fn scopes_of(&self, exports: Vec<Export>) -> Vec<Scope> {
+        observed::from_exports(exports)
+    }
+
+    fn objects_of(&self, scope: &Scope) -> Vec<Definition> {
+        observed::objects(scope)
+    }
+
+    fn service(&self) -> Option<&'static str> {
+        Some("aks")
+    }
+
+    fn trial(&self, trial: &Trial<'_>, records: &[Record<'_>]) -> anyhow::Result<Vec<Definition>> {
+        trial::cluster(trial, records)
+    }
+
+    fn network_in(&self, region: &str) -> Option<[Definition; 2]> {
+        trial::network_in(region)
+    }
+
+    fn stand_ins(
+        &self,
+        records: &[Record<'_>],
+        readings: &[Reading],
+        _: &Model,
+        subnets: &[(&str, &Segment)],
+    ) -> Vec<Vec<Definition>> {
+        let inventory = Inventory::read(records, readings);
+        subnets.iter().map(|(name, subnet)| stand_in::stand_ins(&inventory, subnet, name)).collect()
+    }
+
+    fn failure(&self, log: &Log) -> Option<Failure> {
+        symptoms::failure(log)
+    }
+
+    fn is_api_server(&self, host: &str) -> bool {
+        host.ends_with(".azmk8s.io")
+    }
 }

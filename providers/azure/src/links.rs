@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashMapExt};
 use ipnet::IpNet;
-use willjoin_inventory::rules::PEERING_NOT_CONNECTED;
-use willjoin_inventory::{Change, Known, Object, Unread};
+use willjoin_model::shared_rules::PEERING_NOT_CONNECTED;
 use willjoin_model::{Blame, Origin};
+use willjoin_records::{Change, Known, Object, Unread};
 
 use crate::id;
 use crate::inventory::{Gateway, HubConnection, Inventory, Peering, Referrers, Vnet};

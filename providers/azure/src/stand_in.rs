@@ -1,22 +1,18 @@
 //! The clusters that could be running in an existing subnet, for all that the inputs show.
 
 use serde_json::json;
-use willjoin_inventory::object_of;
 use willjoin_model::Segment;
-use willjoin_terraform::Observed;
+use willjoin_records::Definition;
 
-use crate::cloud::Cloud;
+use crate::environment::Environment;
 use crate::id;
 use crate::inventory::Inventory;
 
 /// Public clusters with and without a load balancer, and a private one for AKS's own zone and for each zone of
 /// the inputs that could hold its name. Their addresses start with `name`.
-pub fn stand_ins(inventory: &Inventory, subnet: &Segment, name: &str) -> Vec<Observed> {
-    if inventory.subnets.get(&subnet.id).is_none() {
-        return Vec::new();
-    }
+pub(crate) fn stand_ins(inventory: &Inventory, subnet: &Segment, name: &str) -> Vec<Definition> {
     let region = subnet.region.as_deref();
-    let domain = region.map_or(Cloud::Global, Cloud::of_region).api_domain();
+    let domain = region.map_or(Environment::Global, Environment::of_region).api_domain();
     let linked = inventory.zone_links.iter().chain(inventory.zone_links.deleted());
     let mut zones: Vec<_> =
         linked.map(|link| id::parent(&link.id)).filter(|zone| zone.ends_with(domain)).collect();
@@ -38,7 +34,7 @@ pub fn stand_ins(inventory: &Inventory, subnet: &Segment, name: &str) -> Vec<Obs
             "default_node_pool": [{"name": "nodes", "vnet_subnet_id": subnet.id}],
             "network_profile": [{"network_plugin": "azure", "outbound_type": outbound}],
         });
-        object_of(name, "azurerm_kubernetes_cluster", cluster)
+        Definition::new(name, "azurerm_kubernetes_cluster", cluster)
     };
     kinds.enumerate().map(cluster).collect()
 }

@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use willjoin_model::{Cluster, Finding, Model, Origin, Os, Pool};
+use willjoin_model::{Cluster, Finding, Model, Origin, Os, Pool, Version};
+use willjoin_records::{Claim, File, FileKind, Format, Platform, Record};
 
 use crate::kubelet::{Distribution, Word, known_minors};
 use crate::read::{self, Contents, Object, Piece, Role};
 use crate::rules::NODE_SETTINGS_UNREAD;
 use crate::setup::{Bootstrap, Setup};
-use crate::{Error, Version, fleet, host};
+use crate::{Error, fleet, host};
 
 /// A file that says how nodes start or are run.
 #[derive(Debug)]
@@ -50,6 +51,49 @@ pub struct Options {
     pub cluster_version: Option<Version>,
     /// The system of nodes whose files could be either's.
     pub os: Option<Os>,
+}
+
+/// The format of node files.
+#[derive(Default)]
+pub struct NodeFiles {
+    files: Vec<NodeFile>,
+    options: Options,
+}
+
+impl NodeFiles {
+    pub fn new(options: Options) -> Self {
+        Self { files: Vec::new(), options }
+    }
+}
+
+impl Format for NodeFiles {
+    /// One that is found in a directory counts only if it says something of nodes.
+    fn claim(&mut self, file: &File, text: &mut String) -> anyhow::Result<Option<Claim>> {
+        if file.only_quotes() {
+            return Ok(None);
+        }
+        let node = NodeFile::parse(&file.name, text)?.filter(|node| file.is_named || !node.is_empty());
+        Ok(node.map(|node| {
+            self.files.push(node);
+            Claim::Part(FileKind::NodeFile)
+        }))
+    }
+
+    fn finish(&mut self, contents: &mut willjoin_records::Contents) -> anyhow::Result<()> {
+        contents.platforms.push(Box::new(std::mem::take(self)));
+        Ok(())
+    }
+}
+
+impl Platform for NodeFiles {
+    fn add_to(&self, models: &mut Vec<Model>, _: &[Record<'_>]) {
+        let versions: Vec<_> =
+            models.iter().flat_map(|model| &model.clusters).map(|cluster| cluster.version).collect();
+        let agree =
+            versions.windows(2).all(|pair| matches!(pair, [Some(a), Some(b)] if a.minor() == b.minor()));
+        let cluster_version = versions.first().copied().flatten().filter(|_| agree);
+        models.push(lower(&self.files, Options { cluster_version, ..self.options }));
+    }
 }
 
 /// The files as one cluster, whose network is not known beyond each host.

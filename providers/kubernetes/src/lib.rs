@@ -1,10 +1,10 @@
 //! Whether a node will start and stay: kubelet settings in all their wrappers, the host's own network,
 //! and the manifests that decide when a machine is rebuilt.
 //!
-//! Loose files go through [`NodeFile`] and [`lower`]. A cloud's provider uses [`Settings`] and
-//! [`check`] for what its plans hold, and [`UserData`] for a machine's user data. An
-//! [`Installation`] puts an OpenShift or kubeadm cluster into any cloud's model.
+//! [`NodeFiles`] and [`InstallerFiles`] are its formats. A cloud uses [`Settings`] and [`check`] for what its plans
+//! hold, and [`UserData`] for a machine's user data.
 
+pub mod cluster_kinds;
 mod document;
 mod error;
 mod files;
@@ -17,18 +17,20 @@ mod read;
 mod rules;
 mod service;
 mod setup;
+mod symptoms;
 mod syntax;
+mod unmodelled;
 mod upgrade;
 mod user_data;
-mod version;
 
 pub use error::Error;
-pub use files::{NodeFile, Options, lower};
-pub use kubelet::{Settings, check};
+pub use files::{NodeFile, NodeFiles, Options, lower};
+pub use kubelet::{Settings, check, known_minors};
 pub use place::UNKNOWN_TEXT;
-pub use platform::{Cloud, Installation, Installer, RangeKind};
+pub use platform::{Installation, Installer, InstallerFiles, ManagedOpenShift};
 pub use rules::RULES;
 pub use setup::{Bootstrap, Join};
+pub use symptoms::failures;
+pub use unmodelled::Unmodelled;
 pub use upgrade::{skipped_minor, upgrade_defects, version_skew};
 pub use user_data::UserData;
-pub use version::{Version, VersionError};

@@ -1,8 +1,7 @@
 //! Everything that has been read about one kind of node.
 
-use willjoin_model::{Finding, Os, Severity};
+use willjoin_model::{Finding, Os, Severity, Version};
 
-use crate::Version;
 use crate::document::Node;
 use crate::host::Host;
 use crate::kubelet::{self, Config, Distribution, Settings, Word};

@@ -1,8 +1,7 @@
 //! Version skew, and upgrades that cannot work or are known to go wrong.
 
-use willjoin_model::{Finding, Origin, Os, Severity};
+use willjoin_model::{Finding, Origin, Os, Severity, Version};
 
-use crate::Version;
 use crate::kubelet::{parse_minor, rows};
 use crate::rules::{KNOWN_UPGRADE_DEFECT, MINOR_VERSION_SKIPPED, VERSION_SKEW};
 

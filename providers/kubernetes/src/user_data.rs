@@ -1,11 +1,11 @@
 //! User data that a cloud plan holds, as in a launch template.
 
-use willjoin_model::{Finding, HopId, NeedKind, Network, Origin, Os};
+use willjoin_model::{Finding, HopId, NeedKind, Network, Origin, Os, Version};
 
 use crate::host::{self, Flow};
 use crate::place::Place;
 use crate::setup::{Join, Setup};
-use crate::{Error, Version, read};
+use crate::{Error, read};
 
 /// What a machine's user data does. Its findings blame the object that holds it.
 #[derive(Debug)]

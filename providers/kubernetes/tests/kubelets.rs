@@ -7,8 +7,8 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use willjoin_kubernetes::{NodeFile, Options, Version, lower};
-use willjoin_model::Severity;
+use willjoin_kubernetes::{NodeFile, Options, lower};
+use willjoin_model::{Severity, Version};
 
 const TABLES: [&str; 3] = ["flags.tsv", "gates.tsv", "settings.tsv"];
 const HEADER: &str = "apiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration\n";

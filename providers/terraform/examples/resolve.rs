@@ -6,7 +6,8 @@ use std::error::Error;
 use std::io::{BufWriter, Write, stdout};
 use std::{env, fs};
 
-use willjoin_terraform::{Document, Sources, Value};
+use willjoin_records::{Source, Value};
+use willjoin_terraform::{Document, Sources};
 
 fn main() -> Result<(), Box<dyn Error>> {
     let mut arguments = env::args().skip(1);

@@ -1,36 +1,23 @@
 //! One plan or one state, together with its sources.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
+
+use willjoin_model::Origin;
+use willjoin_records::{Change, Header, Remark, Side, Source, Step, Value};
 
 use crate::config::{Configuration, SourceTree};
 use crate::eval::Evaluator;
-use crate::plan::Plan;
-use crate::{Error, Remark, Resource, Sources, Value};
+use crate::plan::{Instance, Plan};
+use crate::{Action, Error, Resource, Sources};
 
 /// One plan or one state.
 pub struct Document {
     name: String,
     evaluator: Evaluator,
-}
-
-/// An object that a cloud reported, as a resource would hold it after an import.
-#[derive(Debug)]
-pub struct Observed {
-    /// What findings call it: its cloud id.
-    pub address: String,
-    /// Its resource type, which must hold no dot.
-    pub kind: &'static str,
-    /// Its attributes. One that could not be read is a [`Value::Unknown`].
-    pub attributes: BTreeMap<String, Value>,
+    headers: Vec<Header>,
 }
 
 impl Document {
-    /// A state of objects that a cloud reported, so that the readers of resources serve them too.
-    pub fn observed(name: &str, objects: Vec<Observed>) -> Self {
-        let evaluator = Evaluator::new(Plan::observed(objects), Configuration::default());
-        Self { name: name.to_owned(), evaluator }
-    }
-
     /// Reads plan JSON, the JSON of a shown state, or a state file. `name` is what remarks call the input.
     pub fn parse(name: &str, json: String, sources: Sources<'_>) -> Result<Self, Error> {
         let plan = Plan::parse(json)?;
@@ -40,36 +27,28 @@ impl Document {
                 format!("{name} is a partial plan (-target or deferred changes); the rest was not checked");
             configuration.remarks.push(Remark { message, location: None });
         }
-        Ok(Self { name: name.to_owned(), evaluator: Evaluator::new(plan, configuration) })
+        Ok(Self::new(name, Evaluator::new(plan, configuration)))
     }
 
-    /// Puts the document's name after every address in an origin, for when another has the same addresses.
-    pub fn qualify(&mut self) {
-        self.evaluator.qualifier = Some(self.name.clone());
-    }
-
-    /// The same resources as they are before the plan.
-    pub fn prior(&self) -> Result<Self, Error> {
-        let plan = self.evaluator.plan.prior();
-        let configuration = Configuration::load(&self.name, &plan, Sources::None)?;
-        let mut evaluator = Evaluator::new(plan, configuration);
-        evaluator.qualifier.clone_from(&self.evaluator.qualifier);
-        Ok(Self { name: self.name.clone(), evaluator })
-    }
-
-    /// What remarks call it.
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
-    /// Whether it is a plan rather than a state.
-    pub fn is_plan(&self) -> bool {
-        self.evaluator.plan.is_plan
-    }
-
-    /// When the plan was made, in RFC 3339, if it says.
-    pub fn timestamp(&self) -> Option<&str> {
-        self.evaluator.plan.timestamp.as_deref()
+    fn new(name: &str, evaluator: Evaluator) -> Self {
+        let header = |instance: &Instance| Header {
+            address: instance.address.clone(),
+            kind: instance.kind.clone(),
+            change: match instance.action {
+                Action::Create => Change::Create,
+                Action::Update => Change::Update,
+                Action::Replace => Change::Replace,
+                Action::Delete => Change::Delete,
+                Action::Forget | Action::NoOp | Action::Read => Change::None,
+            },
+            is_lookup: instance.is_data(),
+            is_deferred: instance.action == Action::Read,
+        };
+        Self {
+            name: name.to_owned(),
+            headers: evaluator.plan.instances().iter().map(header).collect(),
+            evaluator,
+        }
     }
 
     /// Every managed resource and data source, whatever the plan does to it, sorted by address.
@@ -77,13 +56,86 @@ impl Document {
         self.evaluator.plan.instances().iter().map(|instance| Resource::new(&self.evaluator, instance))
     }
 
-    /// The instance at a full address, such as the one in a [`Symbol`](crate::Symbol).
+    /// The instance at a full address, such as the one in a [`Symbol`](willjoin_records::Symbol).
     pub fn resource(&self, address: &str) -> Option<Resource<'_>> {
         self.evaluator.plan.find(address).map(|instance| Resource::new(&self.evaluator, instance))
     }
 
-    /// The text of every string and number that is marked sensitive, for a report to keep out of its output.
-    pub fn secrets(&self) -> Vec<String> {
+    fn at(&self, position: usize) -> Option<Resource<'_>> {
+        Some(Resource::new(&self.evaluator, self.evaluator.plan.instances().get(position)?))
+    }
+}
+
+impl Source for Document {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn is_plan(&self) -> bool {
+        self.evaluator.plan.is_plan
+    }
+
+    fn headers(&self) -> &[Header] {
+        &self.headers
+    }
+
+    fn attribute(&self, of: usize, side: Side, name: &str) -> Option<&Value> {
+        self.at(of)?.attribute(side, name)
+    }
+
+    fn locate(&self, of: usize, path: &[Step<'_>]) -> Option<Origin> {
+        Some(self.at(of)?.origin_at(path))
+    }
+
+    fn before(&self) -> anyhow::Result<Box<dyn Source>> {
+        let plan = self.evaluator.plan.prior();
+        let configuration = Configuration::load(&self.name, &plan, Sources::None)?;
+        let mut evaluator = Evaluator::new(plan, configuration);
+        evaluator.qualifier.clone_from(&self.evaluator.qualifier);
+        Ok(Box::new(Self::new(&self.name, evaluator)))
+    }
+
+    fn qualify(&mut self) {
+        self.evaluator.qualifier = Some(self.name.clone());
+    }
+
+    fn has(&self, of: usize, name: &str) -> bool {
+        self.at(of).is_some_and(|resource| resource.has(name))
+    }
+
+    fn changed(&self, of: usize) -> Vec<String> {
+        self.at(of).map(|resource| resource.changed()).unwrap_or_default()
+    }
+
+    fn exported(&self, of: usize, name: &str) -> Option<Value> {
+        Some(self.at(of)?.exported(name))
+    }
+
+    fn configured(&self, of: usize, name: &str) -> Option<Value> {
+        Some(self.at(of)?.configured(name))
+    }
+
+    fn is_configured(&self, of: usize, name: &str) -> Option<bool> {
+        self.at(of)?.is_configured(name)
+    }
+
+    fn provider(&self, of: usize) -> Option<&str> {
+        Some(self.at(of)?.provider())
+    }
+
+    fn provider_setting(&self, of: usize, name: &str) -> Option<Value> {
+        Some(self.at(of)?.provider_setting(name))
+    }
+
+    fn depends_on(&self, of: usize, other: usize) -> Option<bool> {
+        self.at(of)?.depends_on(self.at(other)?)
+    }
+
+    fn timestamp(&self) -> Option<&str> {
+        self.evaluator.plan.timestamp.as_deref()
+    }
+
+    fn secrets(&self) -> Vec<String> {
         let mut found = BTreeSet::new();
         self.evaluator
             .plan
@@ -92,25 +144,20 @@ impl Document {
         found.into_iter().collect()
     }
 
-    /// Fails if a value that has been asked for passed a limit. Such a value was given as unknown.
-    pub fn within_limits(&self) -> Result<(), Error> {
-        self.evaluator.within_limits()
+    fn within_limits(&self) -> anyhow::Result<()> {
+        Ok(self.evaluator.within_limits()?)
     }
 
-    /// The files that have been read from the disk as its sources, or by functions such as `templatefile`.
-    pub fn source_files(&self) -> Vec<String> {
+    fn source_files(&self) -> Vec<String> {
         self.evaluator.configuration.tree.as_ref().map(SourceTree::opened).unwrap_or_default()
     }
 
-    /// Whether it is a plan that has a configuration, and some module's sources are not at hand.
-    pub fn lacks_sources(&self) -> bool {
+    fn lacks_sources(&self) -> bool {
         let configuration = &self.evaluator.configuration;
         configuration.is_present() && !configuration.root.has_all_sources()
     }
 
-    /// Whether it has a resource or a module call at this address within any module, such as `aws_vpc.main` or
-    /// `module.network`.
-    pub fn declares(&self, block: &str) -> bool {
+    fn declares(&self, block: &str) -> bool {
         let calls = |module: &str| {
             module.match_indices(block).any(|(at, _)| {
                 !module
@@ -126,8 +173,7 @@ impl Document {
             .any(|instance| *instance.block == *block || calls(&instance.module))
     }
 
-    /// What limited the reading: stale or missing sources, a partial plan.
-    pub fn remarks(&self) -> Vec<Remark> {
+    fn remarks(&self) -> Vec<Remark> {
         self.evaluator.configuration.remarks.clone()
     }
 }

@@ -1,13 +1,13 @@
 //! Terraform plans, states and sources as resources with resolved values. It knows no cloud.
 //!
 //! Every value that a plan knows is taken from the plan. The rest are worked out from the sources, as far
-//! as [`Symbol`]s: "attribute `id` of that subnet". What cannot be worked out is [`Value::Unknown`].
+//! as `Symbol`s: "attribute `id` of that subnet". What cannot be worked out is `Value::Unknown`.
 
 mod config;
 mod document;
 mod error;
 mod eval;
-mod fields;
+mod format;
 mod functions;
 mod limits;
 mod plan;
@@ -16,16 +16,13 @@ mod resource;
 mod saved_plan;
 mod syntax;
 mod term;
-mod value;
 
-pub use config::{Declared, Remark, Sources, declared_in, is_source};
-pub use document::{Document, Observed};
+pub use config::{Declared, Sources, declared_in, is_source};
+pub use document::Document;
 pub use error::Error;
-pub use eval::Step;
-pub use fields::Fields;
+pub use format::TerraformFiles;
 pub use limits::Limit;
 pub use plan::Action;
 pub use recognise::{Kind, find_json, recognise};
 pub use resource::Resource;
 pub use saved_plan::{is_json_of, is_saved_plan, show_saved_plan};
-pub use value::{Encoding, Part, Symbol, Unknown, Value};

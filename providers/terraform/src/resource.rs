@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use willjoin_model::Origin;
+use willjoin_records::{Side, Step, Value};
 
+use crate::Action;
 use crate::eval::Evaluator;
 use crate::plan::Instance;
-use crate::{Action, Step, Value};
 
 /// One instance of a managed resource or a data source.
 #[derive(Clone, Copy)]
@@ -60,13 +61,15 @@ impl<'a> Resource<'a> {
     /// A computed leaf that the configuration does not set is [`Value::Unset`], except that a new `id` is its
     /// own [`Value::Symbol`]. An attribute that the schema lacks is null, as is all of a deleted resource.
     pub fn get(&self, attribute: &str) -> Value {
-        self.after(attribute).clone()
+        self.attribute(Side::After, attribute).cloned().unwrap_or(Value::Null)
     }
 
-    /// The same as [`get`](Self::get), without a copy.
-    pub fn after(&self, attribute: &str) -> &'a Value {
-        let fill = || self.resolved(attribute, (attribute != "id").then_some(self.address()));
-        self.evaluator.plan.after(self.instance).filled(attribute, fill).unwrap_or(&Value::Null)
+    pub(crate) fn attribute(&self, side: Side, name: &str) -> Option<&'a Value> {
+        let fill = || self.resolved(name, (name != "id").then_some(self.address()));
+        match side {
+            Side::Before => self.evaluator.plan.before(self.instance).get(name),
+            Side::After => self.evaluator.plan.after(self.instance).filled(name, fill),
+        }
     }
 
     /// The same attribute as a reference to it sees it: each [`Value::Unset`] is a [`Value::Symbol`] instead.
@@ -78,7 +81,7 @@ impl<'a> Resource<'a> {
 
     fn resolved(&self, attribute: &str, owner: Option<&str>) -> Value {
         match self.evaluator.plan.after(self.instance).get(attribute) {
-            Some(planned) if self.evaluator.plan.is_observed || planned.is_known() => planned.clone(),
+            Some(planned) if planned.is_known() => planned.clone(),
             _ => self
                 .evaluator
                 .attribute(self.instance, attribute)
@@ -93,12 +96,7 @@ impl<'a> Resource<'a> {
 
     /// A top-level attribute before the plan. All of a new resource is null.
     pub fn before(&self, attribute: &str) -> Value {
-        self.prior(attribute).clone()
-    }
-
-    /// The same as [`before`](Self::before), without a copy.
-    pub fn prior(&self, attribute: &str) -> &'a Value {
-        self.evaluator.plan.before(self.instance).get(attribute).unwrap_or(&Value::Null)
+        self.attribute(Side::Before, attribute).cloned().unwrap_or(Value::Null)
     }
 
     /// Whether the provider's schema has the attribute, as far as the plan shows.

@@ -5,12 +5,13 @@ use std::net::SocketAddr;
 
 use tokio::net::TcpStream;
 use tokio::time::Instant;
+use willjoin_analyzer::probe::Targets;
+use willjoin_analyzer::probe::record::{Connection, Ending, Stage};
+use willjoin_analyzer::probe::targets::{HTTP, Role, Target};
 
 use super::tls::Handshaker;
 use super::{first_hop, http, milliseconds_since, source_towards};
-use crate::probe::record::{Connection, Ending, Stage};
-use crate::probe::targets::{HTTP, Role, Target};
-use crate::probe::{Settings, Targets};
+use crate::probe::Settings;
 
 /// HTTPS, and the ports of API servers and of OpenShift's Ignition server.
 const TLS_PORTS: [u16; 5] = [443, 4443, 6443, 8443, 22623];

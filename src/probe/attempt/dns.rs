@@ -9,11 +9,11 @@ use hickory_resolver::net::NetError;
 use hickory_resolver::net::runtime::TokioRuntimeProvider;
 use hickory_resolver::{Resolver, system_conf};
 use tokio::time::Instant;
+use willjoin_analyzer::probe::record::{Lookup, Reply};
+use willjoin_analyzer::probe::{DNS_PORT, Targets};
 
 use super::{milliseconds_since, source_towards};
-use crate::probe::record::{Lookup, Reply};
-use crate::probe::settings::DNS_PORT;
-use crate::probe::{Settings, Targets};
+use crate::probe::Settings;
 
 #[derive(Clone, Copy)]
 pub(super) struct Server {

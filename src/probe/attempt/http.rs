@@ -4,10 +4,10 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
+use willjoin_analyzer::probe::Endpoint;
+use willjoin_analyzer::probe::record::Ending;
 
 use super::connection::Stop;
-use crate::probe::Endpoint;
-use crate::probe::record::Ending;
 
 const LONGEST_HEAD: usize = 16 * 1024;
 /// What Azure Firewall answers for a host that no rule allows.

@@ -12,11 +12,12 @@ use anyhow::Context;
 use futures_util::{StreamExt, stream};
 use jiff::Timestamp;
 use tokio::time::Instant;
+use willjoin_analyzer::probe::record::{Lookup, Record, VERSION};
+use willjoin_analyzer::probe::targets::Target;
+use willjoin_analyzer::probe::{Endpoint, Targets};
 
 use self::connection::Dialler;
-use super::record::{Lookup, Record, VERSION};
-use super::targets::Target;
-use super::{Endpoint, Settings, Targets};
+use super::Settings;
 
 const AT_ONCE: usize = 64;
 /// How many addresses of one answer are tried.

@@ -22,10 +22,10 @@ use tokio_rustls::rustls::sign::CertifiedKey;
 use tokio_rustls::rustls::{
     AlertDescription, ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme,
 };
+use willjoin_analyzer::probe::Endpoint;
+use willjoin_analyzer::probe::record::{Certificate, Ending, Trust};
 
 use super::connection::Stop;
-use crate::probe::Endpoint;
-use crate::probe::record::{Certificate, Ending, Trust};
 
 const LONGEST_ISSUER: usize = 200;
 

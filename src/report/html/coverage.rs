@@ -1,7 +1,7 @@
 //! What was read of each subscription and region, so that an auditor sees what the verdict covers.
 
 use super::escape;
-use crate::checks::coverage::Coverage;
+use crate::coverage::Coverage;
 use crate::report::words;
 
 const HEADINGS: [&str; 5] = ["Subscription or region", "From", "Read at", "Found", "Failed reads"];

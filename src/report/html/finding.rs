@@ -1,9 +1,10 @@
 //! One finding, with its packet's path drawn hop by hop.
 
+use willjoin_analyzer::checks::{Flow, Issue};
+use willjoin_analyzer::sim::{Mark, Step};
+
 use super::escape;
-use crate::checks::{Flow, Issue};
 use crate::report::{suggestion, words};
-use crate::sim::{Mark, Step};
 
 pub(super) fn article(number: usize, issue: &Issue) -> String {
     let finding = &issue.finding;

@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
+use willjoin_analyzer::checks::{Analysis, ClusterSummary, Issue, Standing};
 use willjoin_model::Severity;
 
 use super::escape;
-use crate::checks::{Analysis, ClusterSummary, Issue, Standing};
 use crate::report::words::{self, KINDS};
 
 const HEADINGS: [&str; 8] =

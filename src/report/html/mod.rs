@@ -6,20 +6,21 @@ mod fleet;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use sha2::{Digest, Sha256};
+use willjoin_analyzer::checks::Analysis;
 
+use super::Run;
 use super::words::{self, plain};
-use crate::checks::Analysis;
 
 const STYLE: &str = include_str!("style.css");
 const SCRIPT: &str = include_str!("search.js");
 
-pub(super) fn report(analysis: &Analysis) -> String {
+pub(super) fn report(analysis: &Analysis, run: &Run) -> String {
     let verdict = words::verdict(analysis.verdict());
     let summary = escape(&words::summary(analysis));
     let findings: String =
         analysis.issues.iter().enumerate().map(|(number, issue)| finding::article(number, issue)).collect();
-    let appendices = words::appendices(analysis).map(|(title, items)| match title {
-        words::READ => section(title, &coverage::table(&analysis.coverage)),
+    let appendices = words::appendices(analysis, run).map(|(title, items)| match title {
+        words::READ => section(title, &coverage::table(&run.coverage)),
         _ => section(title, &list(&items)),
     });
     // No other script can run, whatever a name in the inputs holds.
@@ -32,7 +33,7 @@ pub(super) fn report(analysis: &Analysis) -> String {
          <title>willjoin: {summary}</title>\n<style>\n{STYLE}</style>\n</head>\n<body>\n\
          <header><h1>willjoin <span class=\"badge {verdict}\">{verdict}</span></h1><p>{summary}{}</p>\n{}</header>\n\
          <main>\n{}{}{}</main>\n<script type=\"module\">{SCRIPT}</script>\n</body>\n</html>\n",
-        coverage::link(&analysis.coverage),
+        coverage::link(&run.coverage),
         filters(),
         section("Clusters", &fleet::table(analysis)),
         section("Findings", &findings),

@@ -1,6 +1,6 @@
 //! What the type or the name of a machine image tells.
 
-use willjoin_kubernetes::Version;
+use willjoin_model::Version;
 
 /// Images that are bootstrapped alike.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

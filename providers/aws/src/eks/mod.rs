@@ -6,9 +6,8 @@ mod proxy;
 
 use std::collections::HashSet;
 
-use willjoin_inventory::{Change, Known, Object, Rank, Unread};
-use willjoin_kubernetes::Version;
-use willjoin_model::Origin;
+use willjoin_model::{Origin, Version};
+use willjoin_records::{Change, Known, Object, Rank, Unread};
 
 pub(crate) use self::image::ImageFamily;
 use self::pool::Owner;

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use willjoin_inventory::{Change, Known, Object, Unread};
-use willjoin_kubernetes::{Bootstrap, Join, UserData, Version};
-use willjoin_model::{Origin, Os};
+use willjoin_kubernetes::{Bootstrap, Join, UserData};
+use willjoin_model::{Origin, Os, Version};
+use willjoin_records::{Change, Known, Object, Unread};
 
 use super::{ImageFamily, image};
 use crate::inventory::{

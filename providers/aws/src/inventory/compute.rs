@@ -1,6 +1,6 @@
 //! Launch settings, and the machines that are started with them.
 
-use willjoin_inventory::{Known, Written};
+use willjoin_records::{Known, Written};
 
 use super::{Id, Script};
 

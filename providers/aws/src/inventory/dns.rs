@@ -1,7 +1,7 @@
 //! DHCP options, private zones, Resolver and DNS Firewall.
 
 use ipnet::IpNet;
-use willjoin_inventory::{Known, Object};
+use willjoin_records::{Known, Object};
 
 use super::{Address, Borrowed, Find, Id, Inventory, Vpc, only_below};
 
@@ -19,7 +19,7 @@ pub(crate) enum NameServer {
 
 /// A record that gives a name an address.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Record {
+pub(crate) struct DnsRecord {
     /// As written, which may leave out the zone's domain.
     pub(crate) name: String,
     pub(crate) values: Vec<Address>,

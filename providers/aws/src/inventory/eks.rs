@@ -1,8 +1,8 @@
 //! EKS clusters, and what belongs to them.
 
 use ipnet::IpNet;
-use willjoin_inventory::{Known, Written};
-use willjoin_kubernetes::Version;
+use willjoin_model::Version;
+use willjoin_records::{Known, Written};
 
 use super::{Address, Id, Link, TemplateUse};
 

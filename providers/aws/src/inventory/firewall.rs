@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use willjoin_inventory::{Known, Written};
 use willjoin_model::{PortSet, Protocol};
+use willjoin_records::{Known, Written};
 
 use super::{Address, Id, Link};
 

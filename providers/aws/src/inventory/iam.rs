@@ -1,6 +1,6 @@
 //! Roles and policies.
 
-use willjoin_inventory::Known;
+use willjoin_records::Known;
 
 use super::Id;
 

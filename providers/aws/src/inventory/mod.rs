@@ -17,8 +17,8 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use ipnet::IpNet;
-use willjoin_inventory::{Known, Object, Table, Unread};
 use willjoin_model::Origin;
+use willjoin_records::{Known, Object, Table, Unread};
 
 pub(crate) use self::compute::*;
 pub(crate) use self::dns::*;
@@ -38,7 +38,7 @@ pub(crate) type Link = Known<Id>;
 
 /// Everything that is known of AWS accounts. A comment gives the key of a child.
 #[derive(Debug, Default)]
-pub struct Inventory {
+pub(crate) struct Inventory {
     pub(crate) vpcs: Table<Vpc>,
     /// `vpc/association`
     pub(crate) vpc_ranges: Table<Known<Address>>,
@@ -119,7 +119,7 @@ pub struct Inventory {
     /// `vpc/zone`
     pub(crate) zone_links: Table<Link>,
     /// `zone/record`
-    pub(crate) records: Table<Known<Record>>,
+    pub(crate) records: Table<Known<DnsRecord>>,
     pub(crate) resolver_endpoints: Table<Known<ResolverEndpoint>>,
     pub(crate) resolver_rules: Table<Known<ResolverRule>>,
     /// `vpc/rule`

@@ -1,8 +1,8 @@
 //! VPCs, and what routes within and out of them.
 
 use ipnet::IpNet;
-use willjoin_inventory::{Known, Object, Unread};
 use willjoin_model::{Holds, IpSet, Origin};
+use willjoin_records::{Known, Object, Unread};
 
 use super::{Borrowed, Find, Holder, Id, Inventory, Link, Policy, only_below, whole};
 

@@ -1,6 +1,6 @@
 //! Transit gateways and their attachments.
 
-use willjoin_inventory::{Known, Object};
+use willjoin_records::{Known, Object};
 
 use super::{Id, Inventory};
 

@@ -1,7 +1,7 @@
 //! Network ACLs, which are stateless and judge only what crosses a subnet's edge.
 
-use willjoin_inventory::{Known, Object};
 use willjoin_model::{Addresses, Blame, Effect, Exit, HopId, HopKind, Match};
+use willjoin_records::{Known, Object};
 
 use super::{Lowering, SubnetHops};
 use crate::inventory::{AclRule, Address, Applied, Borrowed, Direction, Family, Find, Traffic};

@@ -7,8 +7,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use ipnet::IpNet;
-use willjoin_inventory::{Known, Object, Unread};
 use willjoin_model::{Addr, Addresses, IpSet, Name, Origin};
+use willjoin_records::{Known, Object, Unread};
 
 use super::{Lowering, SubnetHops, groups};
 use crate::inventory::{Address, Borrowed, Family, Find, Inventory, Subnet, Zone};

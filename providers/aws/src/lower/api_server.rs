@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use willjoin_inventory::rules::NOT_AUTHORIZED;
-use willjoin_inventory::{Known, Unread};
+use willjoin_model::shared_rules::NOT_AUTHORIZED;
 use willjoin_model::{
     Addr, Addresses, Answer, Blame, Exit, HopKind, Lookup, Match, Name, PublicAnswer, Source, Target,
 };
+use willjoin_records::{Known, Unread};
 
 use super::dns::undecided;
 use super::groups::Guard;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use willjoin_inventory::{Known, Object, Unread};
+use willjoin_records::{Known, Object, Unread};
 
 use crate::inventory::{AttachedVpc, Attachment, Endpoint, Inventory, Subnet};
 

@@ -4,11 +4,11 @@ use std::net::IpAddr;
 use std::sync::Arc;
 
 use ipnet::IpNet;
-use willjoin_inventory::rules::{DNS_SERVER_SILENT, OPAQUE_HOP};
-use willjoin_inventory::{Known, Object, Unread};
+use willjoin_model::shared_rules::{DNS_SERVER_SILENT, OPAQUE_HOP};
 use willjoin_model::{
     Addr, Answer, Blame, DnsClient, DnsServer, Effect, IpSet, Lookup, Origin, Resolver, ServerChoice, Source,
 };
+use willjoin_records::{Known, Object, Unread};
 
 use super::addresses::ranges_of;
 use super::groups::Guard;

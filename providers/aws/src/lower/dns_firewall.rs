@@ -1,7 +1,7 @@
 //! Route 53 Resolver DNS Firewall, which sees the queries that Amazon's resolver gets.
 
-use willjoin_inventory::{Known, Unread};
 use willjoin_model::{Answer, Blame, Effect, Holds, Lookup, Name, NamePattern, Origin, Resolver, ResolverId};
+use willjoin_records::{Known, Unread};
 
 use super::dns::undecided;
 use super::{Lowering, VpcHops};

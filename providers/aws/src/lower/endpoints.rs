@@ -1,9 +1,9 @@
 //! Gateway and interface endpoints, and their policies.
 
-use willjoin_inventory::{Known, Object, Table, Unread};
 use willjoin_model::{
     Addr, Addresses, Blame, Effect, Exit, FilterRule, Holds, HopKind, IpSet, Match, NamePattern, Route,
 };
+use willjoin_records::{Known, Object, Table, Unread};
 
 use super::addresses::{SERVICE_LENGTH, service_addresses};
 use super::api_server::HTTPS;

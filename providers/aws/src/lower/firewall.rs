@@ -1,7 +1,7 @@
 //! Network Firewall's endpoints, and its stateless engine.
 
-use willjoin_inventory::{Known, Object, Unread};
 use willjoin_model::{Addresses, Blame, Effect, Exit, HopId, HopKind, Match, Origin};
+use willjoin_records::{Known, Object, Unread};
 
 use super::routes::Position;
 use super::transit::in_zone;

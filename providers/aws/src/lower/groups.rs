@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use willjoin_inventory::{Known, Object, Unread};
 use willjoin_model::{
     Addr, Addresses, Blame, Exit, FilterRule, Holds, HopId, HopKind, IpSet, Match, Origin, PortSet,
 };
+use willjoin_records::{Known, Object, Unread};
 
 use super::Lowering;
 use super::acl::matching;

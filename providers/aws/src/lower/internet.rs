@@ -3,11 +3,11 @@
 //! A NAT gateway gives a packet its private address. The internet gateway then gives it, like any sender
 //! that has one, its public address.
 
-use willjoin_inventory::rules::{NO_OUTBOUND, ROUTE_DROPS};
-use willjoin_inventory::{Known, Object, Unread};
+use willjoin_model::shared_rules::{NO_OUTBOUND, ROUTE_DROPS};
 use willjoin_model::{
     Addr, Addresses, Blame, Effect, Exit, FilterRule, HopId, HopKind, IpSet, Match, Origin, PortSet,
 };
+use willjoin_records::{Known, Object, Unread};
 
 use super::routes::Position;
 use super::{Lowering, SubnetHops, VpcHops, or_unknown};

@@ -25,11 +25,11 @@ mod zones;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use willjoin_inventory::{Known, Object, Unread};
 use willjoin_model::{
     Addr, Addresses, Effect, Exit, FilterRule, HopId, HopKind, IpSet, Match, Model, Name, Network, Origin,
     PortSet, PublicHosts, ResolverId, Route, Segment, Source,
 };
+use willjoin_records::{Known, Object, Unread};
 
 use self::addresses::{IN_A_SUBNET, Internet};
 use self::contents::{ByVpc, Contents};

@@ -3,13 +3,13 @@
 use std::net::Ipv4Addr;
 use std::sync::Arc;
 
-use willjoin_inventory::rules::OPAQUE_HOP;
-use willjoin_inventory::{Known, Unread};
 use willjoin_kubernetes::Bootstrap;
+use willjoin_model::shared_rules::OPAQUE_HOP;
 use willjoin_model::{
     self as model, Addr, Blame, Exit, Holds, Impact, IpSet, Name, Need, NeedKind, Origin, Os, PortSet,
     Protocol, Proxied, PublicAnswer, Source, Target,
 };
+use willjoin_records::{Known, Unread};
 
 use super::addresses::global_ipv6;
 use super::api_server::{ApiServer, HTTPS};
@@ -84,7 +84,7 @@ impl<'i> Lowering<'i> {
             origin: eks.cluster.origin.clone(),
             pools,
             needs_no_pool: eks.has_listed_nodes(),
-            version: eks.only_version().as_ref().map(ToString::to_string),
+            version: eks.only_version(),
         }
     }
 

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use willjoin_inventory::Known;
-use willjoin_inventory::rules::NO_OUTBOUND;
+use willjoin_model::shared_rules::NO_OUTBOUND;
 use willjoin_model::{Addr, Blame, Exit, HopId, HopKind, NeedKind, Os, PortSet, Source};
+use willjoin_records::Known;
 
 use super::addresses::name_with_zone;
 use super::api_server::HTTPS;

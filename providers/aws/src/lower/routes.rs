@@ -2,9 +2,9 @@
 
 use std::cmp::Reverse;
 
-use willjoin_inventory::rules::{OPAQUE_HOP, ROUTE_DROPS};
-use willjoin_inventory::{Known, Object, Unread};
+use willjoin_model::shared_rules::{OPAQUE_HOP, ROUTE_DROPS};
 use willjoin_model::{Addresses, Blame, Effect, Exit, HopId, HopKind, IpSet, Origin, Route};
+use willjoin_records::{Known, Object, Unread};
 
 use super::addresses::{name_with_zone, ranges_of, unread_addresses};
 use super::{Lowering, SubnetHops, VpcHops, member_route, or_unknown};

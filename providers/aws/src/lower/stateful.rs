@@ -3,11 +3,11 @@
 
 use std::sync::Arc;
 
-use willjoin_inventory::rules::OPAQUE_HOP;
-use willjoin_inventory::{Known, Object, Unread, Written};
+use willjoin_model::shared_rules::OPAQUE_HOP;
 use willjoin_model::{
     Blame, Exit, FilterRule, HopId, HopKind, IpSet, Match, NamePattern, Origin, PortSet, Protocol,
 };
+use willjoin_records::{Known, Object, Unread, Written};
 
 use super::Lowering;
 use crate::inventory::{

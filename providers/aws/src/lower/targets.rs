@@ -1,8 +1,8 @@
 //! Where each kind of route target leads.
 
-use willjoin_inventory::rules::{NEXT_HOP_UNREACHABLE, OPAQUE_HOP, PEERING_NOT_CONNECTED, ROUTE_DROPS};
-use willjoin_inventory::{Known, Object, Table};
+use willjoin_model::shared_rules::{NEXT_HOP_UNREACHABLE, OPAQUE_HOP, PEERING_NOT_CONNECTED, ROUTE_DROPS};
 use willjoin_model::{Blame, Effect, Exit, HopKind, Origin, Route};
+use willjoin_records::{Known, Object, Table};
 
 use super::Lowering;
 use super::routes::{Position, RouteObject};

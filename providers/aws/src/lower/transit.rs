@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use ipnet::IpNet;
-use willjoin_inventory::rules::{OPAQUE_HOP, ROUTE_DROPS};
-use willjoin_inventory::{Known, Object, Table, Unread};
+use willjoin_model::shared_rules::{OPAQUE_HOP, ROUTE_DROPS};
 use willjoin_model::{Blame, Exit, Holds, HopKind, IpSet, Match, Origin, Route};
+use willjoin_records::{Known, Object, Table, Unread};
 
 use super::routes::{Position, learnt_routes};
 use super::{Lowering, SubnetHops, or_unknown};

@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use willjoin_inventory::rules::ZONE_HIDES_NAME;
-use willjoin_inventory::{Known, Object, Unread};
+use willjoin_model::shared_rules::ZONE_HIDES_NAME;
 use willjoin_model::{Answer, Blame, DnsClient, Effect, Lookup, NamePattern, Origin, Resolver, ServerChoice};
+use willjoin_records::{Known, Object, Unread};
 
 use super::api_server::{ApiServer, HTTPS};
 use super::contents::ByVpc;

@@ -3,9 +3,7 @@
 use std::collections::HashMap;
 
 use serde_json::Value as Json;
-use willjoin_inventory::Reading;
-use willjoin_snapshot::{Listing, Scope};
-use willjoin_terraform::{Unknown, Value};
+use willjoin_records::{Listing, Reading, Scope, Unknown, Value};
 
 use super::account_and_region;
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde_json::Value;
-use willjoin_snapshot::{Cloud, Export, Gap, Listing, Scope, Source};
+use willjoin_records::{Export, Gap, Listing, Provenance, Scope};
 
 use super::calls::{self, About, Call, Items};
 use super::{Fields, NOT_SHOWN, listing};
@@ -66,10 +66,10 @@ fn scope(exports: &[&Export]) -> Scope {
     let account = first(&["Account"]).or(of_arn(4)).or_else(|| first(&["SecurityGroups.OwnerId"]));
     let region = of_arn(3).or_else(|| first(&["Subnets.SubnetArn"])?.split(':').nth(3));
     Scope {
-        cloud: Cloud::Aws,
+        cloud: crate::NAME.to_owned(),
         name: format!("{}/{}", account.unwrap_or(NOT_SHOWN), region.unwrap_or(NOT_SHOWN)),
         taken_at: None,
-        source: Source::Export,
+        source: Provenance::Export,
         listings: listings.into_values().collect(),
     }
 }

@@ -1,7 +1,7 @@
 //! Takes out of an answer whatever may be a secret and is not read.
 
 use serde_json::Value;
-use willjoin_snapshot::{Gap, Listing};
+use willjoin_records::{Gap, Listing};
 
 use super::{Fields, calls, user_data};
 use crate::inventory::ADDRESSING_SETTINGS;

@@ -10,8 +10,8 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use willjoin_kubernetes::{Join, UserData, Version};
-use willjoin_model::{Finding, NeedKind, Network, Origin, Os};
+use willjoin_kubernetes::{Join, UserData};
+use willjoin_model::{Finding, NeedKind, Network, Origin, Os, Version};
 
 use crate::eks::{ImageFamily, Proxy};
 use crate::inventory::Script;
@@ -87,7 +87,8 @@ fn parse(text: &str) -> Result<Option<UserData>, ()> {
 /// What the node checks find with no version, and with each.
 fn findings(text: &str) -> impl Iterator<Item = Vec<Finding>> {
     let user_data = parse(text).ok().flatten();
-    let versions = [None].into_iter().chain(Version::known().map(Some));
+    let versions =
+        [None].into_iter().chain(willjoin_kubernetes::known_minors().map(Version::of_minor).map(Some));
     versions.filter_map(move |version| Some(user_data.as_ref()?.check(version)))
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use willjoin_inventory::{Entry, Node};
+use willjoin_records::{Node, Record};
 
 use crate::read::{is_modelled, region};
 
@@ -69,24 +69,24 @@ const TEMPLATE_BLOCKS: &str =
 
 impl Wanted {
     /// What the entries refer to, and the cluster with this id, if it is one of this cloud's.
-    pub fn of(entries: &[Entry<'_>], cluster: Option<&str>) -> Self {
+    pub fn of(records: &[Record<'_>], cluster: Option<&str>) -> Self {
         let mut wanted = Self::default();
         let arn: Vec<_> = cluster.unwrap_or_default().split(':').collect();
         if let ["arn", _, "eks", region, ..] = arn.as_slice() {
             wanted.regions.insert((*region).to_owned());
         }
-        for entry in entries.iter().filter(|entry| is_modelled(entry.resource)) {
-            match region(*entry) {
+        for record in records.iter().filter(|record| is_modelled(**record)) {
+            match region(*record) {
                 Some(region) => drop(wanted.regions.insert(region)),
                 // IAM and Route 53 have no region, so they ask for none.
-                None if entry.resource.kind().starts_with("aws_iam_") => {}
-                None if entry.resource.kind().starts_with("aws_route53_") => {}
+                None if record.kind().starts_with("aws_iam_") => {}
+                None if record.kind().starts_with("aws_route53_") => {}
                 None => wanted.has_default_region = true,
             }
-            entry.sides().iter().for_each(|side| wanted.add(entry.resource.kind(), &entry.node(*side)));
+            record.sides().iter().for_each(|side| wanted.add(record.kind(), &record.node(*side)));
         }
         wanted.has_default_region |=
-            wanted.regions.is_empty() && entries.iter().any(|entry| is_modelled(entry.resource));
+            wanted.regions.is_empty() && records.iter().any(|record| is_modelled(*record));
         wanted
     }
 

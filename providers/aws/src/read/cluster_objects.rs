@@ -1,9 +1,8 @@
 //! What other providers put into a cluster that nodes depend on: aws-auth, and network plugins.
 
 use serde::Deserialize;
-use willjoin_inventory::{Change, Entry, Known, Node, Side};
 use willjoin_kubernetes::UNKNOWN_TEXT;
-use willjoin_terraform::{Symbol, Value};
+use willjoin_records::{Change, Known, Node, Record, Side, Symbol, Value};
 
 use super::eks::waits_for;
 use super::ids::{CLUSTER, PROFILE, ROLE, made_up};
@@ -33,24 +32,23 @@ pub(super) fn loader(kind: &str) -> Option<fn(&mut Loader<'_, '_>)> {
 }
 
 /// The cluster that a resource's provider talks to, or else the only one beside it.
-fn cluster_of<'a>(entry: Entry<'a>, ids: &Ids<'a>) -> Option<Id> {
-    let host = entry.resource.provider_setting("host");
-    let is_host = |cluster: &Entry<'a>| host != Value::Null && cluster.resource.exported("endpoint") == host;
-    let mut clusters: Vec<_> = match ids.beside(entry, CLUSTER).find(is_host) {
+fn cluster_of<'a>(record: Record<'a>, ids: &Ids<'a>) -> Option<Id> {
+    let host = record.provider_setting("host");
+    let is_host = |cluster: &Record<'a>| host != Value::Null && cluster.exported("endpoint") == host;
+    let mut clusters: Vec<_> = match ids.beside(record, CLUSTER).find(is_host) {
         Some(cluster) => vec![cluster],
-        None => ids.beside(entry, CLUSTER).filter(|cluster| !cluster.resource.is_data()).collect(),
+        None => ids.beside(record, CLUSTER).filter(|cluster| !cluster.is_lookup()).collect(),
     };
     if clusters.len() > 1 {
-        clusters.retain(|cluster| entry.resource.depends_on(cluster.resource) == Some(true));
+        clusters.retain(|cluster| record.depends_on(*cluster) == Some(true));
     }
     ids.own(clusters.pop().filter(|_| clusters.is_empty())?, Side::After).ok()
 }
 
 /// What a command or a manifest installs cannot be read, so its name has to tell.
 fn installer(loader: &mut Loader<'_, '_>) {
-    let (entry, node) = (loader.entry, Entry { is_unread: false, ..loader.entry }.node(loader.side));
-    let name =
-        known_text(&node.at("chart")).unwrap_or_else(|| entry.resource.address().to_owned()).to_lowercase();
+    let (record, node) = (loader.record, loader.record.as_given().node(loader.side));
+    let name = known_text(&node.at("chart")).unwrap_or_else(|| record.address().to_owned()).to_lowercase();
     let is_named = VPC_CNI.iter().any(|word| name.contains(word));
     let values = ["values", "set"]
         .map(|path| {
@@ -64,28 +62,28 @@ fn installer(loader: &mut Loader<'_, '_>) {
     if is_named || OTHER_PLUGINS.iter().any(|word| name.contains(word)) {
         loader.object_as(
             |all| &mut all.plugin_installers,
-            Ok(made_up(entry)),
+            Ok(made_up(record)),
             |node, ids| PluginInstaller {
-                cluster: cluster_of(entry, ids),
+                cluster: cluster_of(record, ids),
                 is_vpc_cni,
-                waits_for: node.value().and_then(|_| waits_for(entry, ids)),
+                waits_for: node.value().and_then(|_| waits_for(record, ids)),
             },
         );
     }
 }
 
 fn config_map(loader: &mut Loader<'_, '_>) {
-    let (entry, node) = (loader.entry, Entry { is_unread: false, ..loader.entry }.node(loader.side));
-    let holds_roles = (loader.side == Side::After || entry.change() == Change::Delete)
+    let (record, node) = (loader.record, loader.record.as_given().node(loader.side));
+    let holds_roles = (loader.side == Side::After || record.change() == Change::Delete)
         && !node.at("data.mapRoles").is_absent();
     if holds_roles && known_text(&node.at("metadata.name")).is_some_and(|name| name == "aws-auth") {
         loader.object_as(
             |all| &mut all.auth_maps,
-            Ok(made_up(entry)),
+            Ok(made_up(record)),
             |node, ids| AuthMap {
-                cluster: cluster_of(entry, ids),
-                rows: rows(&node.at("data.mapRoles"), entry, ids),
-                waits_for: waits_for(entry, ids),
+                cluster: cluster_of(record, ids),
+                rows: rows(&node.at("data.mapRoles"), record, ids),
+                waits_for: waits_for(record, ids),
             },
         );
     }
@@ -100,7 +98,7 @@ struct WrittenRow {
     groups: Option<Vec<String>>,
 }
 
-fn rows<'a>(node: &Node<'a>, entry: Entry<'a>, ids: &Ids<'a>) -> Known<Vec<AuthRow>> {
+fn rows<'a>(node: &Node<'a>, record: Record<'a>, ids: &Ids<'a>) -> Known<Vec<AuthRow>> {
     const MARK: &str = "symbol-";
     let mut symbols: Vec<Symbol> = Vec::new();
     let text = render(node.value()?, &mut |symbol| {
@@ -115,9 +113,11 @@ fn rows<'a>(node: &Node<'a>, entry: Entry<'a>, ids: &Ids<'a>) -> Known<Vec<AuthR
         let name = arn.rsplit('/').next().unwrap_or_default();
         let named = name.strip_prefix(MARK).and_then(|number| symbols.get(number.parse::<usize>().ok()?));
         let principal = match named {
-            Some(symbol) => ids.of_symbol(entry, symbol),
+            Some(symbol) => ids.of_symbol(record, symbol),
             None if arn.contains(UNKNOWN_TEXT) || name.contains(MARK) => None,
-            None => ids.of_text(entry, &arn, if arn.contains(":instance-profile/") { PROFILE } else { ROLE }),
+            None => {
+                ids.of_text(record, &arn, if arn.contains(":instance-profile/") { PROFILE } else { ROLE })
+            }
         };
         AuthRow {
             principal: principal.ok_or_else(|| node.because("has a role that is known only after apply")),

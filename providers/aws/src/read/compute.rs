@@ -1,7 +1,6 @@
 //! Launch templates and configurations, Auto Scaling groups and instances.
 
-use willjoin_inventory::{Entry, Known, Node, Side};
-use willjoin_terraform::Value;
+use willjoin_records::{Known, Node, Record, Side, Value};
 
 use super::ids::{CLUSTER, LAUNCH_CONFIGURATION, PROFILE, TEMPLATE};
 use super::text::spelt;
@@ -57,20 +56,20 @@ pub(super) fn metadata_defaults(loader: &mut Loader<'_, '_>) {
 /// The image, named by the look-up that its id comes from.
 fn image<'a>(node: &Node<'a>, ids: &Ids<'a>) -> Known<Option<Image>> {
     let value = node.value()?;
-    let Some(entry) = node.entry().filter(|_| !node.is_absent()) else { return Ok(None) };
+    let Some(record) = node.record().filter(|_| !node.is_absent()) else { return Ok(None) };
     let name = match value {
         Value::String(id) if id.starts_with("resolve:ssm:") => Some(id.to_string()),
         Value::String(id) => {
-            let gives_id = |source: &Entry<'a>| {
-                ["id", "value"].iter().any(|attribute| source.resource.get(attribute).as_str() == Some(id))
+            let gives_id = |source: &Record<'a>| {
+                ["id", "value"].iter().any(|attribute| source.after(attribute).as_str() == Some(id))
             };
             let mut sources: Vec<_> = ids
-                .beside(entry, "aws_ami")
-                .chain(ids.beside(entry, "aws_ssm_parameter"))
+                .beside(record, "aws_ami")
+                .chain(ids.beside(record, "aws_ssm_parameter"))
                 .filter(gives_id)
                 .collect();
             if sources.len() > 1 {
-                sources.retain(|source| entry.resource.depends_on(source.resource) == Some(true));
+                sources.retain(|source| record.depends_on(*source) == Some(true));
             }
             sources.iter().try_for_each(|source| source.node(Side::After).value().map(drop))?;
             let mut names: Vec<_> = sources.into_iter().map(image_name).collect();
@@ -78,14 +77,14 @@ fn image<'a>(node: &Node<'a>, ids: &Ids<'a>) -> Known<Option<Image>> {
             names.pop().filter(|_| names.is_empty()).flatten()
         }
         Value::Symbol(symbol) | Value::Derived(symbol) => {
-            entry.sibling(&symbol.resource).and_then(image_name)
+            record.sibling(&symbol.resource).and_then(image_name)
         }
         _ => return Err(node.not_known()),
     };
     Ok(Some(Image { name }))
 }
 
-fn image_name(source: Entry<'_>) -> Option<String> {
+fn image_name(source: Record<'_>) -> Option<String> {
     let node = source.node(Side::After);
     let filters = node.at("filter").items().unwrap_or_default();
     let by_name =
@@ -164,9 +163,9 @@ pub(super) fn instance(loader: &mut Loader<'_, '_>) {
 }
 
 fn cluster_of_tag<'a>(key: &str, value: &Node<'a>, ids: &Ids<'a>) -> Option<Id> {
-    let entry = value.entry()?;
+    let record = value.record()?;
     let Some(name) = key.strip_prefix("kubernetes.io/cluster/") else {
         return ids.optional(value, CLUSTER).ok().flatten().filter(|_| key == "eks:cluster-name");
     };
-    ids.of_text(entry, name, CLUSTER)
+    ids.of_text(record, name, CLUSTER)
 }

@@ -1,12 +1,13 @@
 //! DHCP options, Route 53 zones, Resolver and DNS Firewall.
 
-use willjoin_inventory::{Known, Node, Side};
+use willjoin_records::{Known, Node, Side};
 
 use super::text::spelt;
 use super::values::{address, addresses, each_address, known_range, known_text};
 use super::{Ids, Loader};
 use crate::inventory::{
-    Address, DhcpOptions, DnsRule, Family, NameServer, Record, ResolverAction, ResolverEndpoint, ResolverRule,
+    Address, DhcpOptions, DnsRecord, DnsRule, Family, NameServer, ResolverAction, ResolverEndpoint,
+    ResolverRule,
 };
 
 pub(super) fn dhcp_options(loader: &mut Loader<'_, '_>) {
@@ -55,7 +56,7 @@ pub(super) fn record(loader: &mut Loader<'_, '_>) {
     }
     let name = if node.at("name").is_absent() { Ok(String::new()) } else { domain(&node.at("name")) };
     let record = name
-        .map(|name| Record { name: name.replace("\\052", "*"), values: record_values(&node, loader.ids) });
+        .map(|name| DnsRecord { name: name.replace("\\052", "*"), values: record_values(&node, loader.ids) });
     let set = known_text(&node.at("set_identifier")).unwrap_or_default();
     let key = record.as_ref().ok().map(|record| format!("{} {set}", record.name));
     loader.child(|all| &mut all.records, &loader.link("zone_id"), key, &node, record);
@@ -63,8 +64,8 @@ pub(super) fn record(loader: &mut Loader<'_, '_>) {
 
 fn record_values<'a>(record: &Node<'a>, ids: &Ids<'a>) -> Vec<Address> {
     let endpoint_named = |name: String| {
-        let has_name = |entry: &Node<'_>| {
-            known_text(&entry.at("dns_name")).is_some_and(|own| own == name.trim_end_matches('.'))
+        let has_name = |record: &Node<'_>| {
+            known_text(&record.at("dns_name")).is_some_and(|own| own == name.trim_end_matches('.'))
         };
         let mut endpoints = ids.of_kind("aws_vpc_endpoint");
         let endpoint = endpoints.find(|endpoint| {

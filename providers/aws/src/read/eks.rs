@@ -1,8 +1,7 @@
 //! EKS clusters, node groups, add-ons and access entries.
 
-use willjoin_inventory::{Entry, Known, Node, Unread};
-use willjoin_kubernetes::Version;
-use willjoin_terraform::Action;
+use willjoin_model::Version;
+use willjoin_records::{Change, Known, Node, Record, Unread};
 
 use super::compute::template_use;
 use super::ids::{CLUSTER, ROLE, made_up};
@@ -29,7 +28,7 @@ pub(super) fn read_cluster<'a>(node: &Node<'a>, ids: &Ids<'a>) -> Cluster {
     let remote = |path| node.at("remote_network_config").at(path).each(|range| range.required(parse_range));
     Cluster {
         name: known_text(&node.at("name")),
-        region: node.entry().and_then(region),
+        region: node.record().and_then(region),
         version: node.at("version").optional(Version::parse),
         version_at: node.at("version").written(),
         role: ids.required(&node.at("role_arn"), ROLE),
@@ -77,7 +76,7 @@ impl Loader<'_, '_> {
 
 pub(super) fn node_group(loader: &mut Loader<'_, '_>) {
     loader.relaunch_unless(&relaunch::NODE_GROUP);
-    let is_new = matches!(loader.entry.resource.action(), Action::Create | Action::Replace);
+    let is_new = matches!(loader.record.change(), Change::Create | Change::Replace);
     loader.object_as(
         |all| &mut all.node_groups,
         loader.within_cluster(),
@@ -128,7 +127,7 @@ pub(super) fn addon(loader: &mut Loader<'_, '_>) {
         version: known_text(&node.at("addon_version")),
         is_preserved: node.at("preserve").flag_or(false) == Ok(true),
         waits_for: if name.as_deref() == Ok("vpc-cni") {
-            waits_for(loader.entry, ids)
+            waits_for(loader.record, ids)
         } else {
             Ok(Vec::new())
         },
@@ -137,12 +136,12 @@ pub(super) fn addon(loader: &mut Loader<'_, '_>) {
     loader.child(|all| &mut all.addons, &cluster, name.ok(), &node, Ok(addon));
 }
 
-pub(super) fn waits_for<'a>(entry: Entry<'a>, ids: &Ids<'a>) -> WaitsFor {
-    let is_new = |entry: &Entry<'_>| matches!(entry.resource.action(), Action::Create | Action::Replace);
+pub(super) fn waits_for<'a>(record: Record<'a>, ids: &Ids<'a>) -> WaitsFor {
+    let is_new = |record: &Record<'_>| matches!(record.change(), Change::Create | Change::Replace);
     let mut awaited = Vec::new();
-    for group in ids.beside(entry, "aws_eks_node_group").filter(|group| is_new(group) && is_new(&entry)) {
-        let unseen = || Unread::value(&entry.resource.origin(), "only the sources show what it waits for");
-        if entry.resource.depends_on(group.resource).ok_or_else(unseen)? {
+    for group in ids.beside(record, "aws_eks_node_group").filter(|group| is_new(group) && is_new(&record)) {
+        let unseen = || Unread::value(&record.origin(), "only the sources show what it waits for");
+        if record.depends_on(group).ok_or_else(unseen)? {
             awaited.push(made_up(group));
         }
     }

@@ -1,6 +1,6 @@
 //! VPC endpoints, and the resources that add to them.
 
-use willjoin_inventory::{Node, Rank, Side};
+use willjoin_records::{Node, Rank, Side};
 
 use super::text::spelt;
 use super::values::{choice, known_text};

@@ -1,29 +1,28 @@
 //! The resources that take away every rule or policy which they do not list.
 
-use willjoin_inventory::{Change, Entry, Known, Side, Unread};
+use willjoin_records::{Change, Known, Record, Side, Unread};
 
 use super::Ids;
 use super::ids::ROLE;
 use crate::inventory::{Direction, Grant, Inventory};
 
 /// A gap for each that the plan sends, if it lists fewer than the inputs hold. Which ones go is not modelled.
-pub(super) fn gaps<'a>(inventory: &Inventory, entries: &[Entry<'a>], ids: &Ids<'a>) -> Vec<Unread> {
-    let is_sent = |entry: &&Entry<'_>| {
-        !matches!(entry.change(), Change::None | Change::Delete)
-            && entry.resource.kind().ends_with("_exclusive")
+pub(super) fn gaps<'a>(inventory: &Inventory, records: &[Record<'a>], ids: &Ids<'a>) -> Vec<Unread> {
+    let is_sent = |record: &&Record<'_>| {
+        !matches!(record.change(), Change::None | Change::Delete) && record.kind().ends_with("_exclusive")
     };
-    let takes_away = |entry: &&Entry<'a>| lists_fewer(inventory, **entry, ids) == Ok(true);
-    let gap = |entry: &Entry<'_>| {
+    let takes_away = |record: &&Record<'a>| lists_fewer(inventory, **record, ids) == Ok(true);
+    let gap = |record: &Record<'_>| {
         Unread::part(
-            &entry.resource.origin(),
+            &record.origin(),
             "it takes away what it does not list, and the inputs hold more than it lists",
         )
     };
-    entries.iter().filter(is_sent).filter(takes_away).map(gap).collect()
+    records.iter().filter(is_sent).filter(takes_away).map(gap).collect()
 }
 
-fn lists_fewer<'a>(inventory: &Inventory, entry: Entry<'a>, ids: &Ids<'a>) -> Known<bool> {
-    let node = entry.node(Side::After);
+fn lists_fewer<'a>(inventory: &Inventory, record: Record<'a>, ids: &Ids<'a>) -> Known<bool> {
+    let node = record.node(Side::After);
     let listed = |path| node.at(path).items().map(|items| items.len());
     let policies = |is_inline: bool| -> Known<usize> {
         let role = ids.required(&node.at("role_name"), ROLE)?;
@@ -37,7 +36,7 @@ fn lists_fewer<'a>(inventory: &Inventory, entry: Entry<'a>, ids: &Ids<'a>) -> Kn
         let group = ids.required(&node.at("security_group_id"), "")?;
         Ok(inventory.group_rules.below(&direction.of(&group)).count())
     };
-    Ok(match entry.resource.kind() {
+    Ok(match record.kind() {
         "aws_iam_role_policy_attachments_exclusive" => listed("policy_arns")? < policies(false)?,
         "aws_iam_role_policies_exclusive" => listed("policy_names")? < policies(true)?,
         "aws_vpc_security_group_rules_exclusive" => {

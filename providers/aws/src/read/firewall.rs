@@ -1,8 +1,8 @@
 //! Network Firewall: firewalls, policies and rule groups.
 
-use willjoin_inventory::{Known, Node};
 use willjoin_kubernetes::UNKNOWN_TEXT;
 use willjoin_model::PortSet;
+use willjoin_records::{Known, Node};
 
 use super::text::{render, spelt};
 use super::values::{address, addresses, each_address, known_text, port_range, prefix_list, protocol};

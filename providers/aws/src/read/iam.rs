@@ -2,8 +2,7 @@
 
 use std::cell::Cell;
 
-use willjoin_inventory::{Known, Node, Side, Unread};
-use willjoin_terraform::Value;
+use willjoin_records::{Known, Node, Side, Unread, Value};
 
 use super::Loader;
 use super::ids::{POLICY, ROLE};
@@ -85,11 +84,11 @@ pub(super) fn document(node: &Node<'_>) -> Known<Policy> {
 fn document_within(node: &Node<'_>, drawn_on: &Cell<usize>) -> Known<Policy> {
     let source = match node.value()? {
         Value::Symbol(symbol) | Value::Derived(symbol) => {
-            node.entry().and_then(|entry| entry.sibling(&symbol.resource))
+            node.record().and_then(|record| record.sibling(&symbol.resource))
         }
         _ => None,
     };
-    let Some(source) = source.filter(|source| source.resource.kind() == "aws_iam_policy_document") else {
+    let Some(source) = source.filter(|source| source.kind() == "aws_iam_policy_document") else {
         let json = node.decoded();
         return match json.value()? {
             Value::Object(_) => json.at("Statement").each(json_statement),

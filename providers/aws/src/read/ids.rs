@@ -2,8 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use willjoin_inventory::{Entry, Known, Node, Side};
-use willjoin_terraform::{Action, Symbol, Value};
+use willjoin_records::{Change, Known, Node, Record, Side, Symbol, Value};
 
 use super::text::{region, spell};
 use super::values::known_text;
@@ -53,26 +52,26 @@ const ADOPTERS: [(&str, &str); 5] = [
 ];
 
 pub(super) struct Ids<'a> {
-    by_kind: BTreeMap<&'a str, Vec<Entry<'a>>>,
-    by_name: BTreeMap<&'a str, BTreeMap<String, Vec<Entry<'a>>>>,
+    by_kind: BTreeMap<&'a str, Vec<Record<'a>>>,
+    by_name: BTreeMap<&'a str, BTreeMap<String, Vec<Record<'a>>>>,
     /// By the id of anything, and by the other ids that stand for it.
-    by_id: BTreeMap<String, Entry<'a>>,
+    by_id: BTreeMap<String, Record<'a>>,
 }
 
 impl<'a> Ids<'a> {
-    pub(super) fn new(entries: &[Entry<'a>]) -> Self {
+    pub(super) fn new(records: &[Record<'a>]) -> Self {
         let mut ids = Self { by_kind: BTreeMap::new(), by_name: BTreeMap::new(), by_id: BTreeMap::new() };
-        for &entry in entries {
-            let (resource, kind) = (entry.resource, entry.resource.kind());
-            ids.by_kind.entry(kind).or_default().push(entry);
+        for &record in records {
+            let kind = record.kind();
+            ids.by_kind.entry(kind).or_default().push(record);
             if NAMED.contains(&kind)
                 && let Some(name) =
-                    spell(&resource.exported("name"), entry).or_else(|| text(resource.before("name")))
+                    spell(&record.exported("name"), record).or_else(|| text(record.before("name")))
             {
-                ids.by_name.entry(kind).or_default().entry(name).or_default().push(entry);
+                ids.by_name.entry(kind).or_default().entry(name).or_default().push(record);
             }
             let aliases: &[&str] = match kind {
-                _ if resource.is_data() => &[],
+                _ if record.is_lookup() => &[],
                 "aws_instance" => &["primary_network_interface_id"],
                 "aws_vpn_connection" => &["transit_gateway_attachment_id"],
                 "aws_ec2_transit_gateway" | "aws_route53_resolver_rule" => &["arn"],
@@ -80,9 +79,9 @@ impl<'a> Ids<'a> {
                 "aws_vpc" | TEMPLATE => &["id"],
                 _ => &[],
             };
-            for alias in aliases.iter().filter_map(|alias| text(resource.get(alias))) {
-                if entry.reading.is_none() || !ids.by_id.contains_key(&alias) {
-                    ids.by_id.insert(alias, entry);
+            for alias in aliases.iter().filter_map(|alias| text(record.after(alias))) {
+                if record.reading.is_none() || !ids.by_id.contains_key(&alias) {
+                    ids.by_id.insert(alias, record);
                 }
             }
         }
@@ -90,22 +89,22 @@ impl<'a> Ids<'a> {
     }
 
     /// The resources and data sources of a kind.
-    pub(super) fn of_kind(&self, kind: &str) -> impl Iterator<Item = Entry<'a>> + use<'_, 'a> {
+    pub(super) fn of_kind(&self, kind: &str) -> impl Iterator<Item = Record<'a>> + use<'_, 'a> {
         self.by_kind.get(kind).into_iter().flatten().copied()
     }
 
     /// The same, in the document of `entry`.
     pub(super) fn beside(
         &self,
-        entry: Entry<'a>,
+        record: Record<'a>,
         kind: &str,
-    ) -> impl Iterator<Item = Entry<'a>> + use<'_, 'a> {
-        self.of_kind(kind).filter(move |other| other.document_number == entry.document_number)
+    ) -> impl Iterator<Item = Record<'a>> + use<'_, 'a> {
+        self.of_kind(kind).filter(move |other| other.source_number == record.source_number)
     }
 
     /// The key of the object that a resource defines.
-    pub(super) fn own(&self, entry: Entry<'a>, side: Side) -> Known<Id> {
-        let (node, kind) = (Entry { is_unread: false, ..entry }.node(side), entry.resource.kind());
+    pub(super) fn own(&self, record: Record<'a>, side: Side) -> Known<Id> {
+        let (node, kind) = (record.as_given().node(side), record.kind());
         let is_named_by_id = NAMED.contains(&kind) && kind != TEMPLATE || kind == "aws_autoscaling_group";
         let attribute = if is_named_by_id { "arn" } else { "id" };
         if let Some(id) = known_text(&node.at(attribute)) {
@@ -117,21 +116,21 @@ impl<'a> Ids<'a> {
         if kind == "aws_default_security_group" {
             let vpc = node.at("vpc_id");
             return match vpc.value()? {
-                Value::Symbol(symbol) | Value::Derived(symbol) => entry.sibling(&symbol.resource),
+                Value::Symbol(symbol) | Value::Derived(symbol) => record.sibling(&symbol.resource),
                 other => other.as_str().and_then(|id| self.by_id.get(id)).copied(),
             }
-            .map_or(Ok(made_up(entry)), |vpc| self.part(&vpc.node(side), "default_security_group_id"));
+            .map_or(Ok(made_up(record)), |vpc| self.part(&vpc.node(side), "default_security_group_id"));
         }
-        Ok(made_up(entry))
+        Ok(made_up(record))
     }
 
     /// The key of an object that AWS makes along with the resource at `node`. `path` is a computed attribute.
     pub(super) fn part(&self, node: &Node<'a>, path: &str) -> Known<Id> {
         let value = node.at(path);
         let last = path.rsplit('.').next().unwrap_or(path);
-        match (value.text()?, node.entry(), PARTS.iter().find(|(attribute, _)| attribute.ends_with(last))) {
+        match (value.text()?, node.record(), PARTS.iter().find(|(attribute, _)| attribute.ends_with(last))) {
             (Some(id), ..) => Ok(id.into()),
-            (None, Some(entry), Some((_, part))) => Ok(format!("{}#{part}", made_up(entry)).into()),
+            (None, Some(record), Some((_, part))) => Ok(format!("{}#{part}", made_up(record)).into()),
             _ => Err(value.because("has no value")),
         }
     }
@@ -139,12 +138,12 @@ impl<'a> Ids<'a> {
     /// The key that a value names. `kind` is that of an object which may be given by name, else empty.
     pub(super) fn optional(&self, node: &Node<'a>, kind: &str) -> Known<Option<Id>> {
         let value = node.value()?;
-        let Some(entry) = node.entry().filter(|_| !node.is_absent()) else { return Ok(None) };
+        let Some(record) = node.record().filter(|_| !node.is_absent()) else { return Ok(None) };
         let by_symbol = || match value {
-            Value::Symbol(symbol) | Value::Derived(symbol) => self.of_symbol(entry, symbol),
+            Value::Symbol(symbol) | Value::Derived(symbol) => self.of_symbol(record, symbol),
             _ => None,
         };
-        let by_text = || self.of_text(entry, &spell(value, entry)?, kind);
+        let by_text = || self.of_text(record, &spell(value, record)?, kind);
         by_symbol().or_else(by_text).map(Some).ok_or_else(|| node.not_known())
     }
 
@@ -157,62 +156,61 @@ impl<'a> Ids<'a> {
     }
 
     /// The key that a computed attribute stands for.
-    pub(super) fn of_symbol(&self, entry: Entry<'a>, symbol: &Symbol) -> Option<Id> {
-        let owner = entry.sibling(&symbol.resource)?;
+    pub(super) fn of_symbol(&self, record: Record<'a>, symbol: &Symbol) -> Option<Id> {
+        let owner = record.sibling(&symbol.resource)?;
         match PARTS.iter().find(|(attribute, _)| **attribute == *symbol.attribute) {
-            Some((_, part)) if !owner.resource.is_data() => Some(format!("{}#{part}", made_up(owner)).into()),
-            _ => self.owner(entry, symbol).filter(|_| IDENTITIES.contains(&&*symbol.attribute)),
+            Some((_, part)) if !owner.is_lookup() => Some(format!("{}#{part}", made_up(owner)).into()),
+            _ => self.owner(record, symbol).filter(|_| IDENTITIES.contains(&&*symbol.attribute)),
         }
     }
 
     /// The key of the AWS object that a symbol is an attribute of.
-    pub(super) fn owner(&self, entry: Entry<'a>, symbol: &Symbol) -> Option<Id> {
-        let owner =
-            entry.sibling(&symbol.resource).filter(|owner| owner.resource.kind().starts_with("aws_"))?;
-        if owner.resource.action() == Action::Read {
+    pub(super) fn owner(&self, record: Record<'a>, symbol: &Symbol) -> Option<Id> {
+        let owner = record.sibling(&symbol.resource).filter(|owner| owner.kind().starts_with("aws_"))?;
+        if owner.is_deferred() {
             // A look-up that waits for apply still says what it looks for.
-            if let Value::Symbol(id) = owner.resource.get("id")
-                && owner.sibling(&id.resource).is_some_and(|sought| !sought.resource.is_data())
+            if let Value::Symbol(id) = owner.after("id")
+                && owner.sibling(&id.resource).is_some_and(|sought| !sought.is_lookup())
             {
                 return self.of_symbol(owner, &id);
             }
-            let kind = NAMED.into_iter().find(|kind| *kind == owner.resource.kind())?;
-            return self.of_text(owner, &spell(&owner.resource.get("name"), owner)?, kind);
+            let kind = NAMED.into_iter().find(|kind| *kind == owner.kind())?;
+            return self.of_text(owner, &spell(&owner.after("name"), owner)?, kind);
         }
         // One adopter never names another, so this cannot go round.
-        let is_adopter = |entry: Entry<'_>| ADOPTERS.iter().any(|(kind, _)| *kind == entry.resource.kind());
-        match is_adopter(entry) && is_adopter(owner) {
+        let is_adopter = |record: Record<'_>| ADOPTERS.iter().any(|(kind, _)| *kind == record.kind());
+        match is_adopter(record) && is_adopter(owner) {
             true => None,
             false => self.own(owner, Side::After).ok(),
         }
     }
 
     /// The key for an id, an ARN or a name, as [`spell`] gives it.
-    pub(super) fn of_text(&self, entry: Entry<'a>, text: &str, kind: &str) -> Option<Id> {
+    pub(super) fn of_text(&self, record: Record<'a>, text: &str, kind: &str) -> Option<Id> {
         let name = if text.starts_with("arn:") { text.rsplit('/').next().unwrap_or(text) } else { text };
-        let is_arn_of = |other: &Entry<'a>| other.resource.get("arn").as_str().map(|arn| arn == text);
+        let is_arn_of = |other: &Record<'a>| other.after("arn").as_str().map(|arn| arn == text);
         let named = self.by_name.get(kind).and_then(|names| names.get(name));
         let nearest = named.into_iter().flatten().filter(|other| {
-            other.resource.action() != Action::Read
+            !other.is_deferred()
                 // What exists cannot refer to a namesake that a plan is about to make.
-                && (entry.reading.is_none() || other.reading.is_some())
+                && (record.reading.is_none() || other.reading.is_some())
                 && (text == name
                     || is_arn_of(other) != Some(false)
                     || kind == ROLE && same_account(text, other))
         });
         let nearest = nearest.max_by_key(|other| {
-            let is_beside = other.document_number == entry.document_number;
-            let stays = other.resource.action() != Action::Delete;
+            let is_beside = other.source_number == record.source_number;
+            let stays = other.change() != Change::Delete;
             (
                 stays,
-                !other.resource.is_data() && other.reading.is_none(),
+                !other.is_lookup() && other.reading.is_none(),
                 is_beside,
-                other.reading.is_some() && region(**other) == region(entry),
-                other.resource.provider() == entry.resource.provider(),
+                other.reading.is_some() && region(**other) == region(record),
+                other.provider() == record.provider(),
             )
         });
         match nearest.or(self.by_id.get(text)) {
-            Some(other) if other.resource.action() == Action::Delete => self.own(*other, Side::Before).ok(),
+            Some(other) if other.change() == Change::Delete => self.own(*other, Side::Before).ok(),
             Some(other) => self.own(*other, Side::After).ok(),
             None => (!text.contains("${")).then(|| text.into()),
         }
@@ -220,15 +218,15 @@ impl<'a> Ids<'a> {
 }
 
 /// Whether an ARN is in the account of an existing resource. It may differ from the resource's by its path.
-fn same_account(arn: &str, other: &Entry<'_>) -> bool {
-    other.resource.get("arn").as_str().is_some_and(|own| own.split(':').nth(4) == arn.split(':').nth(4))
+fn same_account(arn: &str, other: &Record<'_>) -> bool {
+    other.after("arn").as_str().is_some_and(|own| own.split(':').nth(4) == arn.split(':').nth(4))
 }
 
 /// A key for a resource that has no id yet.
-pub(super) fn made_up(entry: Entry<'_>) -> Id {
-    [&entry.resource.address().replace('/', "%2F"), "@", &entry.document_number.to_string()].concat().into()
+pub(super) fn made_up(record: Record<'_>) -> Id {
+    [&record.address().replace('/', "%2F"), "@", &record.source_number.to_string()].concat().into()
 }
 
-fn text(value: Value) -> Option<String> {
+fn text(value: &Value) -> Option<String> {
     value.as_str().filter(|text| !text.is_empty()).map(str::to_owned)
 }

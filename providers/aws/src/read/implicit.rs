@@ -1,8 +1,8 @@
 //! The objects that no resource defines: those that AWS makes unasked, and those that are only named.
 
 use ipnet::{IpNet, Ipv4Net, Ipv6Net};
-use willjoin_inventory::{Change, Node, Object, Rank, Table, Unread};
 use willjoin_model::Origin;
+use willjoin_records::{Change, Node, Object, Rank, Table, Unread};
 
 use super::{Ids, eks, network};
 use crate::inventory::{

@@ -1,6 +1,6 @@
 //! Which reader each resource type has.
 
-use willjoin_terraform::Resource;
+use willjoin_records::Record;
 
 use super::{
     Loader, cluster_objects, compute, dns, eks, endpoints, firewall, iam, network, routes, security, transit,
@@ -10,16 +10,16 @@ use crate::inventory::Direction;
 type Load = fn(&mut Loader<'_, '_>);
 
 /// Whether it is a resource of AWS's that has a reader.
-pub fn is_modelled(resource: Resource<'_>) -> bool {
-    resource.kind().starts_with("aws_") && loader(resource).is_some()
+pub(crate) fn is_modelled(record: Record<'_>) -> bool {
+    record.kind().starts_with("aws_") && loader(record).is_some()
 }
 
-pub(super) fn loader(resource: Resource<'_>) -> Option<Load> {
-    match (resource.kind().strip_prefix("aws_"), resource.is_data()) {
+pub(super) fn loader(record: Record<'_>) -> Option<Load> {
+    match (record.kind().strip_prefix("aws_"), record.is_lookup()) {
         (Some(kind), true) => of_data_source(kind),
         (Some(kind), false) => of_resource(kind),
         (None, true) => None,
-        (None, false) => cluster_objects::loader(resource.kind()),
+        (None, false) => cluster_objects::loader(record.kind()),
     }
 }
 

@@ -21,11 +21,10 @@ mod transit;
 mod user_data;
 mod values;
 
-use willjoin_inventory::{Change, Entry, Known, Node, Object, Rank, Reading, Side, Table};
-use willjoin_terraform::Action;
+use willjoin_records::{Change, Known, Node, Object, Rank, Reading, Record, Side, Table};
 
 use self::ids::Ids;
-pub use self::kinds::is_modelled;
+pub(crate) use self::kinds::is_modelled;
 pub(crate) use self::text::region;
 pub(crate) use self::user_data::decode as decode_user_data;
 use self::values::known_text;
@@ -36,23 +35,23 @@ type Place<T> = fn(&mut Inventory) -> &mut Table<T>;
 
 impl Inventory {
     /// Reads the AWS resources among the entries. Those of the readings come last among them.
-    pub fn read(entries: &[Entry<'_>], readings: &[Reading]) -> Self {
+    pub(crate) fn read(records: &[Record<'_>], readings: &[Reading]) -> Self {
         let mut inventory = Self::default();
-        if !entries.iter().any(|entry| entry.resource.kind().starts_with("aws_")) {
+        if !records.iter().any(|record| record.kind().starts_with("aws_")) {
             return inventory;
         }
-        let ids = Ids::new(entries);
+        let ids = Ids::new(records);
         // A data source that is read during apply shows nothing yet.
-        for &entry in entries.iter().filter(|entry| entry.resource.action() != Action::Read) {
-            let Some(load) = kinds::loader(entry.resource) else { continue };
-            for &side in entry.sides() {
-                let (node, rank) = (entry.node(side), entry.rank());
-                load(&mut Loader { inventory: &mut inventory, ids: &ids, entry, side, rank, node });
+        for &record in records.iter().filter(|record| !record.is_deferred()) {
+            let Some(load) = kinds::loader(record) else { continue };
+            for &side in record.sides() {
+                let (node, rank) = (record.node(side), record.rank());
+                load(&mut Loader { inventory: &mut inventory, ids: &ids, record, side, rank, node });
             }
         }
         overlay::apply(&mut inventory, &ids, readings);
         implicit::add(&mut inventory, &ids);
-        inventory.unapplied = exclusive::gaps(&inventory, entries, &ids);
+        inventory.unapplied = exclusive::gaps(&inventory, records, &ids);
         inventory
     }
 }
@@ -61,7 +60,7 @@ impl Inventory {
 struct Loader<'l, 'a> {
     inventory: &'l mut Inventory,
     ids: &'l Ids<'a>,
-    entry: Entry<'a>,
+    record: Record<'a>,
     side: Side,
     rank: Rank,
     node: Node<'a>,
@@ -69,7 +68,7 @@ struct Loader<'l, 'a> {
 
 impl<'a> Loader<'_, 'a> {
     fn own(&self) -> Link {
-        self.ids.own(self.entry, self.side)
+        self.ids.own(self.record, self.side)
     }
 
     /// The key that one of the resource's attributes names.
@@ -108,7 +107,7 @@ impl<'a> Loader<'_, 'a> {
             None => {
                 let table = place(self.inventory);
                 let taken = table.below(&parent).count() + table.deleted_below(&parent).count();
-                child(&parent, &format!("{} {taken}", ids::made_up(self.entry)))
+                child(&parent, &format!("{} {taken}", ids::made_up(self.record)))
             }
         });
         self.put(place, id, node, data, |node| Err(node.not_known()));
@@ -137,17 +136,17 @@ impl<'a> Loader<'_, 'a> {
             Ok(id) => id,
             Err(unread) => return table.put_orphan(unread),
         };
-        let change = match self.entry.change() {
+        let change = match self.record.change() {
             _ if self.rank != Rank::Planned => Change::None,
             Change::Update if self.side == Side::After && table.before(&id).is_none() => Change::Create,
             change => change,
         };
-        let address = self.entry.resource.address();
+        let address = self.record.address();
         let unnamed =
-            || if self.entry.reading.is_some() { address.to_owned() } else { short_address(address) };
+            || if self.record.reading.is_some() { address.to_owned() } else { short_address(address) };
         let name = name_of(&self.node).unwrap_or_else(unnamed).into();
         let read = node.value().map(drop);
-        let (origin, rank, is_observed) = (node.origin(), self.rank, self.entry.reading.is_some());
+        let (origin, rank, is_observed) = (node.origin(), self.rank, self.record.reading.is_some());
         let object = Object { id, name, origin, change, rank, is_observed, read, data };
         match self.side {
             Side::Before => table.put_before(object),
@@ -158,33 +157,31 @@ impl<'a> Loader<'_, 'a> {
     /// Loads each element of a list in which the resource holds children. A list that is not known is one
     /// unread element. Unless the plan writes the list, it is only a stale copy of separate resources.
     fn inline(&mut self, attribute: &str, load: impl Fn(&mut Self, &Node<'a>)) {
-        let resource = self.entry.resource;
-        let is_written = match self.entry.change() {
+        let is_written = match self.record.change() {
             Change::None => false,
-            Change::Update => resource.changed().iter().any(|changed| changed == attribute),
+            Change::Update => self.record.changed().iter().any(|changed| changed == attribute),
             Change::Create | Change::Replace | Change::Delete => true,
         };
         if !is_written && self.side == Side::Before {
             return;
         }
-        self.rank = if is_written { self.entry.rank() } else { self.entry.rank().of_copy() };
+        self.rank = if is_written { self.record.rank() } else { self.record.rank().of_copy() };
         for item in self.node.at(attribute).items().unwrap_or_else(|unread| vec![Node::unread(unread)]) {
             load(self, &item);
         }
-        self.rank = self.entry.rank();
+        self.rank = self.record.rank();
     }
 
     /// Records the resource as a holder of entries, which it may write in these attributes.
     fn holder(&mut self, place: Place<Holder>, attributes: &[&'static str]) {
-        let resource = self.entry.resource;
-        let is_written = |name: &&str| resource.is_configured(name) == Some(true);
+        let is_written = |name: &&str| self.record.is_configured(name) == Some(true);
         let inline: Vec<_> = attributes.iter().copied().filter(is_written).collect();
         self.object(place, |_, _| Holder { inline: inline.clone(), is_implicit: false });
     }
 }
 
 fn name_of(node: &Node<'_>) -> Option<String> {
-    let is_named_by_tag = node.entry().is_some_and(|entry| !entry.resource.has("name"));
+    let is_named_by_tag = node.record().is_some_and(|record| !record.has("name"));
     let paths =
         ["node_group_name", "fargate_profile_name", if is_named_by_tag { "tags.Name" } else { "name" }];
     paths.into_iter().find_map(|path| known_text(&node.at(path)))

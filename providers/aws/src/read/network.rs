@@ -1,7 +1,6 @@
 //! VPCs, subnets, gateways, peerings and prefix lists.
 
-use willjoin_inventory::{Known, Node, Side};
-use willjoin_terraform::Value;
+use willjoin_records::{Known, Node, Side, Value};
 
 use super::text::region;
 use super::values::{address, choice, known_range, known_text, parse_range};
@@ -32,7 +31,7 @@ pub(super) fn vpc(loader: &mut Loader<'_, '_>) {
             }
         },
     );
-    if loader.entry.resource.is_data() {
+    if loader.record.is_lookup() {
         let vpc = loader.own();
         loader.inline("cidr_block_associations", |loader, item| {
             let range = address(&item.at("cidr_block"), Family::V4, loader.ids);
@@ -57,14 +56,14 @@ pub(super) fn read_vpc<'a>(node: &Node<'a>, ids: &Ids<'a>) -> Vpc {
         main_table: ids.part(node, "main_route_table_id"),
         default_acl: ids.part(node, "default_network_acl_id"),
         default_group: ids.part(node, "default_security_group_id"),
-        region: node.entry().and_then(region),
+        region: node.record().and_then(region),
         account: known_text(&node.at("owner_id")),
     }
 }
 
 /// The range of a VPC or subnet. One that is allocated during apply is known by its owner.
 fn own_range<'a>(node: &Node<'a>, attribute: &str, family: Family, ids: &Ids<'a>) -> Address {
-    let owner = || node.value().ok().and(node.entry()).and_then(|entry| ids.own(entry, Side::After).ok());
+    let owner = || node.value().ok().and(node.record()).and_then(|record| ids.own(record, Side::After).ok());
     match (known_range(&node.at(attribute)), owner()) {
         (Some(range), _) => Address::Literal(range),
         (None, Some(owner)) => Address::Of(owner, family),
@@ -73,7 +72,7 @@ fn own_range<'a>(node: &Node<'a>, attribute: &str, family: Family, ids: &Ids<'a>
 }
 
 pub(super) fn vpc_range(loader: &mut Loader<'_, '_>) {
-    let family = if loader.entry.resource.kind().contains("ipv6") { Family::V6 } else { Family::V4 };
+    let family = if loader.record.kind().contains("ipv6") { Family::V6 } else { Family::V4 };
     let (vpc, node) = (loader.link("vpc_id"), loader.node.clone());
     let literal = known_range(&node.at("cidr_block|ipv6_cidr_block")).map(Address::Literal);
     let range = vpc.clone().map(|vpc| literal.unwrap_or(Address::Of(vpc, family)));
@@ -221,15 +220,15 @@ pub(super) fn prefix_list_entry(loader: &mut Loader<'_, '_>) {
     put_entry(loader, &loader.link("prefix_list_id"), &node, &node.at("cidr"));
 }
 
-pub(super) fn put_entry<'a>(loader: &mut Loader<'_, 'a>, list: &Link, entry: &Node<'a>, range: &Node<'a>) {
+pub(super) fn put_entry<'a>(loader: &mut Loader<'_, 'a>, list: &Link, record: &Node<'a>, range: &Node<'a>) {
     let range = address(range, Family::Both, loader.ids);
-    loader.child(|all| &mut all.prefix_list_entries, list, key_of(&range), entry, Ok(range));
+    loader.child(|all| &mut all.prefix_list_entries, list, key_of(&range), record, Ok(range));
 }
 
 /// The key of a setting that an account has once in a region.
 pub(super) fn regional(loader: &Loader<'_, '_>) -> Link {
-    let region = region(loader.entry).unwrap_or_default();
-    let Some(reading) = loader.entry.reading else { return Ok(region.into()) };
+    let region = region(loader.record).unwrap_or_default();
+    let Some(reading) = loader.record.reading else { return Ok(region.into()) };
     Ok(format!("{}/{region}", account_and_region(&reading.scope.name).0.unwrap_or_default()).into())
 }
 

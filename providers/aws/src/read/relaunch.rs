@@ -1,6 +1,6 @@
 //! The changes to a pool that leave its machines alone. Any other makes nodes.
 
-use willjoin_inventory::{Change, Harmless, Side};
+use willjoin_records::{Change, Harmless, Side};
 
 use super::Loader;
 
@@ -70,8 +70,9 @@ pub(super) const CLUSTER: Harmless = Harmless {
 impl Loader<'_, '_> {
     /// Records the resource as one whose change makes nodes, unless that change is harmless.
     pub(super) fn relaunch_unless(&mut self, harmless: &Harmless) {
-        if self.side == Side::After && self.entry.change() == Change::Update && !harmless.covers(self.entry) {
-            self.inventory.relaunching.insert(self.entry.resource.origin().id);
+        if self.side == Side::After && self.record.change() == Change::Update && !harmless.covers(self.record)
+        {
+            self.inventory.relaunching.insert(self.record.origin().id);
         }
     }
 }

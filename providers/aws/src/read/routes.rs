@@ -1,7 +1,6 @@
 //! VPC route tables, their routes and their associations.
 
-use willjoin_inventory::{Known, Node, Side};
-use willjoin_terraform::Action;
+use willjoin_records::{Change, Known, Node, Side};
 
 use super::values::{address, prefix_list};
 use super::{Ids, Loader, key_of};
@@ -50,7 +49,7 @@ pub(super) fn destination<'a>(route: &Node<'a>, ids: &Ids<'a>) -> Address {
 }
 
 fn target<'a>(route: &Node<'a>, ids: &Ids<'a>) -> Known<RouteTarget> {
-    let is_kept = route.entry().is_some_and(|entry| entry.resource.action() == Action::NoOp);
+    let is_kept = route.record().is_some_and(|record| record.change() == Change::None);
     if is_kept && route.at("state").word_or("")? == "blackhole" {
         return Ok(RouteTarget::Blackhole);
     }
@@ -76,9 +75,9 @@ fn target<'a>(route: &Node<'a>, ids: &Ids<'a>) -> Known<RouteTarget> {
 /// The firewalls that a route waits for. Their endpoints are a computed set, which no expression can be
 /// followed into.
 fn awaited_firewalls<'a>(route: &Node<'a>, ids: &Ids<'a>) -> Vec<Id> {
-    let Some(entry) = route.entry() else { return Vec::new() };
-    ids.beside(entry, "aws_networkfirewall_firewall")
-        .filter(|firewall| entry.resource.depends_on(firewall.resource) == Some(true))
+    let Some(record) = route.record() else { return Vec::new() };
+    ids.beside(record, "aws_networkfirewall_firewall")
+        .filter(|firewall| record.depends_on(*firewall) == Some(true))
         .filter_map(|firewall| ids.own(firewall, Side::After).ok())
         .collect()
 }

@@ -1,6 +1,6 @@
 //! Security groups and network ACLs, in their inline and their separate forms.
 
-use willjoin_inventory::{Known, Node};
+use willjoin_records::{Known, Node};
 
 use super::values::{address, addresses, each_address, members, prefix_list, traffic};
 use super::{Ids, Loader, key_of};
@@ -73,7 +73,7 @@ pub(super) fn acl(loader: &mut Loader<'_, '_>) {
         loader.inline(direction.word(), |loader, rule| put_acl_rule(loader, &acl, Ok(direction), rule));
     }
     // The default ACL lists the subnets that nothing else has claimed yet.
-    if loader.entry.resource.kind() != "aws_default_network_acl" {
+    if loader.record.kind() != "aws_default_network_acl" {
         loader.inline("subnet_ids", |loader, subnet| {
             loader.setting(|all| &mut all.acl_links, &loader.ids.required(subnet, ""), acl.clone());
         });

@@ -1,17 +1,16 @@
 //! Text of which parts are known only after apply.
 
 use serde_json::Value as Json;
-use willjoin_inventory::{Entry, Known, Node, Side};
-use willjoin_terraform::{Encoding, Part, Symbol, Value};
+use willjoin_records::{Encoding, Known, Node, Part, Record, Side, Symbol, Value};
 
 /// The text, with `${symbol}` for each computed attribute, so that equal values are spelt alike.
 /// `None` when a part is not known at all, or is still to be looked up.
-pub(super) fn spell(value: &Value, entry: Entry<'_>) -> Option<String> {
+pub(super) fn spell(value: &Value, record: Record<'_>) -> Option<String> {
     let mut is_spelt = true;
     let text = render(value, &mut |symbol| {
         let is_made =
-            |symbol: &&Symbol| entry.sibling(&symbol.resource).is_some_and(|owner| !owner.resource.is_data());
-        let text = symbol.and_then(|symbol| foreseen(entry, symbol));
+            |symbol: &&Symbol| record.sibling(&symbol.resource).is_some_and(|owner| !owner.is_lookup());
+        let text = symbol.and_then(|symbol| foreseen(record, symbol));
         let text = text.or_else(|| symbol.filter(is_made).map(|symbol| format!("${{{symbol}}}")));
         is_spelt &= text.is_some();
         text.unwrap_or_default()
@@ -22,7 +21,7 @@ pub(super) fn spell(value: &Value, entry: Entry<'_>) -> Option<String> {
 /// The same for a node, with the reason when it fails.
 pub(super) fn spelt(node: &Node<'_>) -> Known<String> {
     let value = node.value()?;
-    node.entry().and_then(|entry| spell(value, entry)).ok_or_else(|| node.not_known())
+    node.record().and_then(|record| spell(value, record)).ok_or_else(|| node.not_known())
 }
 
 /// The text, with what `fill` gives for each symbol or, given `None`, for each stretch that is not known.
@@ -55,18 +54,18 @@ fn to_json(value: &Value, fill: &mut dyn FnMut(Option<&Symbol>) -> String) -> Js
         // Parsing keeps a whole number from gaining a fraction.
         Value::Number(number) => number.to_string().parse().unwrap_or_default(),
         Value::List(items) => items.iter().map(|item| to_json(item, fill)).collect(),
-        Value::Object(entries) => {
-            entries.iter().map(|(key, item)| (key.to_string(), to_json(item, fill))).collect()
+        Value::Object(records) => {
+            records.iter().map(|(key, item)| (key.to_string(), to_json(item, fill))).collect()
         }
         text => Json::String(render(text, fill)),
     }
 }
 
 /// What a look-up that waits for apply is going to say. A module with `depends_on` defers all of its own.
-pub(super) fn foreseen(entry: Entry<'_>, symbol: &Symbol) -> Option<String> {
-    let source = entry.sibling(&symbol.resource)?;
+pub(super) fn foreseen(record: Record<'_>, symbol: &Symbol) -> Option<String> {
+    let source = record.sibling(&symbol.resource)?;
     let argument = |name| source.node(Side::After).at(name).text().ok().flatten();
-    match (source.resource.kind(), &*symbol.attribute) {
+    match (source.kind(), &*symbol.attribute) {
         ("aws_partition", "partition" | "id") => Some("aws".to_owned()),
         ("aws_partition", "dns_suffix") => Some("amazonaws.com".to_owned()),
         ("aws_region", "name" | "region" | "id") => region(source),
@@ -74,7 +73,7 @@ pub(super) fn foreseen(entry: Entry<'_>, symbol: &Symbol) -> Option<String> {
         ("aws_vpc_endpoint_service", "service_name") => {
             Some(format!("com.amazonaws.{}.{}", region(source)?, argument("service")?))
         }
-        ("aws_iam_policy", "arn") if source.resource.is_data() => argument("name")
+        ("aws_iam_policy", "arn") if source.is_lookup() => argument("name")
             .filter(|name| name.starts_with("Amazon"))
             .map(|name| format!("arn:aws:iam::aws:policy/{name}")),
         ("aws_eks_cluster", "id") => argument("name"),
@@ -83,11 +82,10 @@ pub(super) fn foreseen(entry: Entry<'_>, symbol: &Symbol) -> Option<String> {
 }
 
 /// A resource's own region, else that of its ARN, else its provider's.
-pub(crate) fn region(entry: Entry<'_>) -> Option<String> {
-    let resource = entry.resource;
-    let known = |value: Value| value.as_str().filter(|text| !text.is_empty()).map(str::to_owned);
+pub(crate) fn region(record: Record<'_>) -> Option<String> {
+    let known = |value: &Value| value.as_str().filter(|text| !text.is_empty()).map(str::to_owned);
     let of_arn = || {
-        Some(known(resource.get("arn"))?.split(':').nth(3)?.to_owned()).filter(|region| !region.is_empty())
+        Some(known(record.after("arn"))?.split(':').nth(3)?.to_owned()).filter(|region| !region.is_empty())
     };
-    known(resource.get("region")).or_else(of_arn).or_else(|| known(resource.provider_setting("region")))
+    known(record.after("region")).or_else(of_arn).or_else(|| known(&record.provider_setting("region")))
 }

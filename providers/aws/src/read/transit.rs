@@ -1,6 +1,6 @@
 //! Transit gateways, their attachments and their route tables.
 
-use willjoin_inventory::{Known, Node};
+use willjoin_records::{Known, Node};
 
 use super::routes::destination;
 use super::values::{address, switch};
@@ -114,7 +114,7 @@ pub(super) fn propagation(loader: &mut Loader<'_, '_>) {
     let table = loader.link("transit_gateway_route_table_id");
     let attachment = loader.link("transit_gateway_attachment_id");
     loader.tie(|all| &mut all.transit_propagations, &table, attachment.clone());
-    if loader.entry.reading.is_some() {
+    if loader.record.reading.is_some() {
         loader.inline("learnt_cidr_blocks", |loader, item| {
             let range = address(item, Family::Both, loader.ids);
             loader.child(|all| &mut all.learnt_ranges, &attachment, key_of(&range), item, Ok(range));

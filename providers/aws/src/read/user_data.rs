@@ -2,9 +2,8 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use willjoin_inventory::{Entry, Known, Node, Side, Unread};
 use willjoin_kubernetes::UNKNOWN_TEXT;
-use willjoin_terraform::{Encoding, Value};
+use willjoin_records::{Encoding, Known, Node, Record, Side, Unread, Value};
 
 use super::Ids;
 use super::ids::CLUSTER;
@@ -17,11 +16,11 @@ const BOUNDARY: &str = "willjoin-part-boundary";
 
 pub(super) fn read<'a>(node: &Node<'a>, ids: &Ids<'a>) -> Known<Option<Script>> {
     let mut value = node.value()?;
-    let Some(entry) = node.entry().filter(|_| !node.is_absent()) else { return Ok(None) };
+    let Some(record) = node.record().filter(|_| !node.is_absent()) else { return Ok(None) };
     while let Value::Encoded(Encoding::Base64 | Encoding::Base64Gzip, inner) = value {
         value = inner;
     }
-    let mut writer = Writer { entry, ids, clusters: Vec::new() };
+    let mut writer = Writer { record, ids, clusters: Vec::new() };
     let text = match value {
         // Version 5 of the provider keeps only a SHA-1 of an instance's user data.
         Value::String(text) if text.len() == 40 && text.bytes().all(|byte| byte.is_ascii_hexdigit()) => None,
@@ -33,9 +32,8 @@ pub(super) fn read<'a>(node: &Node<'a>, ids: &Ids<'a>) -> Known<Option<Script>> 
         },
         Value::Template(_) | Value::Encoded(..) => Some(writer.write(value)),
         Value::Symbol(symbol) | Value::Derived(symbol) => {
-            let source = entry
-                .sibling(&symbol.resource)
-                .filter(|source| source.resource.kind().ends_with("cloudinit_config"));
+            let source =
+                record.sibling(&symbol.resource).filter(|source| source.kind().ends_with("cloudinit_config"));
             Some(writer.multipart(&source.ok_or_else(|| node.not_known())?.node(Side::After))?)
         }
         _ => return Err(node.not_known()),
@@ -56,7 +54,7 @@ pub(crate) fn decode(text: &str) -> Result<String, willjoin_text::Error> {
 }
 
 struct Writer<'l, 'a> {
-    entry: Entry<'a>,
+    record: Record<'a>,
     ids: &'l Ids<'a>,
     clusters: Vec<Id>,
 }
@@ -64,12 +62,13 @@ struct Writer<'l, 'a> {
 impl Writer<'_, '_> {
     fn write(&mut self, value: &Value) -> String {
         render(value, &mut |symbol| {
-            let is_cluster = |address: &str| {
-                self.entry.sibling(address).is_some_and(|owner| owner.resource.kind() == CLUSTER)
-            };
+            let is_cluster =
+                |address: &str| self.record.sibling(address).is_some_and(|owner| owner.kind() == CLUSTER);
             let of_cluster = symbol.filter(|symbol| is_cluster(&symbol.resource));
-            self.clusters.extend(of_cluster.and_then(|symbol| self.ids.owner(self.entry, symbol)));
-            symbol.and_then(|symbol| foreseen(self.entry, symbol)).unwrap_or_else(|| UNKNOWN_TEXT.to_string())
+            self.clusters.extend(of_cluster.and_then(|symbol| self.ids.owner(self.record, symbol)));
+            symbol
+                .and_then(|symbol| foreseen(self.record, symbol))
+                .unwrap_or_else(|| UNKNOWN_TEXT.to_string())
         })
     }
 

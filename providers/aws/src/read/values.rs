@@ -3,9 +3,8 @@
 use std::net::IpAddr;
 
 use ipnet::IpNet;
-use willjoin_inventory::{Known, Node};
 use willjoin_model::{PortSet, Protocol};
-use willjoin_terraform::{Part, Symbol, Value};
+use willjoin_records::{Known, Node, Part, Symbol, Value};
 
 use super::Ids;
 use super::text::spell;
@@ -34,12 +33,12 @@ pub(super) fn known_text(node: &Node<'_>) -> Option<String> {
 
 pub(super) fn address<'a>(node: &Node<'a>, family: Family, ids: &Ids<'a>) -> Address {
     let of = |symbol: &Symbol| {
-        let entry = node.entry()?;
+        let record = node.record()?;
         let last = symbol.attribute.rsplit('.').next()?.split('[').next()?;
         match last {
             "cidr_blocks" => service_of(node, symbol).map(Address::Service),
-            "ipv6_cidr_block" => Some(Address::Of(ids.owner(entry, symbol)?, Family::V6)),
-            _ if OWN_ADDRESSES.contains(&last) => Some(Address::Of(ids.owner(entry, symbol)?, Family::V4)),
+            "ipv6_cidr_block" => Some(Address::Of(ids.owner(record, symbol)?, Family::V6)),
+            _ if OWN_ADDRESSES.contains(&last) => Some(Address::Of(ids.owner(record, symbol)?, Family::V4)),
             _ => None,
         }
     };
@@ -101,14 +100,14 @@ pub(super) fn prefix_list<'a>(node: &Node<'a>, ids: &Ids<'a>) -> Address {
 
 /// The service of the gateway endpoint, or of the look-up of AWS's own list, that a symbol belongs to.
 fn service_of(node: &Node<'_>, symbol: &Symbol) -> Option<String> {
-    let owner = node.entry()?.sibling(&symbol.resource)?;
-    let argument = |name| spell(&owner.resource.get(name), owner);
-    match owner.resource.kind() {
+    let owner = node.record()?.sibling(&symbol.resource)?;
+    let argument = |name| spell(owner.after(name), owner);
+    match owner.kind() {
         "aws_vpc_endpoint" => argument("service_name"),
-        "aws_prefix_list" | "aws_ec2_managed_prefix_list" if owner.resource.is_data() => {
-            let by_id = || match owner.resource.get("prefix_list_id") {
+        "aws_prefix_list" | "aws_ec2_managed_prefix_list" if owner.is_lookup() => {
+            let by_id = || match owner.after("prefix_list_id") {
                 Value::Symbol(endpoint) => {
-                    spell(&owner.sibling(&endpoint.resource)?.resource.get("service_name"), owner)
+                    spell(owner.sibling(&endpoint.resource)?.after("service_name"), owner)
                 }
                 _ => None,
             };

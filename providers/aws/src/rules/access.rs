@@ -1,8 +1,8 @@
 //! Whether a cluster takes a pool's role for a node: access entries, and aws-auth.
 
-use willjoin_inventory::{Known, Object, Unread};
 use willjoin_kubernetes::Bootstrap;
 use willjoin_model::{Finding, Origin, Os, Severity};
+use willjoin_records::{Known, Object, Unread};
 
 use super::{Findings, error, warning};
 use crate::eks::{Eks, Pool};

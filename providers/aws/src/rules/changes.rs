@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use willjoin_inventory::rules::{CHANGE_NOT_IN_CLOUD, DEPENDANTS_UNSEEN};
-use willjoin_inventory::{Known, Object, Rank, Table};
+use willjoin_model::shared_rules::{CHANGE_NOT_IN_CLOUD, DEPENDANTS_UNSEEN};
 use willjoin_model::{Finding, Origin, Severity};
+use willjoin_records::{Known, Object, Rank, Table};
 
 use super::dependants::{Dependants, Unseen, existing};
 use crate::inventory::{Borrowed, FarEnd, Id, Inventory, Link, NatPlace, Vpc, is_made_up, parent};

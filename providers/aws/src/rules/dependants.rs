@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use willjoin_inventory::{Known, Object, Rank, Table};
+use willjoin_records::{Known, Object, Rank, Table};
 
 use crate::inventory::{
     Attachment, EndpointKind, FarEnd, Firewall, Id, Inventory, Link, ResolverAction, Route, RouteTarget,

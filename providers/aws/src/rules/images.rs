@@ -1,8 +1,8 @@
 //! Image types against versions and instance types, and versions against each other.
 
-use willjoin_inventory::Change;
-use willjoin_kubernetes::{Version, skipped_minor, version_skew};
-use willjoin_model::Os;
+use willjoin_kubernetes::{skipped_minor, version_skew};
+use willjoin_model::{Os, Version};
+use willjoin_records::Change;
 
 use super::settings::refused;
 use super::{Findings, error};

@@ -14,8 +14,8 @@ mod subnets;
 mod user_data;
 mod vpc;
 
-use willjoin_inventory::Known;
 use willjoin_model::{Finding, Origin, Rule, Severity};
+use willjoin_records::Known;
 
 pub(crate) use self::changes::changes_shared;
 use crate::eks::{Eks, Pool, PoolKind};

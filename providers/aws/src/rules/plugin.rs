@@ -1,7 +1,7 @@
 //! Whether a network plugin is there when nodes start, and add-ons can get credentials.
 
-use willjoin_inventory::{Known, Object, Unread};
 use willjoin_model::{Origin, Os};
+use willjoin_records::{Known, Object, Unread};
 
 use super::{Findings, error, warning};
 use crate::eks::{Eks, Pool};

@@ -1,8 +1,8 @@
 //! Whether the nodes' role, and the VPC CNI's, may do what they need.
 
-use willjoin_inventory::rules::READ_FAILED;
-use willjoin_inventory::{Known, Object, Unread};
+use willjoin_model::shared_rules::READ_FAILED;
 use willjoin_model::{Finding, Holds, Origin, Os};
+use willjoin_records::{Known, Object, Unread};
 
 use super::{Findings, error, warning};
 use crate::eks::{Eks, PluginRole, Pool};

@@ -1,7 +1,7 @@
 //! Settings that the EKS API turns down.
 
-use willjoin_inventory::Change;
 use willjoin_model::{Finding, IpSet, Origin};
+use willjoin_records::Change;
 
 use super::{Findings, error};
 use crate::eks::{Eks, Pool};

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use willjoin_inventory::{Known, Object, Unread};
 use willjoin_model::{Finding, Origin, Severity};
+use willjoin_records::{Known, Object, Unread};
 
 use super::{Findings, error};
 use crate::eks::{Eks, Pool, PoolKind};

@@ -3,9 +3,9 @@
 //! No finding here quotes user data, which may hold secrets.
 
 use ipnet::IpNet;
-use willjoin_inventory::{Known, Unread};
 use willjoin_kubernetes::{Bootstrap, Join, Settings, UNKNOWN_TEXT};
 use willjoin_model::{Finding, Rule, Severity};
+use willjoin_records::{Known, Unread};
 
 use super::Findings;
 use super::images::LAST_MINOR_WITH_AL2;

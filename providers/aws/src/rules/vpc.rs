@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use willjoin_inventory::rules::OBJECT_NOT_READ;
-use willjoin_inventory::{Object, Table};
+use willjoin_model::shared_rules::OBJECT_NOT_READ;
 use willjoin_model::{Finding, Origin};
+use willjoin_records::{Object, Table};
 
 use super::{Findings, warning};
 use crate::eks::Eks;

@@ -4,12 +4,11 @@ use std::collections::BTreeSet;
 use std::net::IpAddr;
 
 use ipnet::IpNet;
-use willjoin_inventory::{Known, Written};
-use willjoin_kubernetes::Version;
-use willjoin_model::Os;
+use willjoin_model::{Os, Version};
+use willjoin_records::{Known, Written};
 
 use super::{Address, Addresses};
-use crate::cloud::Feature;
+use crate::environment::Feature;
 use crate::id::Id;
 
 #[derive(Debug, PartialEq)]

@@ -2,14 +2,14 @@
 
 use std::net::IpAddr;
 
-use willjoin_inventory::Known;
+use willjoin_records::Known;
 
 use super::Addresses;
 use crate::id::Id;
 
 /// An A or CNAME record set. Its name is that of its id.
 #[derive(Debug, PartialEq)]
-pub(crate) struct Record {
+pub(crate) struct DnsRecord {
     /// Empty for a CNAME.
     pub(crate) addresses: Addresses,
 }

@@ -2,8 +2,8 @@
 
 use std::net::IpAddr;
 
-use willjoin_inventory::{Known, Written};
 use willjoin_model::{IpSet, PortSet, Protocol};
+use willjoin_records::{Known, Written};
 
 use super::{Addresses, IpConfig};
 use crate::id::Id;

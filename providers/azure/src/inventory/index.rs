@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use willjoin_inventory::{Known, Object, Table};
+use willjoin_records::{Known, Object, Table};
 
 use super::Attachment;
 use crate::id::Id;

@@ -10,8 +10,8 @@ mod security;
 
 use std::collections::{HashMap, HashSet};
 
-use willjoin_inventory::{Change, Known, Object, Table, Unread};
 use willjoin_model::{IpSet, Origin};
+use willjoin_records::{Change, Known, Object, Table, Unread};
 
 pub(crate) use self::aks::*;
 pub(crate) use self::dns::*;
@@ -23,7 +23,7 @@ use crate::id::{self, Id};
 
 /// Everything that the inputs say of Azure.
 #[derive(Debug, Default)]
-pub struct Inventory {
+pub(crate) struct Inventory {
     pub(crate) vnets: Table<Vnet>,
     pub(crate) dns_servers: Table<DnsServers>,
     pub(crate) subnets: Table<Subnet>,
@@ -65,7 +65,7 @@ pub struct Inventory {
     pub(crate) zone_links: Table<Attachment>,
     /// The links that look a name up publicly when their zone lacks it.
     pub(crate) zone_fallbacks: Table<Bare>,
-    pub(crate) records: Table<Record>,
+    pub(crate) records: Table<DnsRecord>,
     pub(crate) private_endpoints: Table<PrivateEndpoint>,
     pub(crate) zone_groups: Table<ZoneGroup>,
     pub(crate) rulesets: Table<Ruleset>,

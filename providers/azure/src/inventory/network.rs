@@ -3,8 +3,8 @@
 use std::net::IpAddr;
 
 use ipnet::IpNet;
-use willjoin_inventory::{Known, Written};
 use willjoin_model::IpSet;
+use willjoin_records::{Known, Written};
 
 use super::{Address, Addresses};
 use crate::id::Id;

@@ -1,7 +1,7 @@
 //! Network security groups, and the admin rules of Virtual Network Manager.
 
-use willjoin_inventory::{Known, Object};
 use willjoin_model::{PortSet, Protocol};
+use willjoin_records::{Known, Object};
 
 use super::{Addresses, Vnet};
 use crate::id::Id;

@@ -3,8 +3,8 @@
 use std::net::Ipv4Addr;
 use std::sync::LazyLock;
 
-use willjoin_inventory::{Known, Unread};
 use willjoin_model::{Addr, Addresses, Group, Holds, IpSet, Members, Origin};
+use willjoin_records::{Known, Unread};
 
 use super::Lowering;
 use super::residents::{Resident, Tenant};

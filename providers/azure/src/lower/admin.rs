@@ -1,7 +1,7 @@
 //! The security admin rules of Virtual Network Manager, which run before security groups.
 
-use willjoin_inventory::{Known, Object, Unread};
 use willjoin_model::{Addresses, Exit, HopId};
+use willjoin_records::{Known, Object, Unread};
 
 use super::Lowering;
 use super::security::RuleList;

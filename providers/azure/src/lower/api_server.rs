@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use willjoin_inventory::rules::NOT_AUTHORIZED;
-use willjoin_inventory::{Known, Rank, Unread};
+use willjoin_model::shared_rules::NOT_AUTHORIZED;
 use willjoin_model::{
     Addr, Addresses, Blame, Exit, IpSet, Match, Name, Need, NeedKind, Protocol, PublicAnswer, Target,
 };
+use willjoin_records::{Known, Rank, Unread};
 
 use super::addresses::{PLATFORM, tagged};
 use super::needs::{Nodes, degrading};
@@ -14,7 +14,7 @@ use super::outbound::load_balancer_group;
 use super::private_names::{api_endpoint, api_name};
 use super::{Lowering, sender_at};
 use crate::aks::Aks;
-use crate::cloud::{API_SERVER_TAGS, Cloud};
+use crate::environment::{API_SERVER_TAGS, Environment};
 use crate::id;
 use crate::inventory::{Address, Outbound, ZoneMode};
 use crate::registry::ZONE_NOT_LINKED;
@@ -87,7 +87,7 @@ impl<'i> Lowering<'i> {
         let aks = nodes.aks;
         let addr = self.public_api_server(aks)?;
         let mut needs = vec![need(nodes, Target::public(api_name(aks)?, addr.clone()), 443)];
-        if aks.cloud() == Cloud::China {
+        if aks.cloud() == Environment::China {
             let domain = format!("tun.{}.{}", aks.region()?, aks.cloud().api_domain());
             needs.push(need(nodes, Target::public(Name::new_under(&domain, aks.name()), addr.clone()), 443));
         }

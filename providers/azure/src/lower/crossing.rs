@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use willjoin_inventory::Object;
-use willjoin_inventory::rules::PEERING_NOT_CONNECTED;
+use willjoin_model::shared_rules::PEERING_NOT_CONNECTED;
 use willjoin_model::{Addresses, Blame, Effect, Exit, HopId, HopKind, IpSet, Match};
+use willjoin_records::Object;
 
 use super::Lowering;
 use super::topology::living_in;

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use willjoin_inventory::rules::{DNS_SERVER_SILENT, OPAQUE_HOP};
-use willjoin_inventory::{Known, Object, Unread};
+use willjoin_model::shared_rules::{DNS_SERVER_SILENT, OPAQUE_HOP};
 use willjoin_model::{
     Addr, Answer, Blame, DnsClient, DnsServer, Effect, IpSet, Lookup, Origin, Resolver, ResolverId,
     ServerChoice, Source,
 };
+use willjoin_records::{Known, Object, Unread};
 
 use super::addresses::PLATFORM;
 use super::locate::Found;

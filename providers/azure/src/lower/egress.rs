@@ -2,16 +2,16 @@
 
 use std::sync::Arc;
 
-use willjoin_inventory::Known;
-use willjoin_inventory::rules::OPAQUE_HOP;
+use willjoin_model::shared_rules::OPAQUE_HOP;
 use willjoin_model::{Addr, Blame, Holds, IpSet, Name, NamePattern, Need, NeedKind, Proxied, Target};
+use willjoin_records::Known;
 
 use super::Lowering;
 use super::addresses::{public_services, tagged};
 use super::locate::Found;
 use super::needs::Nodes;
 use crate::aks::Aks;
-use crate::cloud::{Feature, Host};
+use crate::environment::{Feature, Host};
 use crate::inventory::{Address, Bootstrap, Proxy, ProxyHost};
 
 impl<'i> Lowering<'i> {

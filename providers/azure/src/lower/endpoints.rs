@@ -1,8 +1,8 @@
 //! The /32 routes of private endpoints, and the user routes that override them.
 
 use ipnet::IpNet;
-use willjoin_inventory::{Known, Object};
 use willjoin_model::{Blame, Effect, Exit, HopKind, IpSet, Route};
+use willjoin_records::{Known, Object};
 
 use super::Lowering;
 use super::residents::Tenant;

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use willjoin_inventory::rules::NO_OUTBOUND;
-use willjoin_inventory::{Known, Object, Unread};
+use willjoin_model::shared_rules::NO_OUTBOUND;
 use willjoin_model::{Addr, Addresses, Blame, Exit, HopId, HopKind, IpSet, Match, Origin, Source};
+use willjoin_records::{Known, Object, Unread};
 
 use super::{Lowering, sender_at};
 use crate::inventory::{

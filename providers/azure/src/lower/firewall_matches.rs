@@ -3,16 +3,16 @@
 use std::collections::BTreeSet;
 use std::sync::{Arc, LazyLock};
 
-use willjoin_inventory::{Known, Object, Unread};
 use willjoin_model::{
     Addresses, Blame, Effect, Exit, FilterRule, IpSet, Match, NamePattern, Origin, PortSet,
 };
+use willjoin_records::{Known, Object, Unread};
 
 use super::Lowering;
 use super::firewall_rules::Placed;
 use super::locate::Found;
 use super::topology::living_in;
-use crate::cloud::{Cloud, Feature};
+use crate::environment::{Environment, Feature};
 use crate::inventory::{Firewall, Vnet};
 use crate::registry::{FIREWALL_DENIES, FQDN_RULE_UNRELIABLE, TLS_INSPECTED};
 
@@ -22,7 +22,7 @@ type Patterns = Arc<[NamePattern]>;
 
 /// The catalogued hosts of some features, in any region of any cloud.
 fn catalogue(wanted: impl Fn(Feature) -> bool) -> Vec<NamePattern> {
-    let hosts = Cloud::ALL.into_iter().flat_map(Cloud::hosts).filter(|host| wanted(host.feature));
+    let hosts = Environment::ALL.into_iter().flat_map(Environment::hosts).filter(|host| wanted(host.feature));
     hosts
         .flat_map(|host| host.fallback.into_iter().chain([host.name]))
         .map(|name| NamePattern::glob(&name.replace("{region}", "*")))
@@ -30,7 +30,7 @@ fn catalogue(wanted: impl Fn(Feature) -> bool) -> Vec<NamePattern> {
 }
 
 fn api_servers() -> impl Iterator<Item = NamePattern> {
-    Cloud::ALL.into_iter().map(|cloud| NamePattern::domain(cloud.api_domain()))
+    Environment::ALL.into_iter().map(|cloud| NamePattern::domain(cloud.api_domain()))
 }
 
 fn is_core(feature: Feature) -> bool {

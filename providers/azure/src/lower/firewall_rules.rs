@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use willjoin_inventory::{Change, Known, Object, Unread};
 use willjoin_model::{Blame, Exit, FilterRule, HopId, IpSet, Match, Origin};
+use willjoin_records::{Change, Known, Object, Unread};
 
 use super::firewall_matches::AKS_TAG;
 use super::{Lowering, blame_all};

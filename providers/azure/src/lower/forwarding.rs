@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use willjoin_inventory::{Known, Object, Unread};
 use willjoin_model::{Answer, Lookup, NamePattern, ServerChoice};
+use willjoin_records::{Known, Object, Unread};
 
 use super::Lowering;
 use super::dns::{ServerList, unknown_answer};

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use willjoin_inventory::Object;
-use willjoin_inventory::rules::OPAQUE_HOP;
+use willjoin_model::shared_rules::OPAQUE_HOP;
 use willjoin_model::{Addresses, Blame, Exit, IpSet, Route};
+use willjoin_records::Object;
 
 use super::Lowering;
 use super::routes::{HOST_LENGTH, UserRoutes};

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::net::IpAddr;
 
-use willjoin_inventory::{Known, Object, Unread};
 use willjoin_model::{Effect, IpSet, Origin};
+use willjoin_records::{Known, Object, Unread};
 
 use super::Lowering;
 use super::residents::{Owner, Resident};

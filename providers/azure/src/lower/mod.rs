@@ -33,11 +33,11 @@ mod zones;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use willjoin_inventory::{Known, Object, Rank, Unread};
 use willjoin_model::{
     Addr, Blame, DnsClient, Exit, FilterRule, HopId, HopKind, Model, Network, Origin, PortSet, PublicHosts,
     ResolverId, Rule, Source,
 };
+use willjoin_records::{Known, Object, Rank, Unread};
 
 use self::private_names::PrivateNames;
 use self::topology::Topology;

@@ -3,18 +3,18 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use willjoin_inventory::{Object, Unread};
 use willjoin_model::{
     self as model, Addr, Addresses, Blame, Exit, Holds, HopId, Impact, IpSet, Need, NeedKind, Origin, Os,
     Protocol, ServerChoice, Source, Target,
 };
+use willjoin_records::{Object, Unread};
 
 use super::addresses::METADATA;
 use super::dns::ServerList;
 use super::outbound::{load_balancer_group, with_outbound_groups};
 use super::{Lowering, sender_at};
 use crate::aks::{Aks, MANAGED_SUBNET};
-use crate::cloud::Feature;
+use crate::environment::Feature;
 use crate::inventory::{Address, Direction, Plugin, Pool, Subnet};
 
 const KUBELET_PORT: u16 = 10250;
@@ -59,7 +59,7 @@ impl<'i> Lowering<'i> {
             origin: aks.cluster.origin.clone(),
             pools,
             needs_no_pool: false,
-            version: aks.only_version().as_ref().map(ToString::to_string),
+            version: aks.only_version(),
         }
     }
 

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use willjoin_inventory::rules::{NEXT_HOP_UNREACHABLE, OPAQUE_HOP, ROUTE_DROPS};
-use willjoin_inventory::{Known, Object, Unread};
+use willjoin_model::shared_rules::{NEXT_HOP_UNREACHABLE, OPAQUE_HOP, ROUTE_DROPS};
 use willjoin_model::{Blame, Exit, Match, Origin, Rule};
+use willjoin_records::{Known, Object, Unread};
 
 use super::Lowering;
 use super::locate::Found;

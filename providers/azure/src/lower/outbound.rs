@@ -1,10 +1,10 @@
 //! The public address that a subnet's traffic leaves from.
 
-use willjoin_inventory::rules::{NO_OUTBOUND, ROUTE_DROPS};
-use willjoin_inventory::{Known, Object};
+use willjoin_model::shared_rules::{NO_OUTBOUND, ROUTE_DROPS};
 use willjoin_model::{
     Addr, Addresses, Blame, Effect, Exit, FilterRule, Holds, HopId, HopKind, IpSet, Match, Origin, Segment,
 };
+use willjoin_records::{Known, Object};
 
 use super::{Lowering, blame_all};
 use crate::aks::Aks;

@@ -2,8 +2,8 @@
 //!
 //! Only a deny to their own tag blocks them. The corners that nobody has documented are warnings.
 
-use willjoin_inventory::{Known, Object};
 use willjoin_model::{Addresses, Effect, Exit, FilterRule, HopId, IpSet, Match, PortSet};
+use willjoin_records::{Known, Object};
 
 use super::Lowering;
 use super::addresses::{METADATA, PLATFORM};

@@ -1,8 +1,8 @@
 //! The names that exist only in private zones: API servers and registries behind private endpoints.
 
 use foldhash::{HashMap, HashMapExt, HashSet};
-use willjoin_inventory::{Known, Object};
 use willjoin_model::{Addr, IpSet, Name};
+use willjoin_records::{Known, Object};
 
 use super::residents::Tenant;
 use super::topology::Topology;

@@ -1,7 +1,7 @@
 //! The private registry that a network-isolated cluster bootstraps from.
 
-use willjoin_inventory::{Known, Unread};
 use willjoin_model::{Addr, Blame, IpSet, Need, NeedKind, PublicAnswer, Target};
+use willjoin_records::{Known, Unread};
 
 use super::needs::Nodes;
 use super::private_names::managed_registry;

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, HashMap};
 use std::net::IpAddr;
 
-use willjoin_inventory::{Known, Object, Unread};
 use willjoin_model::{IpSet, Origin};
+use willjoin_records::{Known, Object, Unread};
 
 use crate::id;
 use crate::inventory::{Device, Firewall, Inventory, IpConfig, PrivateEndpoint, Role, Subnet, Vnet};

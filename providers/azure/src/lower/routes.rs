@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use ipnet::IpNet;
-use willjoin_inventory::rules::ROUTE_DROPS;
-use willjoin_inventory::{Known, Object};
+use willjoin_model::shared_rules::ROUTE_DROPS;
 use willjoin_model::{Addresses, Blame, Effect, Exit, HopKind, IpSet, Route};
+use willjoin_records::{Known, Object};
 
 use super::Lowering;
 use super::addresses::service_tag;

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use willjoin_inventory::{Known, Object};
 use willjoin_model::{Addresses, Blame, Exit, FilterRule, HopId, HopKind, IpSet, Match, Origin, PortSet};
+use willjoin_records::{Known, Object};
 
 use super::Lowering;
 use super::addresses::{METADATA, PLATFORM, not_private};

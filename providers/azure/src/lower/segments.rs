@@ -1,11 +1,11 @@
 //! Subnets and public hosts, for flows and clusters that are not AKS's.
 
-use willjoin_inventory::Object;
 use willjoin_model::{Addr, Holds, Name, NamePattern, Segment};
+use willjoin_records::Object;
 
 use super::Lowering;
 use super::addresses::tagged;
-use crate::cloud::Cloud;
+use crate::environment::Environment;
 use crate::id;
 use crate::inventory::Subnet;
 
@@ -63,7 +63,7 @@ impl<'i> Lowering<'i> {
 pub(super) fn public_host(name: &Name, region: Option<&str>) -> Addr {
     let (addr, region) = (Addr::service(name.to_string()), region.unwrap_or_default());
     let matches = |pattern: NamePattern| pattern.holds(name) == Holds::Yes;
-    let mut catalogue = Cloud::of_region(region).hosts().iter();
+    let mut catalogue = Environment::of_region(region).hosts().iter();
     match catalogue.find(|host| matches(NamePattern::glob(&host.name.replace("{region}", region)))) {
         Some(host) => tagged(addr, host.tags, region),
         None if matches(NamePattern::domain("blob.core.windows.net")) => tagged(addr, STORAGE, region),

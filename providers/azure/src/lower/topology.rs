@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashMapExt};
-use willjoin_inventory::Object;
 use willjoin_model::{Addr, Addresses, HopId, IpSet, Network, ResolverId};
+use willjoin_records::Object;
 
 use super::residents::Residents;
 use crate::aks::Aks;

@@ -1,8 +1,8 @@
 //! Virtual WAN: a hub's routing intent, and the routes that it gives its spokes.
 
-use willjoin_inventory::rules::{NO_OUTBOUND, OPAQUE_HOP};
-use willjoin_inventory::{Known, Object, Unread};
+use willjoin_model::shared_rules::{NO_OUTBOUND, OPAQUE_HOP};
 use willjoin_model::{Addresses, Blame, Exit, HopKind, IpSet, Match, Origin, Route};
+use willjoin_records::{Known, Object, Unread};
 
 use super::Lowering;
 use super::routes::{ABOVE_ALL, HOST_LENGTH};

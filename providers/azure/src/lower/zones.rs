@@ -3,11 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use willjoin_inventory::rules::ZONE_HIDES_NAME;
-use willjoin_inventory::{Known, Object, Unread};
+use willjoin_model::shared_rules::ZONE_HIDES_NAME;
 use willjoin_model::{
     Addr, Answer, Blame, Effect, IpSet, Lookup, Name, NamePattern, Origin, Resolver, ResolverId,
 };
+use willjoin_records::{Known, Object, Unread};
 
 use super::Lowering;
 use super::dns::unknown_answer;

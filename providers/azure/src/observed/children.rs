@@ -3,9 +3,7 @@
 use std::collections::HashMap;
 
 use serde_json::Value as Json;
-use willjoin_inventory::Reading;
-use willjoin_snapshot::{Listing, Scope, Source};
-use willjoin_terraform::{Unknown, Value};
+use willjoin_records::{Listing, Provenance, Reading, Scope, Unknown, Value};
 
 use super::arm::{self, type_of};
 use super::{Object, Objects, UNLISTED};
@@ -114,7 +112,7 @@ impl<'s> Calls<'s> {
             (listing.call.to_ascii_lowercase(), listing.of.as_deref().map(str::to_ascii_lowercase))
         };
         let listings = scope.listings.iter().map(|listing| (key(listing), listing)).collect();
-        Self { listings, is_export: scope.source == Source::Export }
+        Self { listings, is_export: scope.source == Provenance::Export }
     }
 
     fn own(&self, call: &str, parent: &str) -> Option<&'s Listing> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::Value;
-use willjoin_snapshot::{Cloud, Export, Gap, Listing, Scope, Source};
+use willjoin_records::{Export, Gap, Listing, Provenance, Scope};
 
 use super::arm::{self, type_of};
 use super::reduce;
@@ -73,10 +73,10 @@ pub fn from_exports(exports: Vec<Export>) -> Vec<Scope> {
         scopes.insert("unknown".to_owned(), BTreeMap::new());
     }
     let scope = |(name, listings): (String, BTreeMap<_, Listing>)| Scope {
-        cloud: Cloud::Azure,
+        cloud: crate::NAME.to_owned(),
         name,
         taken_at: None,
-        source: Source::Export,
+        source: Provenance::Export,
         listings: listings.into_values().map(without_repeats).collect(),
     };
     scopes.into_iter().map(scope).collect()

@@ -3,9 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use serde_json::{Value as Json, json};
-use willjoin_inventory::from_json;
-use willjoin_snapshot::{Scope, Source};
-use willjoin_terraform::{Observed, Value};
+use willjoin_records::{Definition, Provenance, Scope};
 
 use super::arm::{self, type_of};
 use super::{Object, Objects};
@@ -59,7 +57,7 @@ fn take_censuses(objects: &mut Objects, scope: &Scope) {
     };
     let is_counted = |subnet: &Json| {
         // Azure leaves an empty list out, and so may whoever trims an export.
-        scope.source != Source::Export
+        scope.source != Provenance::Export
             && OTHER_TENANTS.iter().all(|list| arm::items(subnet, list).is_empty())
             && arm::items(subnet, "ipConfigurations").iter().all(is_read)
     };
@@ -120,7 +118,7 @@ fn add_gateways(objects: &mut Objects, scope: &Scope) {
         };
         let tenant = arm::items(subnet, "ipConfigurations").first().map(|config| arm::text(config, "id"));
         // An export may have been trimmed, so there the subnet alone counts.
-        let owner = id::top_level(tenant.or((scope.source == Source::Export).then_some(key))?);
+        let owner = id::top_level(tenant.or((scope.source == Provenance::Export).then_some(key))?);
         let id = format!("{}/{kind}/{}", id::parent(owner), id::name(owner));
         Some((id.to_ascii_lowercase(), Object { id, body: Ok(json!({ "subnet_id": key })) }))
     };
@@ -167,7 +165,7 @@ fn drop_hub_defaults(objects: &mut Objects) {
 }
 
 /// What network managers have deployed to each VNet. Resource Graph names the configurations.
-pub(super) fn deployments(scope: &Scope) -> impl Iterator<Item = Observed> {
+pub(super) fn deployments(scope: &Scope) -> impl Iterator<Item = Definition> {
     let deployment = |row: &Json| {
         let id = arm::text(row, "id");
         let (kind, list) = match &*type_of(id) {
@@ -185,16 +183,13 @@ pub(super) fn deployments(scope: &Scope) -> impl Iterator<Item = Observed> {
         let without_version = |configuration: &Json| {
             arm::text(configuration, "id").to_ascii_lowercase().split("/snapshots/").next().map(str::to_owned)
         };
-        let Value::Object(attributes) = from_json(json!({
+        let attributes = json!({
             "location": arm::text(row, "location"),
             "scope_access": kind,
             "configuration_ids": arm::items(row, list).iter().map(without_version).collect::<Vec<_>>(),
             "virtual_network_id": id::top_level(id),
-        })) else {
-            return None;
-        };
-        let attributes = attributes.into_iter().map(|(name, value)| (name.to_string(), value)).collect();
-        Some(Observed { address: id.to_owned(), kind: "azurerm_network_manager_deployment", attributes })
+        });
+        Some(Definition::new(id.to_owned(), "azurerm_network_manager_deployment", attributes))
     };
     scope.listings.iter().flat_map(|listing| &listing.items).filter_map(deployment)
 }

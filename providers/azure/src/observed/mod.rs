@@ -12,9 +12,7 @@ mod wanted;
 use std::collections::BTreeMap;
 
 use serde_json::Value as Json;
-use willjoin_inventory::from_json;
-use willjoin_snapshot::Scope;
-use willjoin_terraform::{Observed, Value};
+use willjoin_records::{Definition, Scope, Value, from_json};
 
 pub(crate) use self::arm::type_of;
 pub use self::export::{from_exports, is_export};
@@ -37,7 +35,7 @@ struct Object {
 type Objects = BTreeMap<String, Object>;
 
 /// A scope's objects as resources.
-pub fn objects(scope: &Scope) -> Vec<Observed> {
+pub fn objects(scope: &Scope) -> Vec<Definition> {
     let mut objects = children::flatten(scope);
     inferred::add(&mut objects, scope);
     let resource = |Object { id, body }| {
@@ -48,7 +46,7 @@ pub fn objects(scope: &Scope) -> Vec<Observed> {
             ("body", body.map_or_else(|hole| hole, from_json)),
         ];
         let attributes = attributes.map(|(name, value)| (name.to_owned(), value)).into();
-        Observed { address: id, kind: "azapi_resource", attributes }
+        Definition { address: id, kind: "azapi_resource", attributes }
     };
     // A deployment has the address of the row that it was made from, and only one of the two would be kept.
     let deployments: Vec<_> = inferred::deployments(scope).collect();

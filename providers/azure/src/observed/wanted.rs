@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use willjoin_inventory::Entry;
+use willjoin_records::Record;
 
 use crate::id::{self, UNKNOWN_SUBSCRIPTION};
 
@@ -17,8 +17,8 @@ pub struct Wanted {
 
 impl Wanted {
     /// What the entries refer to, and the cluster with this id, if it is one of Azure's.
-    pub fn of(entries: &[Entry<'_>], cluster: Option<&str>) -> Self {
-        let mut named = crate::read::subscriptions(entries);
+    pub fn of(records: &[Record<'_>], cluster: Option<&str>) -> Self {
+        let mut named = crate::read::subscriptions(records);
         let cluster = cluster.unwrap_or_default().to_ascii_lowercase();
         named.extend(id::split_subscription(&cluster).map(|(subscription, _)| subscription.to_owned()));
         // The nil id is what mock outputs hold.

@@ -1,7 +1,6 @@
 //! Reads identities, their roles, and the registries that clusters pull from.
 
-use willjoin_inventory::Node;
-use willjoin_terraform::Value;
+use willjoin_records::{Node, Value};
 
 use super::{Ids, Read};
 use crate::id;

@@ -2,14 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use willjoin_inventory::{Known, Node};
-use willjoin_kubernetes::Version;
-use willjoin_model::IpSet;
-use willjoin_terraform::{Part, Value};
+use willjoin_model::{IpSet, Version};
+use willjoin_records::{Known, Node, Part, Value};
 
 use super::values::{self, one_of};
 use super::{Ids, Loader, Read, kinds};
-use crate::cloud::Feature;
+use crate::environment::Feature;
 use crate::id::{self, Id};
 use crate::inventory::*;
 
@@ -28,7 +26,7 @@ const POOLS: &str = "default_node_pool|agent_pool_profiles|agent_pool_profile";
 
 pub(super) fn cluster<'a>(loader: &mut Loader<'_, 'a>, id: Known<Id>, node: &Node<'a>) {
     let node = loader.put(|inventory| &mut inventory.clusters, &id, node);
-    if loader.entry.reading.is_some() && node.value().is_ok() {
+    if loader.record.reading.is_some() && node.value().is_ok() {
         loader.put(|inventory| &mut inventory.cluster_states, &id, &node);
     }
     let Ok(id) = id else { return };
@@ -94,8 +92,7 @@ fn api_server<'a>(node: &Node<'a>, ids: &Ids<'a>) -> ApiServer {
     let is_private =
         node.at("private_cluster_enabled|api_server_access_profile.enable_private_cluster").flag_or(false);
     // azurerm 3 computes the profile, so there it looks unset as a rule. A private cluster has no ranges to hide.
-    let is_azurerm_3 =
-        node.entry().is_some_and(|entry| entry.resource.has("api_server_authorized_ip_ranges"));
+    let is_azurerm_3 = node.record().is_some_and(|record| record.has("api_server_authorized_ip_ranges"));
     let path = "api_server_access_profile";
     let profile = if is_azurerm_3 && is_private == Ok(true) { node.at(path) } else { node.blocks(path) };
     let zone = node.at("private_dns_zone_id|api_server_access_profile.private_dns_zone");
@@ -115,7 +112,7 @@ fn api_server<'a>(node: &Node<'a>, ids: &Ids<'a>) -> ApiServer {
         zone: mode,
         zone_at: zone.written(),
         // The service's default is on, and azurerm's is off.
-        has_public_name: node.at(public_name).flag_or(node.entry().is_some_and(kinds::is_arm)),
+        has_public_name: node.at(public_name).flag_or(node.record().is_some_and(kinds::is_arm)),
         public_name: node.at("fqdn|output.fqdn").text().ok().flatten(),
         private_name: node.at("private_fqdn|output.private_fqdn").text().ok().flatten(),
         authorized_ranges: values::addresses(node, ranges, ids),
@@ -124,7 +121,7 @@ fn api_server<'a>(node: &Node<'a>, ids: &Ids<'a>) -> ApiServer {
 }
 
 fn network_profile(node: &Node<'_>) -> NetworkProfile {
-    let is_lookup = node.entry().is_some_and(|entry| entry.resource.is_data());
+    let is_lookup = node.record().is_some_and(|record| record.is_lookup());
     let plugins = [("azure", Plugin::Azure), ("kubenet", Plugin::Kubenet), ("none", Plugin::None)];
     let plugin = one_of(&node.at("network_plugin"), &plugins).and_then(|plugin| {
         // The data source leaves the mode out, but only an overlay has a pod range under Azure CNI.

@@ -1,6 +1,6 @@
 //! Reads what has an address in a subnet: interfaces, load balancers, resolver endpoints and gateways.
 
-use willjoin_inventory::{Known, Node};
+use willjoin_records::{Known, Node};
 
 use super::network::{SECURITY_GROUP, security_group_link};
 use super::{Ids, Loader, Read, kinds, values};
@@ -22,7 +22,7 @@ impl Read for Device {
                 ["ip_forwarding_enabled", "enable_ip_forwarding"].map(|name| node.at(name).flag_or(false));
             flags.into_iter().try_fold(false, |any, flag| Ok(any | flag?))
         };
-        let role = match node.entry().and_then(kinds::of).map(|kind| id::name(kind.arm)) {
+        let role = match node.record().and_then(kinds::of).map(|kind| id::name(kind.arm)) {
             Some("networkinterfaces") => Role::Interface { forwards: forwards() },
             Some("inboundendpoints") => Role::InboundEndpoint,
             Some("outboundendpoints") => Role::OutboundEndpoint,

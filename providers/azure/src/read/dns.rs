@@ -1,11 +1,11 @@
 //! Reads private DNS, Private Resolver and private endpoints.
 
-use willjoin_inventory::{Known, Node};
+use willjoin_records::{Change, Known, Node, Record};
 
 use super::values::{self, address, gather};
 use super::{Ids, Loader, Read};
 use crate::id::{self, Id};
-use crate::inventory::{ForwardingRule, PrivateEndpoint, Record, Ruleset, ZoneGroup};
+use crate::inventory::{DnsRecord, ForwardingRule, PrivateEndpoint, Ruleset, ZoneGroup};
 
 const LINKED_VNET: &str = "virtual_network_id|virtual_network";
 
@@ -21,15 +21,15 @@ pub(super) fn zone_link<'a>(loader: &mut Loader<'_, 'a>, id: Known<Id>, node: &N
 
 /// A link to the zone that AKS makes, named after the cluster's own name, comes too late for the nodes.
 fn waits_for_a_new_cluster(loader: &Loader<'_, '_>) -> bool {
-    let mut resources = loader.entry.document.resources();
+    let mut resources = Record::of(loader.record.source);
     resources.any(|other| {
         other.kind() == "azurerm_kubernetes_cluster"
-            && other.action() == willjoin_terraform::Action::Create
-            && loader.entry.resource.depends_on(other) == Some(true)
+            && other.change() == Change::Create
+            && loader.record.depends_on(other) == Some(true)
     })
 }
 
-impl Read for Record {
+impl Read for DnsRecord {
     fn read<'a>(node: &Node<'a>, ids: &Ids<'a>) -> Self {
         let mut addresses = gather(node, "records", |record| address(record, ids));
         addresses.extend(gather(node, "a_records", |record| address(&record.at("ipv4_address"), ids)));

@@ -1,7 +1,7 @@
 //! Reads Azure Firewall: classic rules, policies and IP groups.
 
-use willjoin_inventory::{Known, Node, Unread};
 use willjoin_model::{IpSet, PortSet, Protocol};
+use willjoin_records::{Known, Node, Unread};
 
 use super::values::{self, address, addresses, choice, gather, groups, words};
 use super::{Ids, Loader, Read, devices, kinds};
@@ -153,7 +153,7 @@ impl Read for RuleGroup {
             let is_nat = |node: &Node<'_>| {
                 node.at("rule_collection_type").word_or("").is_ok_and(|kind| kind.contains("nat"))
             };
-            let is_sorted = !is_classic && !node.entry().is_some_and(kinds::is_arm);
+            let is_sorted = !is_classic && !node.record().is_some_and(kinds::is_arm);
             Ok(nodes
                 .iter()
                 .filter(|node| !is_nat(node))
@@ -243,8 +243,8 @@ fn application_ports(protocols: &Node<'_>) -> Known<PortSet> {
 pub(super) fn ip_group<'a>(loader: &mut Loader<'_, 'a>, id: Known<Id>, node: &Node<'a>) {
     let node = loader.put(|inventory| &mut inventory.ip_groups, &id, node);
     loader.inside("cidrs", |loader| {
-        for entry in gather(&node, "cidrs|ip_addresses", |entry| Ok(entry.clone())) {
-            put_ip_group_entry(loader, id.clone(), &entry.unwrap_or_else(Node::unread));
+        for record in gather(&node, "cidrs|ip_addresses", |record| Ok(record.clone())) {
+            put_ip_group_entry(loader, id.clone(), &record.unwrap_or_else(Node::unread));
         }
     });
 }
@@ -253,19 +253,19 @@ pub(super) fn ip_group_entry<'a>(loader: &mut Loader<'_, 'a>, group: Known<Id>, 
     put_ip_group_entry(loader, group, &node.at("cidr"));
 }
 
-fn put_ip_group_entry<'a>(loader: &mut Loader<'_, 'a>, group: Known<Id>, entry: &Node<'a>) {
-    let key = loader.ids.name(entry).unwrap_or_else(|_| "#".to_owned());
+fn put_ip_group_entry<'a>(loader: &mut Loader<'_, 'a>, group: Known<Id>, record: &Node<'a>) {
+    let key = loader.ids.name(record).unwrap_or_else(|_| "#".to_owned());
     loader.put(
         |inventory| &mut inventory.ip_group_entries,
         &group.map(|id| id::child(&id, "cidrs", &key)),
-        entry,
+        record,
     );
 }
 
 impl Read for IpGroupEntry {
     fn read<'a>(node: &Node<'a>, ids: &Ids<'a>) -> Self {
         let mut addresses = vec![address(node, ids)];
-        if matches!(node.value(), Ok(willjoin_terraform::Value::Derived(_))) {
+        if matches!(node.value(), Ok(willjoin_records::Value::Derived(_))) {
             addresses.push(Err(node.not_known()));
         }
         Self { addresses }

@@ -7,9 +7,8 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::{HashMap, HashMapExt};
-use willjoin_inventory::{Entry, Known, Node, Side, Unread};
 use willjoin_model::Origin;
-use willjoin_terraform::{Part, Symbol, Value};
+use willjoin_records::{Known, Node, Part, Record, Side, Symbol, Unread, Value};
 
 use super::kinds::{self, Parent};
 use crate::id::{self, Id, UNKNOWN_SUBSCRIPTION};
@@ -27,7 +26,7 @@ pub(super) struct Ids<'a> {
     /// For each top-level object, by its id without the subscription: the subscriptions that have one.
     defined: HashMap<String, BTreeSet<String>>,
     /// The resources that manage a top-level object.
-    managers: HashMap<Id, Entry<'a>>,
+    managers: HashMap<Id, Record<'a>>,
     of_resource: RefCell<HashMap<Key<'a>, Known<Id>>>,
     /// The subnets and VNets that something refers to, and the first referrer.
     mentions: RefCell<BTreeMap<Id, Origin>>,
@@ -36,7 +35,7 @@ pub(super) struct Ids<'a> {
 }
 
 impl<'a> Ids<'a> {
-    pub(super) fn new(entries: &[Entry<'a>]) -> Self {
+    pub(super) fn new(records: &[Record<'a>]) -> Self {
         let mut ids = Self {
             subscriptions: HashMap::new(),
             defined: HashMap::new(),
@@ -45,27 +44,27 @@ impl<'a> Ids<'a> {
             mentions: RefCell::default(),
             named_subscriptions: RefCell::default(),
         };
-        let is_top_level = |entry: &&Entry<'_>| {
-            kinds::of(**entry).is_some_and(|kind| matches!(kind.parent, Parent::ResourceGroup))
+        let is_top_level = |record: &&Record<'_>| {
+            kinds::of(**record).is_some_and(|kind| matches!(kind.parent, Parent::ResourceGroup))
         };
-        let top_level: Vec<_> = entries.iter().filter(is_top_level).collect();
-        for entry in top_level.iter().filter(|entry| !kinds::is_arm(***entry)) {
+        let top_level: Vec<_> = records.iter().filter(is_top_level).collect();
+        for record in top_level.iter().filter(|record| !kinds::is_arm(***record)) {
             if let Some((subscription, _)) =
-                existing_id(**entry, Side::Before).as_deref().and_then(id::split_subscription)
+                existing_id(**record, Side::Before).as_deref().and_then(id::split_subscription)
             {
                 ids.subscriptions
-                    .entry((entry.document_number, entry.resource.provider()))
+                    .entry((record.source_number, record.provider()))
                     .or_insert(subscription.to_owned());
             }
         }
         let mut defined: HashMap<String, BTreeSet<String>> = HashMap::new();
-        for &&entry in &top_level {
-            let Ok(id) = ids.of_entry(entry) else { continue };
+        for &&record in &top_level {
+            let Ok(id) = ids.of_record(record) else { continue };
             if let Some((subscription, path)) = id::split_subscription(&id) {
                 defined.entry(path.to_owned()).or_default().insert(subscription.to_owned());
             }
-            if !entry.resource.is_data() {
-                ids.managers.insert(id, entry);
+            if !record.is_lookup() {
+                ids.managers.insert(id, record);
             }
         }
         ids.defined = defined;
@@ -74,23 +73,23 @@ impl<'a> Ids<'a> {
     }
 
     /// The id of a resource as the plan leaves it. For a mere setting, the id of its owner.
-    pub(super) fn of_entry(&self, entry: Entry<'a>) -> Known<Id> {
-        let key = (entry.document_number, entry.resource.address());
+    pub(super) fn of_record(&self, record: Record<'a>) -> Known<Id> {
+        let key = (record.source_number, record.address());
         if let Some(id) = self.of_resource.borrow().get(&key) {
             return id.clone();
         }
         // Stands in while the id is worked out, which ends any cycle.
-        let cyclic = Unread::value(&Origin::new(entry.resource.address()), "its id depends on itself");
+        let cyclic = Unread::value(&Origin::new(record.address()), "its id depends on itself");
         self.of_resource.borrow_mut().insert(key, Err(cyclic));
-        let id = self.work_out(entry, entry.sides().last().copied().unwrap_or(Side::After));
+        let id = self.work_out(record, record.sides().last().copied().unwrap_or(Side::After));
         self.of_resource.borrow_mut().insert(key, id.clone());
         id
     }
 
-    pub(super) fn of_side(&self, entry: Entry<'a>, side: Side) -> Known<Id> {
+    pub(super) fn of_side(&self, record: Record<'a>, side: Side) -> Known<Id> {
         match side {
-            Side::Before => self.work_out(entry, side),
-            Side::After => self.of_entry(entry),
+            Side::Before => self.work_out(record, side),
+            Side::After => self.of_record(record),
         }
     }
 
@@ -132,9 +131,11 @@ impl<'a> Ids<'a> {
 
     /// The object that a symbol is an attribute of.
     pub(super) fn owner(&self, node: &Node<'a>, symbol: &Symbol) -> Known<Id> {
-        let owner =
-            node.entry().and_then(|entry| entry.sibling(&symbol.resource)).ok_or_else(|| node.not_known())?;
-        self.of_entry(owner).map_err(|_| node.not_known())
+        let owner = node
+            .record()
+            .and_then(|record| record.sibling(&symbol.resource))
+            .ok_or_else(|| node.not_known())?;
+        self.of_record(owner).map_err(|_| node.not_known())
     }
 
     /// What a data source that is read during apply will return, when the inputs manage its object.
@@ -157,31 +158,31 @@ impl<'a> Ids<'a> {
         self.named_subscriptions.take()
     }
 
-    fn work_out(&self, entry: Entry<'a>, side: Side) -> Known<Id> {
-        let node = Entry { is_unread: false, ..entry }.node(side);
-        match kinds::of(entry).map(|kind| kind.parent) {
-            Some(Parent::Setting(owner)) => self.required(&entry.node(side).at(owner), ""),
-            Some(Parent::Nothing) => Ok(id::child("", "resources", &unique_name(entry))),
-            _ if entry.resource.kind() == kinds::PATCH && !node.at("resource_id").is_absent() => {
+    fn work_out(&self, record: Record<'a>, side: Side) -> Known<Id> {
+        let node = record.as_given().node(side);
+        match kinds::of(record).map(|kind| kind.parent) {
+            Some(Parent::Setting(owner)) => self.required(&record.node(side).at(owner), ""),
+            Some(Parent::Nothing) => Ok(id::child("", "resources", &unique_name(record))),
+            _ if record.kind() == kinds::PATCH && !node.at("resource_id").is_absent() => {
                 self.required(&node.at("resource_id"), "")
             }
-            _ => existing_id(entry, side)
-                .map_or_else(|| self.new_id(entry, &node), |id| Ok(self.canonical(&id))),
+            _ => existing_id(record, side)
+                .map_or_else(|| self.new_id(record, &node), |id| Ok(self.canonical(&id))),
         }
     }
 
     /// The id that a new object will get.
-    fn new_id(&self, entry: Entry<'a>, node: &Node<'a>) -> Known<Id> {
-        let (kind, is_arm) = (kinds::of(entry), kinds::is_arm(entry));
-        let arm = if is_arm { kinds::arm_type(entry) } else { kind.map(|kind| kind.arm.to_owned()) };
+    fn new_id(&self, record: Record<'a>, node: &Node<'a>) -> Known<Id> {
+        let (kind, is_arm) = (kinds::of(record), kinds::is_arm(record));
+        let arm = if is_arm { kinds::arm_type(record) } else { kind.map(|kind| kind.arm.to_owned()) };
         // A type that is not read may still be the scope of a role, or the service behind an endpoint.
-        let arm = arm.unwrap_or_else(|| format!("other/{}", entry.resource.kind()));
+        let arm = arm.unwrap_or_else(|| format!("other/{}", record.kind()));
         let (parent_type, own_type) = arm.rsplit_once('/').unwrap_or_default();
         // References to a name that cannot be worked out hold this very symbol.
-        let own_name = Symbol { resource: entry.resource.address().into(), attribute: "name".into() };
+        let own_name = Symbol { resource: record.address().into(), attribute: "name".into() };
         let name = self.name(&node.at("name")).unwrap_or_else(|_| spell_symbol(&own_name));
 
-        let subscription = format!("/subscriptions/{}", self.subscription(entry));
+        let subscription = format!("/subscriptions/{}", self.subscription(record));
         let group = || match is_arm {
             true => self.required(&node.at("parent_id"), ""),
             false => {
@@ -198,21 +199,19 @@ impl<'a> Ids<'a> {
             _ => {
                 // What refers to it by id still finds it. What goes by the same unknown name is an orphan.
                 let group = group()
-                    .unwrap_or_else(|_| id::child(&subscription, "resourcegroups", &unique_name(entry)));
+                    .unwrap_or_else(|_| id::child(&subscription, "resourcegroups", &unique_name(record)));
                 format!("{group}/providers/{parent_type}")
             }
         };
         Ok(self.canonical(&id::child(&parent, own_type, &name)))
     }
 
-    fn subscription(&self, entry: Entry<'a>) -> String {
-        let provider = entry.resource.provider();
-        let known = self.subscriptions.get(&(entry.document_number, provider)).cloned();
+    fn subscription(&self, record: Record<'a>) -> String {
+        let provider = record.provider();
+        let known = self.subscriptions.get(&(record.source_number, provider)).cloned();
         known
-            .or_else(|| {
-                entry.resource.provider_setting("subscription_id").as_str().map(str::to_ascii_lowercase)
-            })
-            .unwrap_or_else(|| format!("{UNKNOWN_SUBSCRIPTION}{}.{provider}", entry.document_number))
+            .or_else(|| record.provider_setting("subscription_id").as_str().map(str::to_ascii_lowercase))
+            .unwrap_or_else(|| format!("{UNKNOWN_SUBSCRIPTION}{}.{provider}", record.source_number))
     }
 
     /// The id under which the inputs define the object, where one side's subscription is not known.
@@ -267,7 +266,8 @@ impl<'a> Ids<'a> {
             return Some(self.owner(node, symbol));
         }
         let index: usize = symbol.attribute.strip_prefix("subnet[")?.strip_suffix("].id")?.parse().ok()?;
-        let subnets = node.entry()?.sibling(&symbol.resource)?.node(Side::After).at("subnet").items().ok()?;
+        let subnets =
+            node.record()?.sibling(&symbol.resource)?.node(Side::After).at("subnet").items().ok()?;
         let name = self.name(&subnets.get(index)?.at("name")).ok()?;
         Some(self.owner(node, symbol).map(|vnet| id::child(&vnet, "subnets", &name)))
     }
@@ -278,16 +278,14 @@ fn spell_symbol(symbol: &Symbol) -> String {
 }
 
 /// A name that no other resource of the inputs has.
-fn unique_name(entry: Entry<'_>) -> String {
-    format!("{{{}#{}}}", entry.resource.address(), entry.document_number).replace('/', "|")
+fn unique_name(record: Record<'_>) -> String {
+    format!("{{{}#{}}}", record.address(), record.source_number).replace('/', "|")
 }
 
-fn existing_id(entry: Entry<'_>, side: Side) -> Option<String> {
-    let after = || entry.resource.get("id");
+fn existing_id(record: Record<'_>, side: Side) -> Option<String> {
+    let after = || record.after("id");
     let id = match side {
-        Side::Before => {
-            Some(entry.resource.before("id")).filter(|id| id.as_str().is_some()).unwrap_or_else(after)
-        }
+        Side::Before => Some(record.before("id")).filter(|id| id.as_str().is_some()).unwrap_or_else(after),
         Side::After => after(),
     };
     Some(id.as_str()?.to_ascii_lowercase()).filter(|id| id.starts_with("/subscriptions/"))

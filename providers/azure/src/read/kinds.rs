@@ -1,7 +1,7 @@
 //! The resource types that are read: their names in azurerm and in Resource Manager, where their ids
 //! come from, and what loads them.
 
-use willjoin_inventory::{Entry, Node, Side};
+use willjoin_records::{Node, Record, Side};
 
 use super::{Load, aks, devices, dns, firewall, network, routes, security};
 
@@ -138,14 +138,14 @@ const KINDS: &[Kind] = &[
 ];
 
 /// Whether the resource is written as Resource Manager JSON.
-pub(super) fn is_arm(entry: Entry<'_>) -> bool {
-    matches!(entry.resource.kind(), "azapi_resource" | PATCH)
+pub(super) fn is_arm(record: Record<'_>) -> bool {
+    matches!(record.kind(), "azapi_resource" | PATCH)
 }
 
 /// The type of an azapi resource, without its API version.
-pub(super) fn arm_type(entry: Entry<'_>) -> Option<String> {
-    let value = Some(entry.resource.get("type")).filter(|value| value.as_str().is_some());
-    let value = value.unwrap_or_else(|| entry.resource.before("type"));
+pub(super) fn arm_type(record: Record<'_>) -> Option<String> {
+    let value = Some(record.after("type")).filter(|value| value.as_str().is_some());
+    let value = value.unwrap_or_else(|| record.before("type"));
     Some(value.as_str()?.split('@').next()?.to_ascii_lowercase())
 }
 
@@ -153,23 +153,23 @@ pub(super) fn is_arm_type(arm: &str) -> bool {
     KINDS.iter().any(|kind| kind.arm == arm)
 }
 
-pub(super) fn of(entry: Entry<'_>) -> Option<&'static Kind> {
-    if is_arm(entry) {
-        let arm = arm_type(entry)?;
+pub(super) fn of(record: Record<'_>) -> Option<&'static Kind> {
+    if is_arm(record) {
+        let arm = arm_type(record)?;
         return KINDS.iter().find(|kind| kind.arm == arm);
     }
-    let azurerm = entry.resource.kind().strip_prefix("azurerm_")?;
+    let azurerm = record.kind().strip_prefix("azurerm_")?;
     KINDS.iter().find(|kind| kind.azurerm == azurerm)
 }
 
 /// A resource's settings. Those of azapi are its body, over the few that stand beside it.
-pub(super) fn settings(entry: Entry<'_>, side: Side) -> Node<'_> {
-    let node = entry.node(side);
-    match (is_arm(entry), entry.resource.is_data()) {
+pub(super) fn settings(record: Record<'_>, side: Side) -> Node<'_> {
+    let node = record.node(side);
+    match (is_arm(record), record.is_lookup()) {
         (false, _) => node,
-        (true, false) if entry.resource.kind() == PATCH => node.at("body").decoded(),
+        (true, false) if record.kind() == PATCH => node.at("body").decoded(),
         (true, false) => node.at("body").decoded().over(node),
         // It returns only the values that its author asked for, so absence proves nothing.
-        (true, true) => Entry { is_unread: true, ..entry }.node(side),
+        (true, true) => record.unread().node(side),
     }
 }

@@ -2,16 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use willjoin_inventory::{Change, Entry, Known, Node, Object, Rank, Side, Table};
 use willjoin_model::Origin;
-use willjoin_terraform::Value;
+use willjoin_records::{Change, Known, Node, Object, Rank, Record, Side, Table, Value};
 
 use super::{Ids, Load, Place, Read, kinds};
 use crate::id::{self, Id};
 use crate::inventory::{Inventory, missing};
 
 /// The bodies of `azapi_update_resource`, by the object that each is laid over.
-pub(super) type Patches<'a> = BTreeMap<Id, Vec<Entry<'a>>>;
+pub(super) type Patches<'a> = BTreeMap<Id, Vec<Record<'a>>>;
 
 /// Puts the objects of one side of one resource into the inventory.
 pub(super) struct Loader<'l, 'a> {
@@ -20,13 +19,13 @@ pub(super) struct Loader<'l, 'a> {
     pub(super) patches: &'l Patches<'a>,
     /// The objects that a patch has been laid over.
     pub(super) patched: &'l mut HashSet<Id>,
-    pub(super) entry: Entry<'a>,
+    pub(super) record: Record<'a>,
     pub(super) side: Side,
     pub(super) rank: Rank,
 }
 
 impl<'a> Loader<'_, 'a> {
-    fn patches_of(&self, id: &str) -> &[Entry<'a>] {
+    fn patches_of(&self, id: &str) -> &[Record<'a>] {
         self.patches.get(id).map_or(&[], Vec::as_slice)
     }
 
@@ -60,7 +59,7 @@ impl<'a> Loader<'_, 'a> {
             self.put_side(place, id, node, Side::Before, Change::Update);
             return self.put_side(place, id, node, Side::After, Change::Update);
         }
-        let change = match self.entry.change() {
+        let change = match self.record.change() {
             _ if self.rank != Rank::Planned => Change::None,
             Change::Update if self.side == Side::After && place(self.inventory).before(id).is_none() => {
                 Change::Create
@@ -85,10 +84,10 @@ impl<'a> Loader<'_, 'a> {
         let object = Object {
             id: id.clone(),
             name: written_name.as_deref().unwrap_or(id::name(id)).into(),
-            origin: origin.unwrap_or_else(|| self.entry.resource.origin()),
+            origin: origin.unwrap_or_else(|| self.record.origin()),
             change,
             rank: if change == Change::None { self.rank } else { Rank::Planned },
-            is_observed: self.entry.reading.is_some(),
+            is_observed: self.record.reading.is_some(),
             read: match node.value() {
                 Ok(Value::Unknown(_)) => Err(node.not_known()),
                 value => value.map(drop),
@@ -105,23 +104,24 @@ impl<'a> Loader<'_, 'a> {
 
     /// Whether the origin is that of the resource's own settings, which azapi keeps in `body`.
     fn is_top(&self, origin: &Origin) -> bool {
-        self.is_arm() && *origin == self.entry.node(self.side).at("body").origin()
+        self.is_arm() && *origin == self.record.node(self.side).at("body").origin()
     }
 
     pub(super) fn is_arm(&self) -> bool {
-        kinds::is_arm(self.entry)
+        kinds::is_arm(self.record)
     }
 
     /// Runs `load` for what is written in `attribute` of a parent, which may be only a stale copy of
     /// separate resources.
     pub(super) fn inside(&mut self, attribute: &str, load: impl FnOnce(&mut Self)) {
-        let resource = self.entry.resource;
-        let is_own = match self.entry.change() {
-            _ if self.is_arm() || self.rank != self.entry.rank() => true,
+        let is_own = match self.record.change() {
+            _ if self.is_arm() || self.rank != self.record.rank() => true,
             Change::None => false,
             Change::Create | Change::Delete => true,
-            Change::Replace => self.side == Side::After || resource.is_configured(attribute) != Some(false),
-            Change::Update => resource.changed().iter().any(|changed| changed == attribute),
+            Change::Replace => {
+                self.side == Side::After || self.record.is_configured(attribute) != Some(false)
+            }
+            Change::Update => self.record.changed().iter().any(|changed| changed == attribute),
         };
         let rank = self.rank;
         if !is_own {

@@ -30,9 +30,7 @@ mod wan;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use willjoin_inventory::{Change, Entry, Known, Node, Object, Reading, Table};
-use willjoin_snapshot::Cloud;
-use willjoin_terraform::Action;
+use willjoin_records::{Change, Known, Node, Object, Reading, Record, Table};
 
 use self::ids::Ids;
 use self::kinds::Parent;
@@ -52,64 +50,62 @@ type Place<T> = fn(&mut Inventory) -> &mut Table<T>;
 type Load = for<'a> fn(&mut Loader<'_, 'a>, Known<Id>, &Node<'a>);
 
 /// The subscriptions that the Azure resources among the entries are in, or refer to.
-pub(crate) fn subscriptions(entries: &[Entry<'_>]) -> BTreeSet<String> {
-    let entries = of_azure(entries);
-    let ids = Ids::new(&entries);
-    Inventory::default().load(&entries, &ids);
+pub(crate) fn subscriptions(records: &[Record<'_>]) -> BTreeSet<String> {
+    let records = of_azure(records);
+    let ids = Ids::new(&records);
+    Inventory::default().load(&records, &ids);
     ids.take_subscriptions()
 }
 
 /// Whether it is a resource of Azure's that has a reader.
-pub fn is_modelled(entry: Entry<'_>) -> bool {
-    kinds::of(entry).is_some()
+pub(crate) fn is_modelled(record: Record<'_>) -> bool {
+    kinds::of(record).is_some()
 }
 
-fn of_azure<'a>(entries: &[Entry<'a>]) -> Vec<Entry<'a>> {
+fn of_azure<'a>(records: &[Record<'a>]) -> Vec<Record<'a>> {
     let is_of_azure =
-        |entry: &Entry<'_>| ["azurerm_", "azapi_"].iter().any(|name| entry.resource.kind().starts_with(name));
-    entries.iter().copied().filter(is_of_azure).collect()
+        |record: &Record<'_>| ["azurerm_", "azapi_"].iter().any(|name| record.kind().starts_with(name));
+    records.iter().copied().filter(is_of_azure).collect()
 }
 
 impl Inventory {
     /// Reads the Azure resources among the entries, which include the objects of the readings.
-    pub fn read(entries: &[Entry<'_>], readings: &[Reading]) -> Self {
-        let entries = of_azure(entries);
-        let readings: Vec<_> =
-            readings.iter().filter(|reading| reading.scope.cloud == Cloud::Azure).collect();
-        let ids = Ids::new(&entries);
+    pub(crate) fn read(records: &[Record<'_>], readings: &[Reading]) -> Self {
+        let records = of_azure(records);
+        let readings: Vec<_> = readings.iter().filter(|reading| reading.scope.cloud == crate::NAME).collect();
+        let ids = Ids::new(&records);
         let mut inventory = Self::default();
         inventory.add_gaps(&readings);
-        inventory.load(&entries, &ids);
+        inventory.load(&records, &ids);
         inventory.drop_stale(&readings);
         inventory.add_unread_parents(&ids);
         inventory
     }
 
-    fn load<'a>(&mut self, entries: &[Entry<'a>], ids: &Ids<'a>) {
+    fn load<'a>(&mut self, records: &[Record<'a>], ids: &Ids<'a>) {
         let (mut patches, mut patched) = (Patches::new(), HashSet::new());
-        for entry in entries.iter().filter(|entry| entry.resource.kind() == kinds::PATCH) {
-            if let Ok(target) = ids.of_entry(*entry) {
-                patches.entry(target).or_default().push(*entry);
+        for record in records.iter().filter(|record| record.kind() == kinds::PATCH) {
+            if let Ok(target) = ids.of_record(*record) {
+                patches.entry(target).or_default().push(*record);
             }
         }
-        for &entry in entries {
-            self.add_relaunch(entry, ids);
+        for &record in records {
+            self.add_relaunch(record, ids);
             // A data source that is read during apply shows nothing yet but what it names.
-            let is_deferred = entry.resource.action() == Action::Read;
-            let Some(kind) =
-                kinds::of(entry).filter(|_| !is_deferred && entry.resource.kind() != kinds::PATCH)
+            let is_deferred = record.is_deferred();
+            let Some(kind) = kinds::of(record).filter(|_| !is_deferred && record.kind() != kinds::PATCH)
             else {
                 continue;
             };
-            for &side in entry.sides() {
-                let id = ids.of_side(entry, side);
+            for &side in record.sides() {
+                let id = ids.of_side(record, side);
                 if let Ok(id) = &id {
-                    if entry.reading.is_some() && self.starts_afresh(id) {
+                    if record.reading.is_some() && self.starts_afresh(id) {
                         continue;
                     }
-                    let is_kept = matches!(entry.change(), Change::None | Change::Update);
+                    let is_kept = matches!(record.change(), Change::None | Change::Update);
                     if !is_kept && !matches!(kind.parent, Parent::Setting(_)) {
-                        self.made_or_deleted.insert(id.clone(), entry.change());
+                        self.made_or_deleted.insert(id.clone(), record.change());
                     }
                 }
                 let mut loader = Loader {
@@ -117,14 +113,14 @@ impl Inventory {
                     ids,
                     patches: &patches,
                     patched: &mut patched,
-                    entry,
+                    record,
                     side,
-                    rank: entry.rank(),
+                    rank: record.rank(),
                 };
-                (kind.load)(&mut loader, id, &kinds::settings(entry, side));
+                (kind.load)(&mut loader, id, &kinds::settings(record, side));
             }
         }
-        self.add_unapplied(entries, ids, &patched);
+        self.add_unapplied(records, ids, &patched);
     }
 
     /// Whether the plan makes or deletes the object or a parent, so that nothing in the cloud carries over.

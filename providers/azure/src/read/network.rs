@@ -1,7 +1,7 @@
 //! Reads virtual networks, their subnets and their peerings.
 
 use ipnet::IpNet;
-use willjoin_inventory::{Known, Node, Unread};
+use willjoin_records::{Known, Node, Unread};
 
 use super::values::{self, address};
 use super::{Ids, Loader, Place, Read, kinds};
@@ -24,7 +24,7 @@ pub(super) fn vnet<'a>(loader: &mut Loader<'_, 'a>, id: Known<Id>, node: &Node<'
             loader.children(&id, &node, "subnets", "subnets", subnet);
             loader.children(&id, &node, "virtual_network_peerings", "virtualnetworkpeerings", peering);
         }
-        Ok(id) if loader.entry.resource.is_data() => looked_up_children(loader, id, &node),
+        Ok(id) if loader.record.is_lookup() => looked_up_children(loader, id, &node),
         _ => loader.children(&id, &node, "subnet", "subnets", subnet),
     }
 }
@@ -96,7 +96,7 @@ pub(super) fn subnet<'a>(loader: &mut Loader<'_, 'a>, id: Known<Id>, node: &Node
 impl Read for Subnet {
     fn read<'a>(node: &Node<'a>, _: &Ids<'a>) -> Self {
         let (endpoint_policies, policies) = endpoint_policies(node);
-        let is_lookup = node.entry().is_none_or(|entry| entry.resource.is_data());
+        let is_lookup = node.record().is_none_or(|record| record.is_lookup());
         let delegation = |item: &Node<'_>| item.at("service_delegation.name|service_name").word_or("");
         let endpoint = |item: &Node<'_>| item.word_or("").or_else(|_| item.at("service").word_or(""));
         Self {
@@ -128,14 +128,13 @@ fn endpoint_policies<'a>(node: &Node<'a>) -> (Known<EndpointPolicies>, Node<'a>)
         ("routetableenabled", policies(true, false)),
         ("networksecuritygroupenabled", policies(false, true)),
     ];
-    let resource = node.entry().map(|entry| entry.resource);
-    match resource {
+    match node.record() {
         _ if !current.is_absent() => (values::choice(&current, &choices), current),
         _ if !enabled.is_absent() => (enabled.flag_or(true).map(all), enabled),
         _ if !enforced.is_absent() => (enforced.flag_or(false).map(|enforced| all(!enforced)), enforced),
         // azurerm 3 sends Enabled for a subnet that sets nothing, and does not say what an inline one gets.
         Some(resource) if resource.has(ENFORCED) || resource.has(ENABLED) => (Ok(all(true)), node.clone()),
-        _ if !node.at("address_prefix").is_absent() && !node.entry().is_some_and(kinds::is_arm) => {
+        _ if !node.at("address_prefix").is_absent() && !node.record().is_some_and(kinds::is_arm) => {
             (Err(node.because("has no private endpoint policy in this version of azurerm")), node.clone())
         }
         _ => (Ok(all(false)), node.clone()),

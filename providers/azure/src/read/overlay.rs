@@ -2,8 +2,7 @@
 
 use std::collections::HashMap;
 
-use willjoin_inventory::{Rank, Reading, Table};
-use willjoin_snapshot::Source;
+use willjoin_records::{Provenance, Rank, Reading, Record, Table};
 
 use crate::id;
 use crate::inventory::Inventory;
@@ -39,18 +38,16 @@ impl Inventory {
     pub(super) fn add_gaps(&mut self, readings: &[&Reading]) {
         for reading in readings {
             // An export of a subscription that was read as well adds objects, but no doubt.
-            let is_export = reading.scope.source == Source::Export;
+            let is_export = reading.scope.source == Provenance::Export;
             let is_twin = |other: &&Reading| {
-                other.scope.name == reading.scope.name && other.scope.source != Source::Export
+                other.scope.name == reading.scope.name && other.scope.source != Provenance::Export
             };
             if is_export && readings.iter().any(is_twin) {
                 continue;
             }
             self.has_exports |= is_export;
-            if reading.scope.source == Source::Live {
-                let ids = reading
-                    .document
-                    .resources()
+            if reading.scope.source == Provenance::Live {
+                let ids = Record::of(&reading.objects)
                     .map(|own| id::top_level(&own.address().to_ascii_lowercase()).to_owned());
                 self.shown_live.insert(reading.scope.name.clone(), ids.collect());
             }
@@ -85,8 +82,8 @@ impl Inventory {
     /// A top-level object stays, since Azure silently leaves out of a list what the caller may not read.
     pub(super) fn drop_stale(&mut self, readings: &[&Reading]) {
         let mut parents: HashMap<String, Option<Rank>> = HashMap::new();
-        for reading in readings.iter().filter(|reading| reading.scope.source != Source::Export) {
-            for resource in reading.document.resources() {
+        for reading in readings.iter().filter(|reading| reading.scope.source != Provenance::Export) {
+            for resource in Record::of(&reading.objects) {
                 let id = resource.address().to_ascii_lowercase();
                 if id::name(&id) == UNLISTED {
                     parents.insert(id::top_level(&id).to_owned(), None);

@@ -1,9 +1,7 @@
 //! Reads node pools, whether a cluster holds them or they stand alone.
 
-use willjoin_inventory::{Node, Written};
-use willjoin_kubernetes::Version;
-use willjoin_model::Os;
-use willjoin_terraform::Value;
+use willjoin_model::{Os, Version};
+use willjoin_records::{Node, Value, Written};
 
 use super::{Ids, Read};
 use crate::inventory::{KubeletSetting, Pool, Surge};
@@ -42,7 +40,7 @@ impl Read for Pool {
             is_ubuntu: os == Os::Linux && (word("os_sku").is_empty() || word("os_sku").starts_with("ubuntu")),
             vm_size: word("vm_size"),
             version: wanted,
-            is_mid_upgrade: node.entry().is_some_and(|entry| entry.reading.is_some())
+            is_mid_upgrade: node.record().is_some_and(|record| record.reading.is_some())
                 && wanted.zip(current).is_some_and(|(wanted, current)| wanted.minor() != current.minor()),
             subnet: ids.reference(&node.at("vnet_subnet_id"), "subnets"),
             pod_subnet: ids.reference(&node.at("pod_subnet_id"), "subnets"),

@@ -1,7 +1,6 @@
 //! The changes to a cluster or a pool that leave its machines alone. Any other makes nodes.
 
-use willjoin_inventory::{Change, Entry, Harmless, Node, Side};
-use willjoin_terraform::Value;
+use willjoin_records::{Change, Harmless, Node, Record, Side, Value};
 
 use super::{Ids, aks, kinds};
 use crate::id::{self, Id};
@@ -98,22 +97,22 @@ const CLUSTER: Harmless = Harmless {
 
 impl Inventory {
     /// Records a cluster or a pool that the entry changes in place, unless that change is harmless.
-    pub(super) fn add_relaunch<'a>(&mut self, entry: Entry<'a>, ids: &Ids<'a>) {
-        let is_patch = entry.resource.kind() == kinds::PATCH;
-        if entry.change() != Change::Update
-            && !(is_patch && matches!(entry.change(), Change::Create | Change::Replace))
+    pub(super) fn add_relaunch<'a>(&mut self, record: Record<'a>, ids: &Ids<'a>) {
+        let is_patch = record.kind() == kinds::PATCH;
+        if record.change() != Change::Update
+            && !(is_patch && matches!(record.change(), Change::Create | Change::Replace))
         {
             return;
         }
-        let Ok(id) = ids.of_entry(entry) else { return };
-        let [before, after] = [Side::Before, Side::After].map(|side| kinds::settings(entry, side));
+        let Ok(id) = ids.of_record(record) else { return };
+        let [before, after] = [Side::Before, Side::After].map(|side| kinds::settings(record, side));
         let covers = |harmless: &Harmless, before: &Node<'_>, after: &Node<'_>| {
             after
                 .value()
                 .is_ok_and(|after| harmless.covers_values(before.value().unwrap_or(&Value::Null), after))
         };
         let is_harmless = |harmless: &Harmless| {
-            if is_patch { covers(harmless, &before, &after) } else { harmless.covers(entry) }
+            if is_patch { covers(harmless, &before, &after) } else { harmless.covers(record) }
         };
         let relaunched: Vec<Id> = match id::kind(&id) {
             "agentpools" if !is_harmless(&POOL) => vec![id],

@@ -1,7 +1,7 @@
 //! Reads route tables, NAT gateways and public addresses.
 
-use willjoin_inventory::{Known, Node};
 use willjoin_model::IpSet;
+use willjoin_records::{Known, Node};
 
 use super::values::{self, address, gather};
 use super::{Ids, Loader, Read};

@@ -1,7 +1,7 @@
 //! Reads security groups and the admin rules of Virtual Network Manager.
 
-use willjoin_inventory::{Known, Node};
 use willjoin_model::IpSet;
+use willjoin_records::{Known, Node};
 
 use super::values::{self, address, addresses, choice, gather, groups, ports};
 use super::{Ids, Loader, Read};

@@ -2,8 +2,7 @@
 
 use std::collections::HashSet;
 
-use willjoin_inventory::{Change, Entry, Node, Side, Unread};
-use willjoin_terraform::Value;
+use willjoin_records::{Change, Node, Record, Side, Unread, Value};
 
 use super::{Ids, aks, kinds};
 use crate::id::{self, Id};
@@ -19,23 +18,23 @@ const MADE_BY_AKS: &str = "aks-agentpool-";
 
 impl Inventory {
     /// `patched` are the objects that an update resource was laid over.
-    pub(super) fn add_unapplied<'a>(&mut self, entries: &[Entry<'a>], ids: &Ids<'a>, patched: &HashSet<Id>) {
+    pub(super) fn add_unapplied<'a>(&mut self, records: &[Record<'a>], ids: &Ids<'a>, patched: &HashSet<Id>) {
         let managed =
-            entries.iter().filter(|entry| !entry.resource.is_data() && entry.change() != Change::Delete);
-        for &entry in managed {
-            let kind = kinds::arm_type(entry).unwrap_or_default();
-            let is_sent = entry.change() != Change::None;
+            records.iter().filter(|record| !record.is_lookup() && record.change() != Change::Delete);
+        for &record in managed {
+            let kind = kinds::arm_type(record).unwrap_or_default();
+            let is_sent = record.change() != Change::None;
             let bears_on_nodes =
                 NAMESPACES.iter().any(|namespace| kind.starts_with(namespace)) && kinds::is_arm_type(&kind);
-            let why = match entry.resource.kind() {
-                ACTION if is_sent && bears_on_nodes => action(entry),
-                kinds::PATCH if is_sent && bears_on_nodes => patch(entry, ids, patched),
+            let why = match record.kind() {
+                ACTION if is_sent && bears_on_nodes => action(record),
+                kinds::PATCH if is_sent && bears_on_nodes => patch(record, ids, patched),
                 _ if kind == DNS_POLICY_LINK => {
-                    Some(part(entry, "the rules of a DNS security policy are not read"))
+                    Some(part(record, "the rules of a DNS security policy are not read"))
                 }
                 _ => None,
             };
-            self.unapplied.extend(why.or_else(|| late_version(entry)));
+            self.unapplied.extend(why.or_else(|| late_version(record)));
         }
         let denials = self.security_rules.iter().filter(|rule| rule.data.access != Ok(Access::Allow));
         let denials = denials.filter(|rule| {
@@ -57,45 +56,43 @@ impl Inventory {
     }
 }
 
-fn part(entry: Entry<'_>, label: &str) -> Unread {
-    Unread::part(&entry.resource.origin(), label)
+fn part(record: Record<'_>, label: &str) -> Unread {
+    Unread::part(&record.origin(), label)
 }
 
-fn action(entry: Entry<'_>) -> Option<Unread> {
-    let word = |path| entry.node(Side::After).at(path).word_or("").unwrap_or_default();
+fn action(record: Record<'_>) -> Option<Unread> {
+    let word = |path| record.node(Side::After).at(path).word_or("").unwrap_or_default();
     let only_reads = ["get", "head"].contains(&&*word("method"))
         || READING_ACTIONS.iter().any(|start| word("action").starts_with(start));
     (!only_reads && word("when") != "destroy")
-        .then(|| part(entry, "what an action does to its object is not modelled"))
+        .then(|| part(record, "what an action does to its object is not modelled"))
 }
 
-fn patch<'a>(entry: Entry<'a>, ids: &Ids<'a>, patched: &HashSet<Id>) -> Option<Unread> {
-    let body = kinds::settings(entry, Side::After);
+fn patch<'a>(record: Record<'a>, ids: &Ids<'a>, patched: &HashSet<Id>) -> Option<Unread> {
+    let body = kinds::settings(record, Side::After);
     if matches!(body.value(), Ok(Value::Object(fields)) if fields.keys().all(|key| &**key == "tags")) {
         return None;
     }
-    match ids.of_entry(entry) {
+    match ids.of_record(record) {
         Err(unread) => Some(unread),
-        Ok(id) if !patched.contains(&id) => Some(Unread::object(
-            &entry.resource.origin(),
-            &format!("{}, which it updates,", id::name(&id)),
-            &id,
-        )),
+        Ok(id) if !patched.contains(&id) => {
+            Some(Unread::object(&record.origin(), &format!("{}, which it updates,", id::name(&id)), &id))
+        }
         Ok(id) if id::kind(&id) == "virtualnetworks" && !body.at("subnets").is_absent() => {
-            Some(part(entry, "an update of a VNet's list of subnets is not modelled"))
+            Some(part(record, "an update of a VNet's list of subnets is not modelled"))
         }
         Ok(_) => None,
     }
 }
 
 /// An upgrade cannot be judged, or even seen, without the new version.
-fn late_version(entry: Entry<'_>) -> Option<Unread> {
+fn late_version(record: Record<'_>) -> Option<Unread> {
     let is_of_cluster =
-        kinds::of(entry).is_some_and(|kind| kind.arm.starts_with("microsoft.containerservice/"));
-    if entry.change() != Change::Update || !is_of_cluster {
+        kinds::of(record).is_some_and(|kind| kind.arm.starts_with("microsoft.containerservice/"));
+    if record.change() != Change::Update || !is_of_cluster {
         return None;
     }
-    let settings = kinds::settings(entry, Side::After);
+    let settings = kinds::settings(record, Side::After);
     let late = |node: &Node<'_>| node.at("kubernetes_version|orchestrator_version").text().err();
     late(&settings).or_else(|| aks::pools(&settings).iter().find_map(late))
 }

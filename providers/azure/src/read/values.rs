@@ -3,9 +3,8 @@
 use std::net::IpAddr;
 
 use ipnet::IpNet;
-use willjoin_inventory::{Known, Node, Side};
 use willjoin_model::{IpSet, PortSet, Protocol};
-use willjoin_terraform::{Part, Symbol, Value};
+use willjoin_records::{Known, Node, Part, Side, Symbol, Value};
 
 use super::Ids;
 use crate::inventory::{Address, Addresses, HUB_PUBLIC_ADDRESSES};
@@ -35,8 +34,8 @@ pub(super) fn address<'a>(node: &Node<'a>, ids: &Ids<'a>) -> Known<Address> {
 pub(super) fn allocated<'a>(node: &Node<'a>, symbol: &Symbol, ids: &Ids<'a>) -> Known<Address> {
     let last_step = symbol.attribute.rsplit('.').next().and_then(|step| step.split('[').next());
     let attribute = last_step.unwrap_or_default().replace('_', "").to_ascii_lowercase();
-    let source = node.entry().and_then(|entry| entry.sibling(&symbol.resource));
-    let machine = source.filter(|entry| entry.resource.kind().ends_with("_virtual_machine"));
+    let source = node.record().and_then(|record| record.sibling(&symbol.resource));
+    let machine = source.filter(|record| record.kind().ends_with("_virtual_machine"));
     let owner = match (machine, &*attribute) {
         // A machine's address is that of its first interface.
         (Some(machine), "privateipaddress") => {

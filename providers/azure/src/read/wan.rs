@@ -1,6 +1,6 @@
 //! Reads Virtual WAN hubs, their connections and their routing intent.
 
-use willjoin_inventory::Node;
+use willjoin_records::Node;
 
 use super::values::one_of;
 use super::{Ids, Read};

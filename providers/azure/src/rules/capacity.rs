@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, HashMap};
 
 use ipnet::IpNet;
-use willjoin_inventory::{Change, Known, Object};
 use willjoin_model::{Finding, Origin, Severity};
+use willjoin_records::{Change, Known, Object};
 
 use crate::aks::Aks;
 use crate::inventory::{Inventory, Plugin, Pool, Subnet, Surge};

@@ -3,8 +3,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use willjoin_inventory::Object;
 use willjoin_model::{Finding, Origin, Severity};
+use willjoin_records::Object;
 
 use crate::aks::Aks;
 use crate::id;

@@ -11,8 +11,8 @@ mod settings;
 mod state;
 mod subnets;
 
-use willjoin_inventory::Unread;
 use willjoin_model::Finding;
+use willjoin_records::Unread;
 
 pub(crate) use self::dependants::Changes;
 use crate::aks::Aks;

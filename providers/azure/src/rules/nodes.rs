@@ -1,7 +1,7 @@
 //! Versions and kubelet settings, judged by the node checks.
 
-use willjoin_kubernetes::{Settings, Version, skipped_minor, upgrade_defects, version_skew};
-use willjoin_model::{Finding, Severity};
+use willjoin_kubernetes::{Settings, skipped_minor, upgrade_defects, version_skew};
+use willjoin_model::{Finding, Severity, Version};
 
 use crate::aks::Aks;
 use crate::inventory::KubeletSetting;

@@ -1,7 +1,7 @@
 //! The precondition of each outbound type, which AKS checks before any node boots.
 
-use willjoin_inventory::{Known, Object, Unread};
 use willjoin_model::{Finding, Origin, Severity};
+use willjoin_records::{Known, Object, Unread};
 
 use crate::aks::Aks;
 use crate::id;

@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use willjoin_inventory::{Object, Unread};
 use willjoin_model::{Finding, Origin, Severity};
+use willjoin_records::{Object, Unread};
 
 use crate::aks::Aks;
 use crate::id;

@@ -1,8 +1,8 @@
 //! Service, pod and node ranges that overlap, or that AKS reserves.
 
 use ipnet::IpNet;
-use willjoin_inventory::Object;
 use willjoin_model::{Finding, IpSet, Origin, Severity};
+use willjoin_records::Object;
 
 use crate::aks::{Aks, MANAGED_SUBNET};
 use crate::inventory::{Address, Inventory, IpConfig, Proxy, ProxyHost, Subnet};

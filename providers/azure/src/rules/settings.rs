@@ -1,11 +1,10 @@
 //! Settings that AKS does not accept together.
 
-use willjoin_inventory::{Change, Known, Object};
-use willjoin_kubernetes::Version;
-use willjoin_model::{Finding, Origin, Os, Severity};
+use willjoin_model::{Finding, Origin, Os, Severity, Version};
+use willjoin_records::{Change, Known, Object};
 
 use crate::aks::Aks;
-use crate::cloud::Cloud;
+use crate::environment::Environment;
 use crate::id;
 use crate::inventory::{Bootstrap, ClusterIdentity, Inventory, Plugin, Registry, ZoneMode, find};
 use crate::registry::SETTINGS_CONFLICT;
@@ -97,7 +96,7 @@ fn api_server(conflicts: &mut Conflicts<'_>) {
 /// The domain that a supplied zone should lie in, if it is known not to.
 fn missed_domain(aks: &Aks<'_>, zone: &str) -> Option<String> {
     // The other clouds' zone names are not documented, and a name with a symbol in it is not known yet.
-    let region = aks.region().ok().filter(|_| aks.cloud() == Cloud::Global && !zone.contains('{'))?;
+    let region = aks.region().ok().filter(|_| aks.cloud() == Environment::Global && !zone.contains('{'))?;
     let lies_in = |domain: &String| {
         let subzone = zone.strip_suffix(domain);
         subzone.is_some_and(|sub| sub.is_empty() || sub.ends_with('.') && sub.len() <= LONGEST_SUBZONE + 1)

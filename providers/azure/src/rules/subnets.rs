@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use willjoin_inventory::{Change, Object};
 use willjoin_model::{Finding, Origin, Severity};
+use willjoin_records::{Change, Object};
 
 use super::capacity;
 use crate::aks::Aks;

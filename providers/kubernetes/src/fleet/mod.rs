@@ -6,11 +6,10 @@ mod rebuild_loop;
 mod versions;
 mod wmco;
 
-use willjoin_model::Finding;
+use willjoin_model::{Finding, Version};
 
 pub(crate) use self::versions::{cgroup_v1_everywhere, machines_using};
 pub(crate) use self::wmco::{has_windows_on_aws, has_windows_on_premises};
-use crate::Version;
 use crate::host::Host;
 use crate::read::Object;
 

@@ -1,12 +1,12 @@
 //! The versions that Nodes and Cluster API's machines run.
 
-use willjoin_model::{Finding, Severity};
+use willjoin_model::{Finding, Severity, Version};
 
 use super::{is_control_plane, of_kind, share_namespace};
 use crate::kubelet::{CGROUP_V1_REFUSED_FROM, Word};
 use crate::read::Object;
 use crate::rules::CGROUP_V1_REFUSED;
-use crate::{Version, skipped_minor, version_skew};
+use crate::{skipped_minor, version_skew};
 
 /// A MachineDeployment or the like.
 pub(crate) struct Machines {

@@ -1,14 +1,12 @@
 //! OpenShift's Windows nodes on AWS, which need instance metadata each time they start.
 
-use willjoin_model::{Finding, Severity};
+use willjoin_model::{Finding, Severity, Version, dotted_numbers};
 
-use crate::Version;
 use crate::document::Node;
 use crate::host::{Host, LaunchAgent};
 use crate::kubelet::{Word, parse_minor, rows};
 use crate::read::Object;
 use crate::rules::{METADATA_ROUTE_LOST_AT_REBOOT, METADATA_TOKEN_REQUIRED};
-use crate::version::numbers;
 
 const OPERATOR: &str = "windows-machine-config-operator";
 const VERSION_ANNOTATION: &str = "windowsmachineconfig.openshift.io/version";
@@ -71,7 +69,7 @@ fn operator_version(object: &Object) -> Option<(Vec<u16>, Word)> {
             (written.text(), written)
         }
     };
-    Some((numbers(text), object.id_at(written))).filter(|(version, _)| version.len() >= 2)
+    Some((dotted_numbers(text), object.id_at(written))).filter(|(version, _)| version.len() >= 2)
 }
 
 pub(super) fn check(objects: &[&Object], hosts: &[&Host], version: Option<Version>) -> Vec<Finding> {
@@ -112,11 +110,11 @@ fn reboot(
     if !has_v2 && is_server("2019") {
         return None;
     }
-    let dates = pool.image.split([' ', '-']).map(numbers).filter(|date| date.len() == 3);
+    let dates = pool.image.split([' ', '-']).map(dotted_numbers).filter(|date| date.len() == 3);
     let has_relapsed = dates.max().is_some_and(|date| date.as_slice() >= RELAPSED_IMAGES_FROM.as_slice())
         || RELAPSED_AGENTS.iter().any(|version| agent.least_version == version);
     let release = rows(include_str!("../../data/wmco.tsv")).filter(|(first, columns)| match operator {
-        Some((operator, _)) => *operator >= numbers(first),
+        Some((operator, _)) => *operator >= dotted_numbers(first),
         None => version.map(Version::minor) >= columns.first().and_then(|minor| parse_minor(minor)),
     });
     let release = release.last().map(|(_, columns)| columns);

@@ -1,10 +1,9 @@
 //! What one kubelet release makes of one setting.
 
-use willjoin_model::{Finding, Os, Rule, Severity};
+use willjoin_model::{Finding, Os, Rule, Severity, Version};
 
 use super::settings::{Distribution, Word};
 use super::tables::Absence;
-use crate::Version;
 use crate::place::Place;
 
 /// The kubelet that settings are judged against.

@@ -18,5 +18,6 @@ mod verdict;
 pub(crate) use platform::CGROUP_V1_REFUSED_FROM;
 pub use settings::Settings;
 pub(crate) use settings::{Config, Distribution, Word};
-pub(crate) use tables::{is_field, known_minors, parse_minor, rows};
+pub use tables::known_minors;
+pub(crate) use tables::{is_field, parse_minor, rows};
 pub use verdict::check;

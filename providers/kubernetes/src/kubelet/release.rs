@@ -2,14 +2,13 @@
 
 use std::collections::HashSet;
 
-use willjoin_model::Os;
+use willjoin_model::{Os, Version};
 
 use super::fault::{Build, Fault};
 use super::gates::Gates;
 use super::merged::Merged;
 use super::settings::{Distribution, Settings, Word};
 use super::{arguments, combinations, config, gates, labels, platform, resources, values};
-use crate::Version;
 
 /// From OpenShift 4.6, Windows nodes get a configuration of their own.
 const OPENSHIFT_WINDOWS_SEPARATE_FROM: u16 = 19;

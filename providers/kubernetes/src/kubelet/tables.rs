@@ -4,9 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
-use willjoin_model::Os;
-
-use crate::Version;
+use willjoin_model::{Os, Version};
 
 pub(super) static FLAGS: LazyLock<Table<Flag>> =
     LazyLock::new(|| Table::parse(include_str!("../../data/flags.tsv"), Flag::parse));
@@ -24,7 +22,7 @@ pub(super) static DEPENDENT_GATES: LazyLock<Vec<&str>> = LazyLock::new(|| {
 });
 
 /// The minors that the tables cover.
-pub(crate) fn known_minors() -> RangeInclusive<u16> {
+pub fn known_minors() -> RangeInclusive<u16> {
     static MINORS: LazyLock<RangeInclusive<u16>> = LazyLock::new(|| {
         let mut minors =
             rows(include_str!("../../data/releases.tsv")).filter_map(|(minor, _)| parse_minor(minor));

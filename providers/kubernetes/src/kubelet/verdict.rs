@@ -2,13 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use willjoin_model::{Finding, Os, Severity};
+use willjoin_model::{Finding, Os, Severity, Version};
 
 use super::fault::Fault;
 use super::release::{faults, final_gates};
 use super::settings::Settings;
 use super::tables::{Absence, known_minors};
-use crate::Version;
 use crate::rules::{KUBELET_SETTING_EXPIRES, KUBELET_VERSION_UNKNOWN};
 
 /// Every setting that stops this kubelet, and every one that will stop a later release. With no

@@ -6,7 +6,7 @@
 
 use willjoin_model::Impact;
 
-use super::{Cloud, Installation, Installer};
+use super::{Infrastructure, Installation, Installer};
 
 pub(super) struct Hosts {
     pub(super) purpose: &'static str,
@@ -74,10 +74,10 @@ const UPSTREAM_IMAGES: Hosts = degrading("the default image registry", "registry
 
 pub(super) fn of(installation: &Installation) -> Vec<&'static Hosts> {
     let (images, cloud): (&[_], &[_]) = match (installation.installer, installation.cloud) {
-        (Installer::OpenShift, Cloud::Aws) => {
+        (Installer::OpenShift, Infrastructure::Aws) => {
             (OPENSHIFT_IMAGES, &[&AWS_MACHINES, &S3, &AWS_OPERATORS, &AWS_INSTALLER])
         }
-        (Installer::OpenShift, Cloud::Azure) => (OPENSHIFT_IMAGES, &[&AZURE_APIS, &IGNITION_BLOB]),
+        (Installer::OpenShift, Infrastructure::Azure) => (OPENSHIFT_IMAGES, &[&AZURE_APIS, &IGNITION_BLOB]),
         (Installer::RosaClassic, _) => (
             &[&RELEASE, &RED_HAT_IMAGES],
             &[&AWS_MACHINES, &STS, &UPDATES, &TELEMETRY, &AWS_OPERATORS, &ROSA_OPERATIONS],
@@ -89,8 +89,10 @@ pub(super) fn of(installation: &Installation) -> Vec<&'static Hosts> {
         // What ARO cannot do without goes through the service's own gateway.
         (Installer::Aro, _) => (&[], &[]),
         (Installer::Kubeadm, _) => (&[&UPSTREAM_IMAGES], &[]),
-        (Installer::ClusterApi, Cloud::Aws) => (&[&UPSTREAM_IMAGES], &[&AWS_MACHINES, &BOOTSTRAP_DATA]),
-        (Installer::ClusterApi, Cloud::Azure) => (&[&UPSTREAM_IMAGES], &[&AZURE_APIS]),
+        (Installer::ClusterApi, Infrastructure::Aws) => {
+            (&[&UPSTREAM_IMAGES], &[&AWS_MACHINES, &BOOTSTRAP_DATA])
+        }
+        (Installer::ClusterApi, Infrastructure::Azure) => (&[&UPSTREAM_IMAGES], &[&AZURE_APIS]),
     };
     images.iter().filter(|_| !installation.has_mirror).chain(cloud).copied().collect()
 }

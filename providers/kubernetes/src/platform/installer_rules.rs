@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use ipnet::IpNet;
 use willjoin_model::{Extent, Finding, IpSet, Origin, Segment, Severity};
 
-use super::{Cloud, Installation, Installer, Layout, RangeKind};
+use super::{Infrastructure, Installation, Installer, Layout, RangeKind};
 use crate::rules::INSTALLATION_REFUSED;
 
 /// Ranges that ARO keeps for itself.
@@ -23,10 +23,10 @@ pub(super) fn check(installation: &Installation, layout: Option<&Layout>) -> Vec
         refusals.extend(subnets(installation, layout));
         refusals.extend(match (installation.installer, installation.cloud) {
             (Installer::Aro, _) => aro_subnets(installation, layout),
-            (_, Cloud::Aws) => aws_subnets(installation, layout),
-            (_, Cloud::Azure) => Vec::new(),
+            (_, Infrastructure::Aws) => aws_subnets(installation, layout),
+            (_, Infrastructure::Azure) => Vec::new(),
         });
-    } else if installation.cloud == Cloud::Azure
+    } else if installation.cloud == Infrastructure::Azure
         && !installation.has_outbound_balancer
         && installation.subnets.is_empty()
     {

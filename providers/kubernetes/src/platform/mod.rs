@@ -4,10 +4,15 @@ mod hosts;
 mod installer_rules;
 mod needs;
 mod read;
+mod resources;
 
 use ipnet::IpNet;
 use willjoin_model::{Cluster, Finding, Model, Origin, Segment, Severity};
+use willjoin_records::{Platform, Record, Trial};
 
+pub use self::read::InstallerFiles;
+pub use self::resources::ManagedOpenShift;
+pub(crate) use self::resources::is_installed;
 use crate::rules::INSTALLATION_SUBNET_UNREAD;
 
 /// What installs the cluster.
@@ -31,11 +36,21 @@ pub enum Installer {
 
 /// The cloud whose APIs the nodes call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Cloud {
+pub enum Infrastructure {
     /// Amazon Web Services.
     Aws,
     /// Microsoft Azure.
     Azure,
+}
+
+impl Infrastructure {
+    fn of(model: &Model) -> Option<Self> {
+        match model.cloud? {
+            "aws" => Some(Self::Aws),
+            "azure" => Some(Self::Azure),
+            _ => None,
+        }
+    }
 }
 
 /// A cluster that an installer or a service builds in subnets that it is given.
@@ -48,7 +63,7 @@ pub struct Installation {
     /// What installs it.
     pub installer: Installer,
     /// Where.
-    pub cloud: Cloud,
+    pub cloud: Infrastructure,
     /// Whether new nodes will have to join it.
     pub makes_nodes: bool,
     /// The subnets that it is given, by [`Segment::is_called`]. With none, the installer makes its own.
@@ -102,7 +117,7 @@ struct Layout {
 
 impl Installation {
     /// An installation with the installer's defaults, and no subnet yet.
-    pub fn new(name: impl Into<String>, origin: Origin, installer: Installer, cloud: Cloud) -> Self {
+    pub fn new(name: impl Into<String>, origin: Origin, installer: Installer, cloud: Infrastructure) -> Self {
         const GENEVE: u16 = 6081;
         Self {
             name: name.into(),
@@ -115,7 +130,7 @@ impl Installation {
             has_private_api: false,
             api_endpoint: None,
             domain: None,
-            has_outbound_balancer: cloud == Cloud::Azure,
+            has_outbound_balancer: cloud == Infrastructure::Azure,
             proxy: None,
             has_mirror: false,
             has_ipsec: false,
@@ -126,8 +141,23 @@ impl Installation {
         }
     }
 
-    /// Adds the cluster to its cloud's model.
-    pub fn add_to(&self, model: &mut Model) {
+    /// The cluster that a user wants to try, unless the installer does not serve that cloud.
+    pub fn of_trial(installer: Installer, trial: &Trial<'_>) -> Option<Self> {
+        let is_openshift = installer == Installer::OpenShift;
+        let ids = |segments: &[&Segment]| segments.iter().map(|segment| segment.id.to_string()).collect();
+        let new = Self::new(trial.name, trial.origin.clone(), installer, Infrastructure::of(trial.model)?);
+        Some(Self {
+            subnets: ids(&trial.nodes),
+            control_plane_subnets: ids(&trial.control_plane),
+            has_private_api: trial.has_private_api,
+            api_endpoint: trial.api_endpoint.cloned(),
+            domain: is_openshift.then(|| format!("{}.example.com", trial.name)),
+            has_outbound_balancer: new.has_outbound_balancer && is_openshift,
+            ..new
+        })
+    }
+
+    fn install(&self, model: &mut Model) {
         let mut findings = Vec::new();
         let mut pools = Vec::new();
         let mut layout = None;
@@ -194,5 +224,14 @@ impl Installation {
             control_plane: if control_plane.is_empty() { workers.clone() } else { control_plane },
             workers,
         })
+    }
+}
+
+impl Platform for Installation {
+    fn add_to(&self, models: &mut Vec<Model>, _: &[Record<'_>]) {
+        models
+            .iter_mut()
+            .filter(|model| Infrastructure::of(model) == Some(self.cloud))
+            .for_each(|model| self.install(model));
     }
 }

@@ -1,8 +1,9 @@
 //! Installations in files: OpenShift's `install-config.yaml`, and Cluster API's infrastructure clusters.
 
 use willjoin_model::{Finding, Origin, Severity};
+use willjoin_records::{Claim, Contents, File, FileKind, Format};
 
-use super::{Cloud, Installation, Installer, RangeKind};
+use super::{Infrastructure, Installation, Installer, RangeKind};
 use crate::Error;
 use crate::document::Node;
 use crate::error::Problem;
@@ -19,6 +20,25 @@ const RANGES: [(RangeKind, &str, &str, &str); 4] = [
     (RangeKind::Service, "serviceNetwork", "serviceCIDR", "172.30.0.0/16"),
     (RangeKind::Internal, "ovnKubernetesConfig.ipv4.internalJoinSubnet", "", "100.64.0.0/16"),
 ];
+
+/// The format of installers' files.
+#[derive(Default)]
+pub struct InstallerFiles(Vec<Installation>);
+
+impl Format for InstallerFiles {
+    fn claim(&mut self, file: &File, text: &mut String) -> anyhow::Result<Option<Claim>> {
+        let found = if file.only_quotes() { Vec::new() } else { Installation::read(&file.name, text)? };
+        let claim = (!found.is_empty()).then_some(Claim::Part(FileKind::InstallerFile));
+        self.0.extend(found);
+        Ok(claim)
+    }
+
+    fn finish(&mut self, contents: &mut Contents) -> anyhow::Result<()> {
+        self.0.sort_by(|a, b| a.origin.cmp(&b.origin));
+        contents.platforms.extend(self.0.drain(..).map(|installation| Box::new(installation) as _));
+        Ok(())
+    }
+}
 
 impl Installation {
     /// The installations that a file describes, which for most files is none.
@@ -83,7 +103,7 @@ fn install_config(root: &Node, file: &Place) -> Option<Installation> {
         Some(root.get("baseDomain").text()).filter(|base| !base.is_empty() && !aws.or(azure).is_null())?;
     let name = root.at("metadata.name");
     let origin = name.place(file).origin(&format!("InstallConfig/{}", name.text()));
-    let cloud = if aws.is_null() { Cloud::Azure } else { Cloud::Aws };
+    let cloud = if aws.is_null() { Infrastructure::Azure } else { Infrastructure::Aws };
     let mut installation = Installation::new(name.text(), origin, Installer::OpenShift, cloud);
 
     let has_own_dns = aws.or(azure).get("userProvisionedDNS").text() == "Enabled";
@@ -93,7 +113,7 @@ fn install_config(root: &Node, file: &Place) -> Option<Installation> {
         !root.get("imageDigestSources").or(root.get("imageContentSources")).items().is_empty();
     let proxy = root.at("proxy.httpsProxy").or(root.at("proxy.httpProxy"));
     installation.set_proxy(proxy.text(), root.at("proxy.noProxy").text());
-    if cloud == Cloud::Aws {
+    if cloud == Infrastructure::Aws {
         let is_edge =
             |subnet: &&Node| texts(subnet.get("roles"), "type").iter().any(|role| role == "EdgeNode");
         let subnets =
@@ -166,7 +186,7 @@ fn cluster_api(root: &Node, file: &Place) -> Option<Installation> {
                 .at("controlPlaneLoadBalancer.scheme")
                 .text()
                 .eq_ignore_ascii_case("internal"),
-            ..new(Cloud::Aws)
+            ..new(Infrastructure::Aws)
         },
         "AzureCluster" if !spec.at("networkSpec.vnet.resourceGroup").is_null() => {
             let network = spec.get("networkSpec");
@@ -190,7 +210,7 @@ fn cluster_api(root: &Node, file: &Place) -> Option<Installation> {
                 subnets: with_role("node"),
                 control_plane_subnets: with_role("control-plane"),
                 has_private_api: network.at("apiServerLB.type").text() == "Internal",
-                ..new(Cloud::Azure)
+                ..new(Infrastructure::Azure)
             }
         }
         _ => return None,

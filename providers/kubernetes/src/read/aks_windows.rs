@@ -1,8 +1,7 @@
 //! `C:\k\kubeclusterconfig.json`, from which an AKS Windows node starts its kubelet.
 
-use willjoin_model::Os;
+use willjoin_model::{Os, Version};
 
-use crate::Version;
 use crate::document::Node;
 use crate::kubelet::{Distribution, Word};
 use crate::place::Place;

@@ -1,10 +1,9 @@
 //! Ignition 2 and 3, Butane, and the OpenShift objects that hold or patch them.
 
-use willjoin_model::{Finding, Severity};
+use willjoin_model::{Finding, Severity, Version};
 
 use super::encoding::from_data_url;
 use super::{Reader, systemd};
-use crate::Version;
 use crate::document::{Node, Value};
 use crate::error::Problem;
 use crate::kubelet::{Config, Distribution, Word};

@@ -1,9 +1,8 @@
 //! The tools that start a kubelet from a file of their own: nodeadm, eksctl, k3s, kOps, Talos and kind.
 
-use willjoin_model::Os;
+use willjoin_model::{Os, Version};
 
 use super::{Reader, kubelet_config, parse_documents};
-use crate::Version;
 use crate::document::Node;
 use crate::error::Problem;
 use crate::kubelet::{Distribution, Word};

@@ -1,7 +1,8 @@
 //! kubeadm's configuration, alone and inside Cluster API's bootstrap objects.
 
+use willjoin_model::Version;
+
 use super::Reader;
-use crate::Version;
 use crate::document::Node;
 use crate::error::Problem;
 use crate::kubelet::Word;

@@ -1,12 +1,12 @@
 //! YAML and JSON documents, each handed to the reader of its kind.
 
 use serde_json::value::RawValue;
+use willjoin_model::Version;
 use willjoin_text::json;
 
 use super::encoding::from_base64;
 use super::format::file_name;
 use super::{Contents, Piece, Reader, Role, aks_windows, installers, kubelet_config, network};
-use crate::Version;
 use crate::document::{Node, parse_yaml};
 use crate::error::Problem;
 use crate::kubelet::{Distribution, Word};

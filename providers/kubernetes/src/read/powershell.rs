@@ -2,13 +2,12 @@
 
 use std::collections::HashMap;
 
-use willjoin_model::Os;
+use willjoin_model::{Os, dotted_numbers};
 
 use super::routes;
 use crate::kubelet::{Distribution, Word};
 use crate::service::{split_arguments, split_words};
 use crate::setup::{Bootstrap, Setup};
-use crate::version::numbers;
 
 pub(super) fn read(script: &Word, setup: &mut Setup) {
     setup.os = Some(Os::Windows);
@@ -36,7 +35,7 @@ fn read_statement(statement: &Word, variables: &mut HashMap<String, Word>, setup
     {
         let value = value.trim().trim_matches(['"', '\'']);
         if name.eq_ignore_ascii_case("EC2LaunchMinimumVersion") {
-            setup.host.launch_agent.least_version = numbers(value);
+            setup.host.launch_agent.least_version = dotted_numbers(value);
         }
         variables.insert(format!("${}", name.to_lowercase()), Word::new(value, &statement.place));
         return;

@@ -13,8 +13,8 @@ mod wrappers;
 use std::io::Write;
 
 use base64::Engine;
-use willjoin_kubernetes::{NodeFile, Options, Version, lower};
-use willjoin_model::{Finding, Model, Severity};
+use willjoin_kubernetes::{NodeFile, Options, lower};
+use willjoin_model::{Finding, Model, Severity, Version};
 
 const HEADER: &str = "apiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration\n";
 const NONE: [&str; 0] = [];

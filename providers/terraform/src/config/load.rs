@@ -5,15 +5,16 @@ use std::path::Path;
 use std::sync::Arc;
 
 use willjoin_model::Location;
+use willjoin_records::{Remark, Value};
 
 use super::files::{FileName, clean};
 use super::outline::{self, Outline};
 use super::store::{Sources, Store, Unusable};
-use super::{Configuration, Declarations, Module, Remark, drift};
+use super::{Configuration, Declarations, Module, drift};
+use crate::Error;
 use crate::plan::Plan;
 use crate::plan::address::within;
 use crate::syntax::Place;
-use crate::{Error, Value};
 
 impl Configuration {
     /// `name` is what remarks call the plan.

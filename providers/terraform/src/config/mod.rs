@@ -16,26 +16,15 @@ mod store;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use willjoin_model::Location;
-
 pub(crate) use declarations::Declarations;
 pub use declared::{Declared, declared_in};
 pub use files::is_source;
 pub(crate) use files::{SourceTree, clean};
 pub use store::Sources;
+use willjoin_records::{Remark, Value};
 
-use crate::Value;
 use crate::plan::{Key, collect_text};
 use crate::syntax::{Access, Block, Expr, ExprKind, Name, native};
-
-/// Something that the user should know about how an input was read.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Remark {
-    /// What happened, and what would mend it.
-    pub message: String,
-    /// The place that it concerns.
-    pub location: Option<Location>,
-}
 
 /// Everything that we know of a plan's configuration. A state has an empty one.
 #[derive(Default)]

@@ -5,9 +5,10 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
+use willjoin_records::{Fields, Value};
+
 use super::Declarations;
 use crate::syntax::{Argument, Block, Body, Expr, ExprKind, Name, Reference, native};
-use crate::{Fields, Value};
 
 /// The members of the object at `key`.
 pub(super) fn entries<'a>(

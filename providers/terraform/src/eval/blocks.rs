@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use willjoin_records::Unknown;
+
 use super::Evaluator;
 use super::scope::Scope;
-use crate::Unknown;
 use crate::syntax::{Block, Body, Place};
 use crate::term::{MappingKind, Order, Outcome, SequenceKind, Stop, Term};
 

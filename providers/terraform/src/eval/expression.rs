@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use willjoin_records::Unknown;
+
 use super::scope::Scope;
 use super::{Doubt, Evaluator};
-use crate::Unknown;
 use crate::syntax::{Access, Argument, Expr, ExprKind, For, Loop, Name, Segment};
 use crate::term::{Order, Outcome, SequenceKind, Stop, Term, Text};
 

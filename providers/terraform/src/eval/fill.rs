@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use willjoin_records::{Fields, Value};
+
 use super::Evaluator;
 use super::matching::{self, Source, is_placeholder};
 use crate::plan::Instance;
 use crate::term::{MappingKind, Order, Outcome, Pending, Stop, Term};
-use crate::{Fields, Value};
 
 pub(super) struct Filler<'a> {
     pub evaluator: &'a Evaluator,

@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use willjoin_records::{Part, Symbol};
+
 use super::Evaluator;
 use super::scope::Scope;
 use crate::syntax::Reference;
 use crate::term::{Outcome, Stop, Term};
-use crate::{Part, Symbol};
 
 impl Evaluator {
     /// The one symbol that the expression must have been computed from, if its references leave only one.

@@ -3,26 +3,15 @@
 use std::sync::Arc;
 
 use willjoin_model::{Location, Origin};
+use willjoin_records::{Step, Value};
 
 use super::Evaluator;
 use super::blocks::Expanded;
 use super::matching::fits;
 use super::scope::Scope;
-use crate::Value;
 use crate::plan::Instance;
 use crate::syntax::{Body, Expr, ExprKind, Place};
 use crate::term::Term;
-
-/// One step of a path into a resource's attributes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Step<'s> {
-    /// An attribute, a type of nested block, or a key of an object.
-    Key(&'s str),
-    /// An element, by its position in the value that [`Resource::get`](crate::Resource::get) gives.
-    Index(usize),
-    /// The element whose `name` is this.
-    Named(&'s str),
-}
 
 /// A line is not shown if it holds one of these, whether or not anything marks it as sensitive.
 const SECRET_WORDS: [&str; 10] = [

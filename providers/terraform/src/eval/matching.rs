@@ -3,8 +3,9 @@
 //! A plan reorders sets, and does not say which collections are sets. So elements are matched by their known
 //! fields, and by position only among those that the plan cannot tell apart.
 
+use willjoin_records::{Part, Value};
+
 use crate::term::{MappingKind, Term};
-use crate::{Part, Value};
 
 /// Where a planned element comes from.
 #[derive(Clone)]
@@ -174,7 +175,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::Unknown;
+    use willjoin_records::Unknown;
 
     /// `"?"` stands for a hole in the plan, or for something unknown in the configuration.
     fn value(json: &serde_json::Value) -> Value {

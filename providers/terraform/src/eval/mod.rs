@@ -23,16 +23,16 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::sync::Arc;
 
 use foldhash::HashMap;
-pub use locate::Step;
 use scope::Frame;
 use willjoin_model::Location;
+use willjoin_records::Unknown;
 
 use crate::config::Configuration;
 use crate::limits::{EVALUATION_DEPTH, STEPS, STEPS_PER_INSTANCE, with_stack};
 use crate::plan::Plan;
 use crate::syntax::Name;
 use crate::term::{Outcome, Stop, Term};
-use crate::{Error, Limit, Unknown};
+use crate::{Error, Limit};
 
 /// A plan, its configuration, and what has been worked out so far.
 pub(crate) struct Evaluator {

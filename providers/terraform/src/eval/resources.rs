@@ -2,16 +2,18 @@
 
 use std::sync::Arc;
 
+use willjoin_records::{Part, Value};
+
 use super::fill::Filler;
 use super::references::{Reached, collect_instances};
 use super::scope::{Frame, Repeated, Scope};
 use super::{Evaluator, Slot};
+use crate::Action;
 use crate::config::{Repetition, is_resource_meta};
 use crate::plan::address::within;
 use crate::plan::{Instance, Key};
 use crate::syntax::{Access, Block, Body};
 use crate::term::{MappingKind, Outcome, Pending, Stop, Term};
-use crate::{Action, Part, Value};
 
 impl Evaluator {
     /// Runs `work` on the block that declares an instance, in the instance's own scope.

@@ -8,11 +8,11 @@ use md5::Md5;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use sha1::Sha1;
 use sha2::{Digest, Sha256, Sha512};
+use willjoin_records::{Encoding, Value};
 use willjoin_text::json;
 
 use crate::limits::{Limit, VALUE_ELEMENTS, YAML_DEPTH, YAML_NODES, with_parser_stack};
 use crate::term::{Outcome, SequenceKind, Stop, Term, Text};
-use crate::{Encoding, Value};
 
 /// What a query string escapes. A space is dealt with apart, and becomes `+`.
 const QUERY: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~').remove(b' ');

@@ -1,8 +1,8 @@
 //! `format` and `formatlist`.
 
 use unicode_segmentation::UnicodeSegmentation;
+use willjoin_records::Encoding;
 
-use crate::Encoding;
 use crate::limits::{Limit, TEXT_BYTES, VALUE_ELEMENTS};
 use crate::term::{Order, Outcome, SequenceKind, Stop, Term, Text};
 

@@ -1,8 +1,8 @@
 //! Functions of strings and paths.
 
 use unicode_segmentation::UnicodeSegmentation;
+use willjoin_records::Part;
 
-use crate::Part;
 use crate::config::clean;
 use crate::limits::{TEXT_BYTES, VALUE_ELEMENTS};
 use crate::term::{Outcome, Term, Text};

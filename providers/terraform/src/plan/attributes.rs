@@ -4,11 +4,10 @@ use std::cell::OnceCell;
 use std::sync::{Arc, LazyLock};
 
 use serde::de;
+use willjoin_records::{Fields, Parser, Unknown, Value};
 use willjoin_text::json;
 
-use super::json::Parser;
 use super::mask::Mask;
-use crate::{Fields, Unknown, Value};
 
 static HOLE: LazyLock<Value> =
     LazyLock::new(|| Value::Unknown(Unknown::because("it is known only after apply")));

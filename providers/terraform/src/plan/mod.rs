@@ -4,7 +4,6 @@
 pub(crate) mod address;
 mod attributes;
 pub(crate) mod envelope;
-mod json;
 mod mask;
 mod read;
 mod sensitive;
@@ -20,10 +19,10 @@ pub(crate) use attributes::Attributes;
 use foldhash::HashMap;
 pub(crate) use sensitive::collect_text;
 use willjoin_model::in_shares;
+use willjoin_records::{Parser, Value};
 
-use self::json::Parser;
 use self::mask::Mask;
-use crate::{Error, Limit, Observed, Value};
+use crate::{Error, Limit};
 
 const INSTANCES_FOR_A_THREAD: usize = 256;
 
@@ -104,33 +103,9 @@ pub(crate) struct Plan {
     /// Made with `-target`, or with changes deferred to a later plan.
     pub is_partial: bool,
     pub is_opentofu: bool,
-    /// Its objects came from a cloud, so a hole in them is final.
-    pub is_observed: bool,
 }
 
 impl Plan {
-    /// A state of objects that came from a cloud. Of two with one address, the first counts.
-    pub(crate) fn observed(objects: Vec<Observed>) -> Self {
-        let instance = |Observed { address, kind, attributes }| Instance {
-            address: address.into(),
-            module: "".into(),
-            block: kind.into(),
-            kind: kind.into(),
-            key: None,
-            action: Action::NoOp,
-            provider: None,
-            before: Snapshot::default(),
-            after: Snapshot {
-                parsed: Attributes::of(attributes.into_iter().collect()).into(),
-                ..Snapshot::default()
-            },
-        };
-        let mut instances: Vec<_> = objects.into_iter().map(instance).collect();
-        instances.sort_by(|a, b| a.address.cmp(&b.address));
-        instances.dedup_by(|later, first| later.address == first.address);
-        Self { instances, is_observed: true, ..Self::default() }
-    }
-
     /// What exists before the plan, as a plan that changes nothing.
     pub(crate) fn prior(&self) -> Self {
         let existing = self.instances.iter().filter(|instance| instance.before.values.is_some());
@@ -163,7 +138,7 @@ impl Plan {
     }
 
     pub(crate) fn before<'a>(&self, instance: &'a Instance) -> &'a Attributes {
-        self.attributes(if self.is_observed { &instance.after } else { &instance.before })
+        self.attributes(&instance.before)
     }
 
     /// The attributes once the plan is applied, with holes where it does not know them.

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use serde::Deserialize;
+use willjoin_records::Value;
 use willjoin_text::json;
 
 use super::address::{block_name, within};
 use super::wire::{self, Mode, Raw, Verb};
 use super::{Action, Instance, Plan, Snapshot, Span, envelope};
-use crate::{Error, Limit, Value};
+use crate::{Error, Limit};
 
 const FORMAT_VERSION: u64 = 1;
 const STATE_FILE_VERSION: u64 = 4;

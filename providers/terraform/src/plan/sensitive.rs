@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use willjoin_records::{Part, Value};
+
 use super::mask::Mask;
 use super::{Instance, Plan, Snapshot};
 use crate::limits::VALUE_DEPTH;
-use crate::{Part, Value};
 
 /// Shorter text between symbols is punctuation such as `/32`, and hiding it everywhere would garble a report.
 const SHORTEST_SECRET_FRAGMENT: usize = 9;

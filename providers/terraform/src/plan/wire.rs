@@ -6,9 +6,9 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
+use willjoin_records::Value;
 
 use super::Key;
-use crate::Value;
 
 pub(super) type Raw<'a> = Option<&'a RawValue>;
 

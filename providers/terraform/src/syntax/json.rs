@@ -8,10 +8,10 @@ use std::sync::Arc;
 
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
+use willjoin_records::Value;
 use willjoin_text::json;
 
 use super::{Argument, Block, Body, Expr, ExprKind, Name, Place, SourceFile, SyntaxError, native};
-use crate::Value;
 use crate::limits::{Limit, with_parser_stack};
 
 type Result<T> = std::result::Result<T, SyntaxError>;

@@ -2,8 +2,9 @@
 
 use std::cmp::Ordering;
 
+use willjoin_records::{Encoding, Part};
+
 use super::{Mapping, MappingKind, Order, Sequence, SequenceKind, Term};
-use crate::{Encoding, Part};
 
 /// Terraform's `==`. `None` when the answer awaits apply.
 pub(crate) fn equals(a: &Term, b: &Term) -> Option<bool> {

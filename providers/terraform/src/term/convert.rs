@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use willjoin_records::{Unknown, Value};
+
 use super::{MappingKind, Order, SequenceKind, Term};
-use crate::{Unknown, Value};
 
 impl From<bool> for Term {
     fn from(flag: bool) -> Self {

@@ -2,8 +2,9 @@
 //!
 //! A symbol is written in quotes, as a string: nearly every computed attribute is one.
 
+use willjoin_records::{Encoding, Part};
+
 use super::{Outcome, Sequence, Term, Text};
-use crate::{Encoding, Part};
 
 /// YAML folds a quoted string at the first space past this column.
 const YAML_WIDTH: usize = 80;

@@ -17,9 +17,10 @@ pub(crate) use pending::Pending;
 pub(crate) use text::Text;
 pub(crate) use types::{Field, Type};
 pub(crate) use unify::unify;
+use willjoin_records::{Encoding, Part, Symbol, Unknown};
 
+use crate::Limit;
 use crate::limits::{VALUE_DEPTH, VALUE_ELEMENTS};
-use crate::{Encoding, Limit, Part, Symbol, Unknown};
 
 /// A value under evaluation. Cloning one is cheap.
 #[derive(Clone, Debug, PartialEq)]

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use willjoin_records::Symbol;
+
 use super::{Outcome, Term};
-use crate::Symbol;
 use crate::plan::Instance;
 
 /// Computed attributes that their providers always fill in, which settles `x != null` and `coalesce(x, y)`.

@@ -1,7 +1,8 @@
 //! Builds a string from known text and from values that are not known yet.
 
+use willjoin_records::Part;
+
 use super::{Outcome, Pending, Stop, Term};
-use crate::Part;
 use crate::limits::{Limit, TEXT_BYTES};
 
 /// A string under construction. It keeps the known text around whatever is unknown.

@@ -3,9 +3,8 @@
 use std::fs;
 
 use serde_json::json;
-use willjoin_terraform::{
-    Action, Document, Error, Kind, Sources, Value, is_json_of, is_saved_plan, recognise,
-};
+use willjoin_records::{Source, Value};
+use willjoin_terraform::{Action, Document, Error, Kind, Sources, is_json_of, is_saved_plan, recognise};
 
 use crate::support::{INCIDENT, case, plan_json, without_sources};
 

@@ -9,7 +9,8 @@ use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 use serde_json::json;
 use tempfile::TempDir;
-use willjoin_terraform::{Document, Error, Limit, Sources, Step, Value};
+use willjoin_records::{Source, Step, Value};
+use willjoin_terraform::{Document, Error, Limit, Sources};
 
 use crate::support::{INCIDENT, brief, constructs, copy_of, plan_json};
 
@@ -31,7 +32,7 @@ fn evaluate(root: &Path, locals: &str) -> Result<Value, Error> {
     });
     let document = Document::parse("plan.json", plan.to_string(), Sources::Directory(root))?;
     let value = document.resource("x_y.z").unwrap().get("v");
-    document.within_limits().map(|()| value)
+    document.within_limits().map(|()| value).map_err(|error| error.downcast().unwrap())
 }
 
 fn result(locals: &str) -> Value {

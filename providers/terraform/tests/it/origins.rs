@@ -1,7 +1,8 @@
 //! The lines that a finding can point at.
 
-use willjoin_terraform::Step::{Index, Key, Named};
-use willjoin_terraform::{Document, Step};
+use willjoin_records::Step;
+use willjoin_records::Step::{Index, Key, Named};
+use willjoin_terraform::Document;
 
 use crate::support::{INCIDENT, case, constructs, plan_json, with_sources, without_sources};
 

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use tempfile::TempDir;
+use willjoin_records::Source;
 use willjoin_terraform::{Document, Error, Sources, show_saved_plan};
 
 use crate::support::{INCIDENT, case, constructs, copy_of, edit, get, plan_json, with_sources};

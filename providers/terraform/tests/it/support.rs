@@ -4,7 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
-use willjoin_terraform::{Document, Part, Sources, Value};
+use willjoin_records::{Part, Value};
+use willjoin_terraform::{Document, Sources};
 
 pub(crate) const INCIDENT: &str = "azure-incident-vnet-local-route";
 

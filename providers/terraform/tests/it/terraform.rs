@@ -4,6 +4,7 @@ use std::fs;
 use std::process::Command;
 
 use tempfile::TempDir;
+use willjoin_records::Source;
 use willjoin_terraform::{Document, Kind, Sources, is_json_of, recognise, show_saved_plan};
 
 use crate::support::{get, without_sources};

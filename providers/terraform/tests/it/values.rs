@@ -1,6 +1,6 @@
 //! What the sources add to a plan.
 
-use willjoin_terraform::Value;
+use willjoin_records::{Source, Value};
 
 use crate::support::{INCIDENT, brief, case, constructs, get, with_sources};
 

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use willjoin_terraform::{Part, Symbol, Value};
+use willjoin_records::{Part, Symbol, Value};
 
 use crate::support::{INCIDENT, case, constructs, get, plan_json, with_sources, without_sources};
 

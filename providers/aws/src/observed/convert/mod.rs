@@ -14,9 +14,7 @@ mod security;
 mod transit;
 
 use serde_json::Value as Json;
-use willjoin_inventory::from_json;
-use willjoin_snapshot::Scope;
-use willjoin_terraform::{Observed, Value};
+use willjoin_records::{Definition, Scope, Value, from_json};
 
 use super::Fields;
 use super::answers::{Answer, Answers};
@@ -36,7 +34,7 @@ const GONE: [&str; 10] = [
 ];
 
 /// A scope's objects as resources.
-pub fn objects(scope: &Scope) -> Vec<Observed> {
+pub fn objects(scope: &Scope) -> Vec<Definition> {
     let converters: [fn(&Answers<'_>) -> Vec<Resource>; 9] = [
         network::convert,
         routes::convert,
@@ -57,11 +55,11 @@ pub fn objects(scope: &Scope) -> Vec<Observed> {
 type Mapping<'m> = &'m [(&'m str, &'m str)];
 
 /// A resource in the making.
-struct Resource(Observed);
+struct Resource(Definition);
 
 impl Resource {
     fn new(kind: &'static str, id: &str) -> Self {
-        Self(Observed { address: id.to_owned(), kind, attributes: Default::default() }).set("id", id)
+        Self(Definition { address: id.to_owned(), kind, attributes: Default::default() }).set("id", id)
     }
 
     /// The resource for an item whose id is at `path`, with the item's tags.

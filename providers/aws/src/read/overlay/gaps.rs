@@ -5,9 +5,8 @@
 
 use std::collections::HashSet;
 
-use willjoin_inventory::{Object, Reading, Side, Table, Unread};
 use willjoin_model::Origin;
-use willjoin_snapshot::{Listing, Source};
+use willjoin_records::{Listing, Object, Provenance, Reading, Record, Side, Table, Unread};
 
 use crate::inventory::{Authentication, Cluster, Id, Inventory, Vpc, child, is_made_up};
 use crate::observed::{account_and_region, calls};
@@ -24,8 +23,8 @@ const PARENTS: [&str; 5] = [
 
 pub(super) fn add(all: &mut Inventory, ids: &Ids<'_>, readings: &[&Reading]) {
     let resources = PARENTS.iter().flat_map(|kind| ids.of_kind(kind));
-    let resources = resources.filter(|entry| entry.reading.is_none() && !entry.resource.is_data());
-    let configured: HashSet<_> = resources.filter_map(|entry| ids.own(entry, Side::After).ok()).collect();
+    let resources = resources.filter(|record| record.reading.is_none() && !record.is_lookup());
+    let configured: HashSet<_> = resources.filter_map(|record| ids.own(record, Side::After).ok()).collect();
     let parent = |id: &Id, region: Option<&str>| Parent::new(id, region, configured.contains(id), readings);
 
     let vpcs: Vec<_> =
@@ -69,7 +68,7 @@ struct Parent<'r> {
 impl<'r> Parent<'r> {
     fn new(id: &Id, region: Option<&str>, is_configured: bool, all: &[&'r Reading]) -> Self {
         let mut readings: Vec<_> =
-            all.iter().copied().filter(|own| own.document.resource(id).is_some()).collect();
+            all.iter().copied().filter(|own| Record::find(&own.objects, id).is_some()).collect();
         if readings.is_empty() {
             // It may be among those that could not be listed.
             let lists = [calls::VPCS, calls::CLUSTERS, calls::TRANSIT_TABLES];
@@ -106,7 +105,7 @@ impl<'r> Parent<'r> {
             _ if call.starts_with("eks:") => calls::CLUSTERS,
             _ => return false,
         };
-        reading.document.resource(&self.id).is_none() && failure(reading, list).is_some()
+        Record::find(&reading.objects, &self.id).is_none() && failure(reading, list).is_some()
     }
 
     fn doubt<T>(&self, children: &mut Table<T>, calls: &[&str], about: Option<&str>) {
@@ -192,7 +191,7 @@ fn name_failures(all: &mut Inventory, reading: &Reading) {
         let failed = calls.iter().find_map(|call| failure(reading, call));
         failed.or_else(|| {
             unasked()
-                .filter(|_| reading.scope.source == Source::Export)
+                .filter(|_| reading.scope.source == Provenance::Export)
                 .map(|call| unread(reading, call, None))
         })
     };

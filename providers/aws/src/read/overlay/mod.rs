@@ -3,15 +3,14 @@
 mod gaps;
 mod stale;
 
-use willjoin_inventory::Reading;
-use willjoin_snapshot::{Cloud, Source};
+use willjoin_records::{Provenance, Reading};
 
 use super::Ids;
 use crate::inventory::Inventory;
 
 pub(super) fn apply(inventory: &mut Inventory, ids: &Ids<'_>, readings: &[Reading]) {
-    let readings: Vec<_> = readings.iter().filter(|reading| reading.scope.cloud == Cloud::Aws).collect();
-    inventory.is_read_live = readings.iter().any(|reading| reading.scope.source == Source::Live);
+    let readings: Vec<_> = readings.iter().filter(|reading| reading.scope.cloud == crate::NAME).collect();
+    inventory.is_read_live = readings.iter().any(|reading| reading.scope.source == Provenance::Live);
     if !readings.is_empty() {
         stale::drop_all(inventory, &readings);
         gaps::add(inventory, ids, &readings);

@@ -2,8 +2,7 @@
 
 use std::collections::HashMap;
 
-use willjoin_inventory::{Rank, Reading, Table};
-use willjoin_snapshot::Source;
+use willjoin_records::{Provenance, Rank, Reading, Record, Table};
 
 use crate::inventory::{Holder, Inventory, parent};
 use crate::observed::calls;
@@ -11,8 +10,9 @@ use crate::observed::calls;
 pub(super) fn drop_all(all: &mut Inventory, readings: &[&Reading]) {
     drop_wiped(all);
     // An export has no time, so it may be older than what it seems to contradict.
-    let dated =
-        Lists(readings.iter().copied().filter(|reading| reading.scope.source != Source::Export).collect());
+    let dated = Lists(
+        readings.iter().copied().filter(|reading| reading.scope.source != Provenance::Export).collect(),
+    );
     drop_unlisted(all, &dated);
 }
 
@@ -31,7 +31,7 @@ impl Lists<'_> {
     /// The rank of the best read that holds `owner`, and the whole answer to each of the calls.
     fn rank(&self, owner: &str, calls: &[&str], about: Option<&str>) -> Option<Rank> {
         let is_whole = |reading: &&&Reading| {
-            reading.document.resource(owner).is_some()
+            Record::find(&reading.objects, owner).is_some()
                 && calls
                     .iter()
                     .all(|call| reading.scope.listing(call, about).is_some_and(|own| own.gap.is_none()))

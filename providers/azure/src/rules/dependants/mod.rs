@@ -4,9 +4,9 @@ mod unseen;
 
 use std::collections::BTreeMap;
 
-use willjoin_inventory::rules::{CHANGE_NOT_IN_CLOUD, DEPENDANTS_UNSEEN};
-use willjoin_inventory::{Change, Object, Table};
+use willjoin_model::shared_rules::{CHANGE_NOT_IN_CLOUD, DEPENDANTS_UNSEEN};
 use willjoin_model::{Finding, Origin, Severity};
+use willjoin_records::{Change, Object, Table};
 
 use self::unseen::{Dependants, Unseen};
 use crate::id::{self, Id};

@@ -2,8 +2,8 @@
 
 use std::collections::HashSet;
 
-use willjoin_inventory::{Change, Known, Object, Table};
 use willjoin_model::IpSet;
+use willjoin_records::{Change, Known, Object, Table};
 
 use crate::id::{self, Id};
 use crate::inventory::{

@@ -2,12 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use willjoin_model::Os;
+use willjoin_model::{Os, Version};
 
 use super::control::parameters;
 use super::lexer::assignment;
 use super::{Shell, Variable};
-use crate::Version;
 use crate::error::Problem;
 use crate::host::{Client, Proxies};
 use crate::kubelet::{Distribution, Word};

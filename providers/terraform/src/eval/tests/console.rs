@@ -3,14 +3,15 @@
 use std::path::Path;
 
 use serde_json::json;
+use willjoin_records::Value;
 
+use crate::Limit;
 use crate::config::{Configuration, Sources};
 use crate::eval::Evaluator;
 use crate::eval::scope::Scope;
 use crate::plan::Plan;
 use crate::syntax::{SourceFile, native};
 use crate::term::{Stop, Term};
-use crate::{Limit, Value};
 
 const EXPRESSIONS: &str = include_str!("../../../tests/console/expressions.txt");
 const ANSWERS: &str = include_str!("../../../tests/console/answers.json");

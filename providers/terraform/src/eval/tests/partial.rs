@@ -2,11 +2,12 @@
 //!
 //! Each recorded expression is evaluated again with one of its parts unknown, for every part in turn.
 
+use willjoin_records::{Part, Value};
+
 use super::console::{answers, evaluator, expression};
 use crate::eval::scope::Scope;
 use crate::syntax::{Access, Expr, ExprKind, Segment, native};
 use crate::term::{Order, Term};
-use crate::{Part, Value};
 
 /// Makes the part at `position`, counted in preorder, unknown. False if there are fewer parts.
 fn hide(expr: &mut Expr, position: &mut usize) -> bool {

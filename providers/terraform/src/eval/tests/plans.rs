@@ -5,12 +5,13 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
+use willjoin_records::{Part, Value};
+
 use crate::config::{Configuration, Sources};
 use crate::eval::Evaluator;
 use crate::eval::matching::sole_block;
 use crate::plan::{Instance, Plan};
 use crate::term::{MappingKind, Term};
-use crate::{Part, Value};
 
 fn plans() -> Vec<(PathBuf, Evaluator)> {
     let cases = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/cases");

@@ -1,0 +1,37 @@
+//! The vocabulary that willjoin's providers and analyzer share. It does no I/O and names no cloud.
+//!
+//! A provider lowers what it has read to a [`Model`]: a [`Network`] of hops and resolvers, and
+//! [`Cluster`]s whose pools list the flows they [`Need`]. Every drop in the network carries its
+//! [`Blame`], so the simulator never has to know why a cloud behaves as it does.
+
+mod address;
+mod blame;
+mod cluster;
+mod dns;
+mod finding;
+mod index;
+mod name;
+mod network;
+mod origin;
+mod ranges;
+mod rule;
+mod segment;
+mod set;
+pub mod shared_rules;
+mod shares;
+mod version;
+
+pub use address::{Addr, Addresses, Extent, Group, Holds, Members};
+pub use blame::{Blame, Effect};
+pub use cluster::{Cluster, Impact, Model, Need, NeedKind, Os, Pool, Proxied, PublicAnswer, Source, Target};
+pub use dns::{Answer, DnsClient, DnsServer, Lookup, Resolver, ResolverId, ServerChoice};
+pub use finding::{Finding, Severity};
+pub use index::Index;
+pub use name::{Name, NamePattern};
+pub use network::{Exit, FilterRule, Hop, HopId, HopKind, Match, Network, Protocol, Route};
+pub use origin::{Location, Origin};
+pub use rule::{OVER_LIMIT, Rule};
+pub use segment::{PublicHosts, Segment};
+pub use set::{IpSet, PortSet};
+pub use shares::{CLUSTERS_FOR_A_THREAD, in_shares, side_by_side};
+pub use version::{Version, VersionError, dotted_numbers};

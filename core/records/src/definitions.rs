@@ -1,0 +1,106 @@
+//! A source whose records are all at hand: a cloud's answers, or a cluster that willjoin makes up.
+
+use std::collections::BTreeMap;
+
+use willjoin_model::Origin;
+
+use crate::{Change, Fields, Header, Side, Source, Step, Value, from_json};
+
+/// One object, in the words of a type that some cloud reads.
+#[derive(Debug)]
+pub struct Definition {
+    pub address: String,
+    pub kind: &'static str,
+    /// One that could not be read is a [`Value::Unknown`].
+    pub attributes: BTreeMap<String, Value>,
+}
+
+impl Definition {
+    /// Its attributes are the fields of a JSON object.
+    pub fn new(address: String, kind: &'static str, attributes: serde_json::Value) -> Self {
+        let fields =
+            if let serde_json::Value::Object(fields) = attributes { fields } else { Default::default() };
+        Self {
+            address,
+            kind,
+            attributes: fields.into_iter().map(|(name, value)| (name, from_json(value))).collect(),
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Definitions {
+    name: String,
+    headers: Vec<Header>,
+    attributes: Vec<Fields>,
+    is_plan: bool,
+    is_qualified: bool,
+}
+
+impl Definitions {
+    /// Of two with one address, the first counts.
+    pub fn existing(name: &str, all: Vec<Definition>) -> Self {
+        Self::new(name, all, Change::None)
+    }
+
+    /// The plan that would create them.
+    pub fn planned(name: &str, all: Vec<Definition>) -> Self {
+        Self::new(name, all, Change::Create)
+    }
+
+    fn new(name: &str, mut all: Vec<Definition>, change: Change) -> Self {
+        all.sort_by(|a, b| a.address.cmp(&b.address));
+        all.dedup_by(|later, first| later.address == first.address);
+        let split = |Definition { address, kind, attributes }| {
+            (
+                Header {
+                    address: address.into(),
+                    kind: kind.into(),
+                    change,
+                    is_lookup: false,
+                    is_deferred: false,
+                },
+                Fields::from_iter(attributes),
+            )
+        };
+        let (headers, attributes) = all.into_iter().map(split).unzip();
+        Self {
+            name: name.to_owned(),
+            headers,
+            attributes,
+            is_plan: change == Change::Create,
+            is_qualified: false,
+        }
+    }
+}
+
+impl Source for Definitions {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn is_plan(&self) -> bool {
+        self.is_plan
+    }
+
+    fn headers(&self) -> &[Header] {
+        &self.headers
+    }
+
+    fn attribute(&self, of: usize, side: Side, name: &str) -> Option<&Value> {
+        self.attributes.get(of)?.get(name).filter(|_| side == Side::After || !self.is_plan)
+    }
+
+    fn locate(&self, of: usize, _: &[Step<'_>]) -> Option<Origin> {
+        let origin = Origin::new(self.headers.get(of)?.address.clone());
+        Some(if self.is_qualified { origin.qualified(&self.name) } else { origin })
+    }
+
+    fn before(&self) -> anyhow::Result<Box<dyn Source>> {
+        Ok(Box::new(if self.is_plan { Self::planned(&self.name, Vec::new()) } else { self.clone() }))
+    }
+
+    fn qualify(&mut self) {
+        self.is_qualified = true;
+    }
+}

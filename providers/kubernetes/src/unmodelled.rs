@@ -1,0 +1,217 @@
+//! Clusters and nodes of kinds that no provider models, and what else of the inputs goes unchecked.
+
+use std::collections::BTreeSet;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use willjoin_model::{Finding, Model, Severity};
+use willjoin_records::{Change, Cloud, Harmless, Part, Platform, Record, Side, Value};
+
+use crate::rules::NOT_MODELLED;
+use crate::{cluster_kinds, platform};
+
+const TAGS: Harmless = Harmless {
+    settings: &[&[
+        "description",
+        "effective_labels",
+        "resource_labels",
+        "tags",
+        "tags_all",
+        "terraform_labels",
+        "timeouts",
+    ]],
+    counts: &[],
+};
+
+/// The resources that deploy a template, by the end of their type, and where each holds it.
+const TEMPLATES: [(&str, &str); 5] = [
+    ("_cloudformation_stack", "template_body"),
+    ("_cloudformation_stack_set", "template_body"),
+    ("_template_deployment", "template_content|template_body"),
+    ("_deployment_stack", "template_content"),
+    ("_servicecatalog_provisioned_product", "template_body"),
+];
+/// A template with one of these deploys another that it does not hold.
+const TEMPLATE_LINKS: [&str; 2] = ["aws::cloudformation::stack", "\"templatelink\""];
+
+/// The API groups whose objects make nodes.
+const NODE_APIS: [(&str, &str); 6] = [
+    ("karpenter.sh/v1", "Karpenter"),
+    ("karpenter.k8s.aws/v1", "Karpenter"),
+    ("karpenter.azure.com/v1", "node auto-provisioning"),
+    ("eks.amazonaws.com/v1\n", "Auto Mode"),
+    ("cluster.x-k8s.io/v1", "Cluster API"),
+    ("machine.openshift.io/v1", "OpenShift's machine API"),
+];
+const USER_DATA: [&str; 4] = ["user_data", "user_data_base64", "custom_data", "metadata_startup_script"];
+const JOIN_COMMANDS: [&str; 6] =
+    ["kubeadm join", "kubeadm init", "get.k3s.io", "get.rke2.io", "k0s install", "microk8s join"];
+/// What only EKS's nodes are given. The AWS provider reads it in its own resources.
+const EKS_BOOTSTRAPS: [&str; 2] = ["/etc/eks/bootstrap.sh", "node.eks.aws"];
+
+/// Words of the types that could bear on a node's way.
+const NETWORK_WORDS: [&str; 13] = [
+    "dx",
+    "eks",
+    "firewall",
+    "kubernetes",
+    "nat",
+    "network",
+    "networkfirewall",
+    "networkmanager",
+    "resolver",
+    "route",
+    "transit",
+    "vpc",
+    "vpn",
+];
+
+/// An unknown for each that the plans make or change, or that is in a state when there is no plan.
+pub struct Unmodelled(pub &'static [&'static dyn Cloud]);
+
+impl Platform for Unmodelled {
+    fn add_to(&self, models: &mut Vec<Model>, records: &[Record<'_>]) {
+        let has_plan = records.iter().any(|record| record.source.is_plan());
+        let (mut model, mut unread_types) = (Model::default(), BTreeSet::new());
+        let is_managed = |record: &&Record<'_>| {
+            record.reading.is_none() && !record.is_lookup() && record.change() != Change::Delete
+        };
+        for &record in records.iter().filter(is_managed) {
+            let is_read =
+                self.0.iter().any(|cloud| cloud.reads(record)) || platform::is_installed(record, records);
+            let address = record.address();
+            match nodes_of(record, is_read) {
+                Some(label) if !has_plan || !TAGS.covers(record) => {
+                    let finding = Finding::new(
+                        &NOT_MODELLED,
+                        Severity::Unknown,
+                        format!("cannot tell whether nodes of {address} can join"),
+                    );
+                    model.findings.push(finding.cause(&record.origin()).label(label).hiding_nodes());
+                }
+                Some(label) => {
+                    model.not_checked.push(format!("{address}, which the plan leaves as it is: {label}"))
+                }
+                None => {
+                    unread_types.extend(Some(record.kind()).filter(|kind| !is_read && is_of_network(kind)))
+                }
+            }
+            model
+                .not_checked
+                .extend(autoscaler(record).map(|name| format!("the nodes that {name} launches")));
+        }
+        model
+            .not_checked
+            .extend(unread_types.iter().map(|kind| format!("what {kind} does, as that type is not read")));
+        models.push(model);
+    }
+}
+
+/// Says what makes the resource a cluster or nodes that are not checked, if anything does.
+fn nodes_of(record: Record<'_>, is_read: bool) -> Option<String> {
+    let (kind, node) = (record.kind(), record.node(Side::After));
+    let is_generic = kind.starts_with("azapi_") || kind == "aws_cloudcontrolapi_resource";
+    let api_type =
+        is_generic.then(|| node.at("type|type_name").word_or("").ok()).flatten().unwrap_or_default();
+    if is_read {
+        let has_hosted_pools =
+            is_generic && !node.at("body").decoded().at("hosted_system_profile").is_absent();
+        if has_hosted_pools && cluster_kinds::is_api_type(&api_type) {
+            return Some("the system nodes that AKS Automatic hosts are not modelled".to_owned());
+        }
+        return joined_by(record, &JOIN_COMMANDS);
+    }
+    let has_version =
+        ["kubernetes_version", "k8s_version", "kube_version"].iter().any(|name| record.has(name));
+    if cluster_kinds::is_type(kind) || kind.contains("cluster") && has_version {
+        return Some(format!("the type {kind} is not modelled"));
+    }
+    if cluster_kinds::is_api_type(&api_type) && kind != "azapi_resource_action" {
+        return Some(format!("the type {api_type} is not modelled in {kind}"));
+    }
+    let is_deployment = ["deployments@", "deploymentstacks@"]
+        .iter()
+        .any(|own| api_type.starts_with(&format!("microsoft.resources/{own}")));
+    let template = TEMPLATES.iter().find(|(end, _)| kind.ends_with(end)).map(|(_, path)| *path);
+    if let Some(path) = template.or(is_deployment.then_some("body")) {
+        return of_template(node.at(path).value().unwrap_or(&Value::Null));
+    }
+    let manifests = match kind {
+        "helm_release" => "values",
+        _ if kind.ends_with("_manifest") => "yaml_body|manifest",
+        _ => return joined_by(record, &[&JOIN_COMMANDS[..], &EKS_BOOTSTRAPS].concat()),
+    };
+    let text = known_text(node.at(manifests).value().ok()?).replace(['"', '\r'], "\n");
+    let (_, maker) = NODE_APIS.iter().find(|(group, _)| text.contains(group))?;
+    Some(format!("the nodes of {maker} are not modelled"))
+}
+
+fn of_template(template: &Value) -> Option<String> {
+    let text = known_text(template);
+    let holds = |name: &&str| match name.starts_with("microsoft.") {
+        // Expressions name types too, in single quotes.
+        true => text.contains(&format!("\"{name}\"")),
+        false => text.contains(*name),
+    };
+    let mut marks = cluster_kinds::API_TYPES.into_iter().chain(JOIN_COMMANDS).chain(EKS_BOOTSTRAPS);
+    if let Some(mark) = marks.find(holds) {
+        return Some(format!("its template holds {mark}, and templates are not read"));
+    }
+    let is_unseen = !text.contains("resources") || TEMPLATE_LINKS.iter().any(|link| text.contains(link));
+    is_unseen.then(|| "its template is not all in the plan, and may hold a cluster".to_owned())
+}
+
+fn joined_by(record: Record<'_>, commands: &[&str]) -> Option<String> {
+    let given = USER_DATA.iter().filter(|name| record.has(name));
+    let text: String = given.map(|name| user_data(record.after(name))).collect();
+    let command = commands.iter().find(|command| text.contains(*command))?;
+    Some(format!("its user data has `{command}`, and such nodes are not modelled in a plan"))
+}
+
+fn user_data(value: &Value) -> String {
+    let bytes = value.as_str().and_then(|text| BASE64_STANDARD.decode(text).ok());
+    let unpacked = bytes.and_then(|bytes| willjoin_text::read(&*bytes, 4 << 20).ok());
+    unpacked
+        .and_then(|bytes| Some(willjoin_text::decode(&bytes).ok()?.into_owned()))
+        .unwrap_or_else(|| known_text(value))
+}
+
+/// Every key and known string of a value, in lower case, and each in quotes.
+fn known_text(value: &Value) -> String {
+    let quoted = |text: &str| format!("\"{}\"", text.to_lowercase());
+    match value {
+        Value::String(text) => quoted(text),
+        Value::List(items) => items.iter().map(known_text).collect(),
+        Value::Object(fields) => fields.iter().map(|(key, value)| quoted(key) + &known_text(value)).collect(),
+        Value::Encoded(_, inner) => known_text(inner),
+        Value::Template(parts) => parts
+            .iter()
+            .filter_map(|part| if let Part::Text(text) = part { Some(quoted(text)) } else { None })
+            .collect(),
+        _ => String::new(),
+    }
+}
+
+/// The controller that the resource installs or prepares for, which launches nodes that are in no plan.
+fn autoscaler(record: Record<'_>) -> Option<&'static str> {
+    let (kind, node) = (record.kind(), record.node(Side::After));
+    let is_karpenter = record.address().contains("karpenter")
+        || kind == "helm_release"
+            && node.at("chart").word_or("").is_ok_and(|chart| chart.contains("karpenter"))
+        || record.has("tags")
+            && kind.starts_with("aws_")
+            && record.after("tags").get("karpenter.sh/discovery").is_some();
+    let settings = match kind {
+        _ if is_karpenter => return Some("Karpenter"),
+        "azurerm_kubernetes_cluster" => node,
+        "azapi_resource" | "azapi_update_resource" => node.at("body").decoded(),
+        _ => return None,
+    };
+    let is = |path, word| settings.at(path).word_or("").is_ok_and(|own| own == word);
+    (is("node_provisioning_profile.mode", "auto") || is("sku.name", "automatic"))
+        .then_some("node auto-provisioning")
+}
+
+fn is_of_network(kind: &str) -> bool {
+    ["aws_", "awscc_", "azurerm_"].iter().any(|provider| kind.starts_with(provider))
+        && kind.split('_').any(|word| NETWORK_WORDS.contains(&word))
+}

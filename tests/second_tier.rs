@@ -72,6 +72,12 @@ fn the_pipeline_recipes_pass_their_linters() {
 }
 
 #[test]
+#[ignore = "second tier: needs Terraform, the providers and the vendors' API models"]
+fn every_type_and_field_of_the_vendors_is_classified() {
+    succeed(&mut Command::new(root().join("tests/tools/check-schemas")));
+}
+
+#[test]
 #[ignore = "second tier: needs promtool"]
 fn metrics_and_alert_rules_pass_promtool() {
     let folder = tempfile::tempdir().unwrap();

@@ -1,6 +1,6 @@
 //! Sources into models. Before, after, stand-ins and a trial cluster are each this over another list of sources.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::Context;
 use willjoin_model::{Model, Version};
@@ -17,6 +17,13 @@ pub(super) fn models(
     readings: &[Reading],
     upgrade_to: Option<Version>,
 ) -> Vec<Model> {
+    let schemas = providers.clouds.iter().filter_map(|cloud| cloud.schemas());
+    let gaps: HashMap<_, _> = schemas.flat_map(|schemas| schemas.changed_unseen(records)).collect();
+    let records = records
+        .iter()
+        .enumerate()
+        .map(|(at, record)| gaps.get(&at).map_or(*record, |gap| record.hidden_by(gap)));
+    let records = &records.collect::<Vec<_>>();
     let of_clouds = providers
         .clouds
         .iter()

@@ -81,7 +81,9 @@ impl Estate {
         }
         add_needs(&mut models, |of| policies.needs(of));
         let remarks = sources.iter().flat_map(|source| source.remarks()).map(remark);
-        models.push(Model { findings: remarks.collect(), ..Model::default() });
+        let schemas = providers.clouds.iter().filter_map(|cloud| cloud.schemas());
+        let notes = schemas.flat_map(|schemas| schemas.field_notes(&records(&sources, &readings), &readings));
+        models.push(Model { findings: remarks.chain(notes).collect(), ..Model::default() });
         let given = records(&sources, &[]);
         Unmodelled(providers.clouds).add_to(&mut models, &given);
         let files = account.files(&sources, &policies);

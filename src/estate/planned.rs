@@ -6,17 +6,12 @@ use willjoin_records::{Change, Record};
 
 use super::Estate;
 use crate::input::records;
+use crate::providers::Providers;
 
 /// Providers that manage no device. Any other than these and the clouds' own may manage an appliance.
 const HARMLESS_PROVIDERS: &str =
     "azuread cloudinit helm kubectl kubernetes local modtm null random rhcs terraform time tls";
-/// Words in the type of a resource that carries, filters or answers traffic.
-const CARRYING: &str = "dhcp dns eip endpoint firewall gateway hub instance ip lb machine network \
-    networkfirewall prefix registry resolver route route53 route53profiles security subnet vpc vpn";
-/// Words in the type of one that takes effect as soon as it is made. The others wait to be attached.
-const TAKING_EFFECT: &str = "accepter acl association attachment block cidr connection default deployment \
-    endpoint extension gateway intent link listener member peering propagation record registry route rule \
-    servers zone";
+
 /// Words in the name of a cluster's setting that moves its API server, or changes who may call it.
 const PLACING_API_SERVER: &str = "api body dns private public vpc";
 
@@ -39,7 +34,7 @@ impl Estate {
         Planned {
             network_change: records(&self.sources, &[])
                 .into_iter()
-                .find(changes_network)
+                .find(|record| alters_traffic(self.providers, *record))
                 .map(|record| record.origin()),
             new_subnets: subnets
                 .filter(|_| !self.probes.is_empty())
@@ -51,31 +46,12 @@ impl Estate {
     }
 }
 
-fn changes_network(resource: &Record<'_>) -> bool {
-    let is_new = match resource.change() {
-        Change::None => return false,
-        Change::Update if resource.changed().iter().all(|name| name.starts_with("tags")) => return false,
-        action => action == Change::Create,
-    };
-    if !resource.kind().starts_with("azapi_") {
-        return is_felt(resource.kind(), is_new);
-    }
-    let arm_type = [resource.after("type"), resource.before("type")];
-    arm_type.iter().find_map(|value| value.as_str()).is_none_or(|arm_type| {
-        let namespace = arm_type.split('/').next().unwrap_or_default().to_ascii_lowercase();
-        ["microsoft.network", "microsoft.compute", "microsoft.containerregistry"].contains(&&*namespace)
-    })
-}
-
-/// Whether traffic may fare differently once a resource of this type is made, or else changed or deleted.
-fn is_felt(kind: &str, is_new: bool) -> bool {
-    match kind.split_once('_').unwrap_or((kind, "")) {
-        ("aws" | "azurerm", rest) if rest.starts_with("iam_") || !has_word(rest, CARRYING) => false,
-        // AWS's groups only ever allow.
-        ("aws", rest) if is_new && rest.trim_start_matches("vpc_").starts_with("security_group") => false,
-        ("aws" | "azurerm", rest) => !is_new || rest != "route_table" && has_word(rest, TAKING_EFFECT),
-        (provider, _) => !has_word(provider, HARMLESS_PROVIDERS),
-    }
+fn alters_traffic(providers: &Providers, record: Record<'_>) -> bool {
+    let is_same = record.change() == Change::None
+        || record.change() == Change::Update && record.changed().iter().all(|name| name.starts_with("tags"));
+    let provider = record.kind().split('_').next().unwrap_or_default();
+    let of_cloud = || providers.clouds.iter().find_map(|cloud| cloud.alters_traffic(record));
+    !is_same && of_cloud().unwrap_or_else(|| !has_word(provider, HARMLESS_PROVIDERS))
 }
 
 fn has_word(name: &str, words: &str) -> bool {
@@ -84,7 +60,19 @@ fn has_word(name: &str, words: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+    use willjoin_terraform::{Document, Sources};
+
     use super::*;
+    use crate::providers::BUILT_IN;
+
+    fn alters(action: &str, kind: &str) -> bool {
+        let change = json!({"actions": [action], "before": {"size": 1}, "after": {"size": 2}});
+        let resource = json!({"address": format!("{kind}.a"), "mode": "managed", "type": kind, "name": "a", "change": change});
+        let plan = json!({"format_version": "1.2", "planned_values": {}, "resource_changes": [resource]});
+        let plan = Document::parse("plan", plan.to_string(), Sources::None).unwrap();
+        Record::of(&plan).any(|record| alters_traffic(&BUILT_IN, record))
+    }
 
     #[test]
     fn making_a_cluster_and_what_it_is_usually_made_with_changes_no_path() {
@@ -93,26 +81,26 @@ mod tests {
             aws_iam_role_policy_attachment aws_iam_instance_profile aws_launch_template aws_security_group \
             aws_vpc_security_group_ingress_rule time_sleep helm_release";
         for kind in kinds.split_whitespace() {
-            assert!(!is_felt(kind, true), "{kind}");
+            assert!(!alters("create", kind), "{kind}");
         }
     }
 
     #[test]
-    fn what_redirects_filters_or_answers_is_felt_even_when_new() {
+    fn what_redirects_filters_or_answers_alters_traffic_even_when_new() {
         let kinds = "azurerm_route azurerm_subnet_route_table_association azurerm_virtual_network_peering \
             azurerm_private_endpoint azurerm_private_dns_zone_virtual_network_link azurerm_network_security_rule \
             aws_ec2_transit_gateway_route aws_vpc_dhcp_options_association aws_default_network_acl \
             aws_route53_resolver_rule_association panos_security_policy";
         for kind in kinds.split_whitespace() {
-            assert!(is_felt(kind, true), "{kind}");
+            assert!(alters("create", kind), "{kind}");
         }
     }
 
     #[test]
-    fn a_change_to_what_may_be_an_appliance_is_felt() {
+    fn a_change_to_what_may_be_an_appliance_alters_traffic() {
         for kind in ["aws_instance", "azurerm_linux_virtual_machine", "azurerm_lb", "aws_security_group_rule"]
         {
-            assert!(is_felt(kind, false), "{kind}");
+            assert!(alters("update", kind), "{kind}");
         }
     }
 }

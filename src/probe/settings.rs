@@ -6,9 +6,10 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
-use percent_encoding::percent_decode_str;
+
 use willjoin_analyzer::probe::Endpoint;
 use willjoin_analyzer::probe::targets::HTTP;
+use willjoin_text::Authority;
 
 /// It has no `Debug`, as it may hold a password.
 pub(crate) struct Settings {
@@ -57,15 +58,10 @@ impl FromStr for Redirect {
 impl ProxyUrl {
     /// No error quotes the URL.
     pub(crate) fn parse(url: &str) -> anyhow::Result<Self> {
-        let (scheme, rest) = url.split_once("://").unwrap_or(("http", url));
-        ensure!(scheme.eq_ignore_ascii_case("http"), "only an http:// proxy can be used");
-        let (credentials, host) =
-            rest.rsplit_once('@').map_or((None, rest), |(user, host)| (Some(user), host));
-        let host = host.trim_end_matches('/');
-        let endpoint = host.parse().ok().or_else(|| Endpoint::new(host, HTTP));
-        Ok(Self {
-            endpoint: endpoint.context("expected http://[USER:PASSWORD@]HOST:PORT")?,
-            credentials: credentials.map(|text| percent_decode_str(text).decode_utf8_lossy().into_owned()),
-        })
+        const EXPECTED: &str = "expected http://[USER:PASSWORD@]HOST:PORT";
+        let url = Authority::parse(url).context(EXPECTED)?;
+        ensure!(url.scheme.is_none_or(|scheme| scheme == "http"), "only an http:// proxy can be used");
+        let endpoint = Endpoint::new(&url.host, url.port.unwrap_or(HTTP)).context(EXPECTED)?;
+        Ok(Self { endpoint, credentials: url.credentials })
     }
 }

@@ -7,6 +7,7 @@ use aho_corasick::AhoCorasick;
 use willjoin_analyzer::checks::Analysis;
 use willjoin_analyzer::sim::Step;
 use willjoin_model::{Blame, Finding, Origin};
+use willjoin_text::Authority;
 
 use super::Trace;
 
@@ -26,11 +27,11 @@ impl Redactor {
         secrets: &[String],
         addresses: impl IntoIterator<Item = &'a str>,
     ) -> anyhow::Result<Self> {
-        let patterns: BTreeSet<&[u8]> = secrets
+        let patterns: BTreeSet<Vec<u8>> = secrets
             .iter()
             .flat_map(|secret| shown_forms(secret))
             .filter(|form| form.contains(char::is_alphanumeric))
-            .map(|form| form.as_bytes().get(..LONGEST_PATTERN).unwrap_or(form.as_bytes()))
+            .map(|form| form.bytes().take(LONGEST_PATTERN).collect())
             .collect();
         let secrets = AhoCorasick::builder().ascii_case_insensitive(true).build(patterns)?;
         let at_risk =
@@ -141,12 +142,10 @@ impl Redactor {
 
 /// A value, and the pieces of it that a report prints by themselves: a prefix's address, a URL's
 /// host, a wildcard's domain, an id's last name.
-fn shown_forms(secret: &str) -> impl Iterator<Item = &str> {
+fn shown_forms(secret: &str) -> impl Iterator<Item = String> {
     let secret = secret.trim();
-    let piece = if let Some((_, rest)) = secret.split_once("://") {
-        let authority = rest.split('/').next().and_then(|authority| authority.rsplit('@').next());
-        authority.and_then(|authority| authority.split(':').next())
-    } else if secret.starts_with('/') {
+    let host = secret.contains("://").then(|| Authority::parse(secret)).flatten().map(|url| url.host);
+    let piece = if secret.starts_with('/') {
         secret.rsplit('/').next()
     } else {
         secret
@@ -154,7 +153,11 @@ fn shown_forms(secret: &str) -> impl Iterator<Item = &str> {
             .map(|(address, _)| address)
             .filter(|address| address.parse::<std::net::IpAddr>().is_ok())
     };
-    [secret, secret.trim_start_matches("*.").trim_end_matches('.')].into_iter().chain(piece)
+    [secret, secret.trim_start_matches("*.").trim_end_matches('.')]
+        .into_iter()
+        .chain(piece)
+        .map(str::to_owned)
+        .chain(host)
 }
 
 #[cfg(test)]

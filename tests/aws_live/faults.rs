@@ -70,6 +70,15 @@ fn a_denial_for_one_cluster_leaves_the_other_checked() {
 }
 
 #[test]
+fn a_firewall_on_a_route_is_not_lost_for_being_newer_than_the_sdk() {
+    let server = Server::with_fault("ec2:DescribeRouteTables", |asked| {
+        let firewall = "<igwFirewall><status>active</status></igwFirewall><gatewayId>";
+        asked.replay().edited(|body| body.replace("<gatewayId>igw", &format!("{firewall}igw")))
+    });
+    assert_unknown(&server.audit(), "a route has an IgwFirewall");
+}
+
+#[test]
 fn retry_after_is_waited_for() {
     let times: &Mutex<Vec<Instant>> = Box::leak(Box::default());
     assert_whole(&Server::with_fault("eks:ListClusters", |asked| {

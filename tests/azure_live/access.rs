@@ -14,6 +14,7 @@ fn everything() -> Estate {
     for path in [
         "virtualHubs/hub",
         "dnsResolvers/resolver",
+        "dnsResolverPolicies/policy",
         "dnsForwardingRulesets/rules",
         "privateDnsZones/a.example",
     ] {

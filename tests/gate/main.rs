@@ -8,9 +8,11 @@ mod damage;
 mod files;
 mod hosts;
 mod layers;
+mod schema_paths;
 mod stale_sources;
 #[path = "../support/mod.rs"]
 mod support;
+mod unread_fields;
 
 const HEALTHY: &str = "azure-default-cluster";
 const BROKEN: &str = "azure-incident-vnet-local-route";

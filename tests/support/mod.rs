@@ -162,6 +162,9 @@ impl Workspace {
     pub(crate) fn of(name: &str) -> Self {
         let workspace = Self(tempfile::tempdir().unwrap());
         workspace.add(name, ".");
+        if case(name).join("exports").is_dir() {
+            workspace.add(&format!("{name}/exports"), "exports");
+        }
         // The search for configuration ends at a repository's root.
         std::fs::create_dir(workspace.0.path().join(".git")).unwrap();
         workspace

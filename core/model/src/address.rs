@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::{Blame, HopId, IpSet, Origin};
 
 /// One end of a flow.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Addr {
     /// What to call it in a path.
     pub label: Arc<str>,
@@ -125,7 +125,7 @@ impl Addr {
 
 /// Addresses that a rule names without listing them: a service tag, a security group, or an
 /// address that is not allocated yet.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Group {
     /// Compared with [`Addr::groups`].
     pub name: Arc<str>,
@@ -136,7 +136,7 @@ pub struct Group {
 }
 
 /// Who is in a [`Group`], besides the addresses that say they are.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Members {
     /// Nobody.
     Declared,
@@ -147,7 +147,7 @@ pub enum Members {
 }
 
 /// The address condition of a rule or route: the union of literal addresses and groups.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Addresses {
     /// The addresses that are written out.
     pub literal: IpSet,

@@ -60,7 +60,7 @@ impl Blame {
 }
 
 /// What happens to a flow at one exit or answer, besides moving on.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub enum Effect {
     /// Nothing.
     #[default]

@@ -87,7 +87,7 @@ pub enum Os {
 }
 
 /// Where a flow starts.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Source {
     /// The subnet or device.
     pub origin: Origin,

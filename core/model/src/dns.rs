@@ -10,7 +10,7 @@ use crate::{Addr, Effect, Name, NamePattern, Origin, Source};
 pub struct ResolverId(pub(crate) usize);
 
 /// Something that sends queries over the network: a node, a proxy or a forwarder.
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub struct DnsClient {
     /// Where its queries start.
     pub from: Arc<Source>,
@@ -30,7 +30,7 @@ pub enum ServerChoice {
 }
 
 /// An address that takes queries on port 53.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct DnsServer {
     /// Where it listens. `None` when the way there is not to be walked, as when it is not known.
     pub addr: Option<Addr>,
@@ -39,7 +39,7 @@ pub struct DnsServer {
 }
 
 /// A view of the namespace: a recursive resolver, a private zone, a DNS firewall.
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub struct Resolver {
     /// The object whose settings decide the view.
     pub origin: Origin,
@@ -59,7 +59,7 @@ impl Resolver {
 }
 
 /// What a resolver does with a query.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Answer {
     /// The line to show in a path.
     pub note: Option<Arc<str>>,
@@ -95,7 +95,7 @@ impl From<Lookup> for Answer {
 }
 
 /// Where the addresses of an [`Answer`] come from.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Lookup {
     /// These. A client may use any of them.
     Addresses(Vec<Addr>),

@@ -7,13 +7,13 @@ const FAN_OUT: usize = 8;
 
 /// For nested blocks of a table's entries, the addresses that any of them can match: destinations for
 /// routes, and sources for a filter's rules.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, PartialEq)]
 pub struct Index {
     /// The largest blocks come first.
     levels: Vec<Level>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 struct Level {
     block_length: usize,
     blocks: Vec<IpSet>,

@@ -78,6 +78,14 @@ impl NamePattern {
         }
     }
 
+    /// An entry of `NO_PROXY`, as Go reads it: with a leading dot or `*.` it leaves out the domain itself.
+    pub fn no_proxy(entry: &str) -> Self {
+        match entry.trim().trim_start_matches('*') {
+            below if below.starts_with('.') => Self::EndsWith(normalise(below).into()),
+            domain => Self::domain(domain),
+        }
+    }
+
     /// Whether the name matches.
     pub fn holds(&self, name: &Name) -> Holds {
         let (domain, if_narrower) = match name {
@@ -130,6 +138,14 @@ mod tests {
         assert_eq!(glob("*.example.com", "example.com"), Holds::No);
         assert_eq!(glob("*example.com", "badexample.com"), Holds::Yes);
         assert_eq!(glob("*", "example.com"), Holds::Yes);
+    }
+
+    #[test]
+    fn a_leading_dot_in_no_proxy_leaves_out_the_domain_itself() {
+        let exempts = |entry, name| NamePattern::no_proxy(entry).holds(&Name::parse(name)) == Holds::Yes;
+        let entries = ["example.com", ".example.com", "*.example.com", "*", "ample.com"];
+        assert_eq!(entries.map(|entry| exempts(entry, "example.com")), [true, false, false, true, false]);
+        assert_eq!(entries.map(|entry| exempts(entry, "a.example.com")), [true, true, true, true, false]);
     }
 
     #[test]

@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// The hops and resolvers of one model.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, PartialEq)]
 pub struct Network {
     hops: Vec<Option<Box<Hop>>>,
     resolvers: Vec<Option<Resolver>>,
@@ -97,7 +97,7 @@ impl Network {
 }
 
 /// One decision on a packet's way.
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub struct Hop {
     /// The object that makes it.
     pub origin: Origin,
@@ -108,7 +108,7 @@ pub struct Hop {
 }
 
 /// The kinds of decision.
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub enum HopKind {
     /// Takes the longest route to the destination; among equals, the first listed.
     Router {
@@ -173,7 +173,7 @@ pub enum HopKind {
 }
 
 /// A way out of a hop.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Exit {
     /// The line to show in a path. An exit with neither this nor an effect is not shown.
     pub note: Option<Arc<str>>,
@@ -227,7 +227,7 @@ impl Exit {
 }
 
 /// An entry of a route table.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Route {
     /// The destinations that it serves.
     pub to: Addresses,
@@ -245,7 +245,7 @@ impl Route {
 }
 
 /// An entry of a filter.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct FilterRule {
     /// The packets that it applies to.
     pub when: Match,
@@ -254,7 +254,7 @@ pub struct FilterRule {
 }
 
 /// Conditions on a packet, all of which must hold. The default matches every packet.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Match {
     /// The sender.
     pub source: Addresses,

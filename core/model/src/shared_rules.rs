@@ -21,6 +21,18 @@ crate::rules! {
     from something that only apply decides. Two inputs that disagree on an object count too.",
     "give the saved plan or --source-dir, or check again once the value exists";
 
+    FIELD_NOT_READ: "field-not-read",
+    "A field is set that willjoin neither reads nor knows to have no bearing",
+    "Providers and APIs gain fields. A route or a filter rule with such a field may or may not match, so an answer \
+    that rests on it is unknown. Anywhere else the field gives a note, and the check goes on as if it were not set.",
+    "upgrade willjoin, or check by other means what the field does";
+
+    TYPE_NOT_READ: "type-not-read",
+    "A resource is of a type that willjoin neither reads nor knows to have no bearing",
+    "One that is known to change an object on the nodes' way makes the answer unknown. A type of a cloud's network, \
+    DNS, identity or container services that is newer than this release gives a note.",
+    "upgrade willjoin, or check by other means what the resource does";
+
     OPAQUE_HOP: "opaque-hop",
     "Traffic passes a device whose rules or routes cannot be read",
     "A third-party appliance, a proxy, a gateway to another site and a DNS server elsewhere all decide for \

@@ -2,7 +2,7 @@
 
 use willjoin_model::{Model, Rule, Segment, Version};
 
-use crate::{Definition, Export, Failure, Log, Reading, Record, Scope, Trial};
+use crate::{Definition, Export, Failure, Log, Reading, Record, Schemas, Scope, Trial};
 
 /// A cloud's networks and its managed clusters. Only the first four methods are needed to check a plan.
 pub trait Cloud: Sync {
@@ -17,6 +17,17 @@ pub trait Cloud: Sync {
     /// The model of its own among the records, which end with the objects of the readings. With `upgrade_to`, every
     /// cluster is checked as if it moved to that version.
     fn lower(&self, records: &[Record<'_>], readings: &[Reading], upgrade_to: Option<Version>) -> Model;
+
+    /// Which of its types and fields are read, and which have no bearing on a join.
+    fn schemas(&self) -> Option<&'static Schemas> {
+        None
+    }
+
+    /// Whether traffic may fare differently once a plan has made, changed or deleted the record. `None` if the record
+    /// is not its own.
+    fn alters_traffic(&self, _record: Record<'_>) -> Option<bool> {
+        None
+    }
 
     /// What a report puts before the name of one of its scopes.
     fn scope_title(&self) -> &'static str {

@@ -1,10 +1,15 @@
 //! A source whose records are all at hand: a cloud's answers, or a cluster that willjoin makes up.
 
+use std::any::Any;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use willjoin_model::Origin;
 
 use crate::{Change, Fields, Header, Side, Source, Step, Value, from_json};
+
+/// A value of a type that only its cloud knows.
+pub type Fact = Arc<dyn Any + Send + Sync>;
 
 /// One object, in the words of a type that some cloud reads.
 #[derive(Debug)]
@@ -13,6 +18,8 @@ pub struct Definition {
     pub kind: &'static str,
     /// One that could not be read is a [`Value::Unknown`].
     pub attributes: BTreeMap<String, Value>,
+    /// What its cloud knows of it that no attribute of its type can say.
+    pub fact: Option<Fact>,
 }
 
 impl Definition {
@@ -24,6 +31,7 @@ impl Definition {
             address,
             kind,
             attributes: fields.into_iter().map(|(name, value)| (name, from_json(value))).collect(),
+            fact: None,
         }
     }
 }
@@ -33,6 +41,7 @@ pub struct Definitions {
     name: String,
     headers: Vec<Header>,
     attributes: Vec<Fields>,
+    facts: Vec<Option<Fact>>,
     is_plan: bool,
     is_qualified: bool,
 }
@@ -48,10 +57,15 @@ impl Definitions {
         Self::new(name, all, Change::Create)
     }
 
+    pub(crate) fn fact(&self, of: usize) -> Option<&Fact> {
+        self.facts.get(of)?.as_ref()
+    }
+
     fn new(name: &str, mut all: Vec<Definition>, change: Change) -> Self {
         all.sort_by(|a, b| a.address.cmp(&b.address));
         all.dedup_by(|later, first| later.address == first.address);
-        let split = |Definition { address, kind, attributes }| {
+        let facts = all.iter_mut().map(|definition| definition.fact.take()).collect();
+        let split = |Definition { address, kind, attributes, .. }| {
             (
                 Header {
                     address: address.into(),
@@ -68,6 +82,7 @@ impl Definitions {
             name: name.to_owned(),
             headers,
             attributes,
+            facts,
             is_plan: change == Change::Create,
             is_qualified: false,
         }
@@ -89,6 +104,10 @@ impl Source for Definitions {
 
     fn attribute(&self, of: usize, side: Side, name: &str) -> Option<&Value> {
         self.attributes.get(of)?.get(name).filter(|_| side == Side::After || !self.is_plan)
+    }
+
+    fn attribute_names(&self, of: usize, _: Side) -> Vec<&str> {
+        self.attributes.get(of).into_iter().flat_map(Fields::keys).map(|name| &**name).collect()
     }
 
     fn locate(&self, of: usize, _: &[Step<'_>]) -> Option<Origin> {

@@ -4,7 +4,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use willjoin_model::shared_rules::{OBJECT_NOT_READ, READ_FAILED, VALUE_NOT_KNOWN};
-use willjoin_model::{Blame, Finding, OVER_LIMIT, Origin, Severity};
+use willjoin_model::{Blame, Finding, OVER_LIMIT, Origin, Rule, Severity};
 
 /// A value, or why it is not known.
 pub type Known<T> = Result<T, Unread>;
@@ -14,9 +14,13 @@ pub type Known<T> = Result<T, Unread>;
 pub struct Unread(Arc<Blame>);
 
 impl Unread {
+    pub(crate) fn because_of(rule: &'static Rule, origin: &Origin, label: impl Into<String>) -> Self {
+        Self(Blame::new(rule, origin, label).into())
+    }
+
     /// A value of the object at `origin` is not known.
     pub fn value(origin: &Origin, label: impl Into<String>) -> Self {
-        Self(Blame::new(&VALUE_NOT_KNOWN, origin, label).into())
+        Self::because_of(&VALUE_NOT_KNOWN, origin, label)
     }
 
     /// The inputs do not hold the object `id`, which `referrer` names. `what` is its kind and name.
@@ -27,12 +31,12 @@ impl Unread {
 
     /// The inputs hold only a part of the object at `origin`.
     pub fn part(origin: &Origin, label: impl Into<String>) -> Self {
-        Self(Blame::new(&OBJECT_NOT_READ, origin, label).into())
+        Self::because_of(&OBJECT_NOT_READ, origin, label)
     }
 
     /// A call to the cloud about the object at `origin` was denied, failed or was not made.
     pub fn failed_read(origin: &Origin, label: impl Into<String>) -> Self {
-        Self(Blame::new(&READ_FAILED, origin, label).into())
+        Self::because_of(&READ_FAILED, origin, label)
     }
 
     /// This failed read, told of the object `id` that it would have given. The rest is as for [`Self::object`].
@@ -44,7 +48,7 @@ impl Unread {
 
     /// A value of the object at `origin` passes the limit that `label` names.
     pub fn over_limit(origin: &Origin, label: impl Into<String>) -> Self {
-        Self(Blame::new(&OVER_LIMIT, origin, label).into())
+        Self::because_of(&OVER_LIMIT, origin, label)
     }
 
     /// The gap, for a hop or a rule to carry.

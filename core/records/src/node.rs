@@ -223,6 +223,15 @@ impl<'a> Node<'a> {
         Unread::value(&self.origin(), format!("`{}` {reason}", name.unwrap_or("it")))
     }
 
+    /// The record of this node and of each that it is laid over, with the place within it.
+    pub(crate) fn layers(&self) -> impl Iterator<Item = (Record<'a>, Side, Option<&ValueAt<'a>>)> {
+        std::iter::successors(Some(self), |node| node.under.as_deref()).filter_map(|node| match &node.layer {
+            Layer::Unread(_) => None,
+            Layer::Resource(record, side) => Some((*record, *side, None)),
+            Layer::Within(record, place) => Some((*record, Side::After, Some(&**place))),
+        })
+    }
+
     /// The uppermost layer that has a value.
     fn top(&self) -> &Layer<'a> {
         match &self.under {

@@ -15,6 +15,8 @@ pub struct Record<'a> {
     header: &'a Header,
     position: usize,
     is_unread: bool,
+    /// Why nothing of it is known, if that is another record's doing.
+    gap: Option<&'a Unread>,
 }
 
 impl<'a> Record<'a> {
@@ -36,6 +38,7 @@ impl<'a> Record<'a> {
             header,
             position,
             is_unread: false,
+            gap: None,
         };
         source.headers().iter().enumerate().map(record)
     }
@@ -49,6 +52,7 @@ impl<'a> Record<'a> {
             header: source.headers().get(position)?,
             position,
             is_unread: false,
+            gap: None,
         })
     }
 
@@ -65,6 +69,12 @@ impl<'a> Record<'a> {
     #[must_use]
     pub fn unread(self) -> Self {
         Self { is_unread: true, ..self }
+    }
+
+    /// The same for a reason of the caller's.
+    #[must_use]
+    pub fn hidden_by(self, gap: &'a Unread) -> Self {
+        Self { gap: Some(gap), ..self.unread() }
     }
 
     /// Undoes [`unread`](Self::unread), for what is known of any object, such as its name.
@@ -113,10 +123,23 @@ impl<'a> Record<'a> {
         }
     }
 
+    /// The rank of the children that it holds in an attribute, or `None` if they say nothing of this side. Unless
+    /// the plan writes the attribute, it is only a stale copy of separate resources.
+    pub fn rank_of_children(&self, attribute: &str, side: Side) -> Option<Rank> {
+        let is_written = match self.change() {
+            Change::None => false,
+            Change::Create | Change::Delete => true,
+            Change::Replace => side == Side::After || self.is_configured(attribute) != Some(false),
+            Change::Update => self.changed().iter().any(|changed| changed == attribute),
+        };
+        if is_written { Some(self.rank()) } else { (side == Side::After).then(|| self.rank().of_copy()) }
+    }
+
     pub fn node(self, side: Side) -> Node<'a> {
-        match self.is_unread {
-            true => Node::unread(Unread::part(&self.origin(), "it could not be read")),
-            false => Node::of(self, side),
+        match (self.is_unread, self.gap) {
+            (false, _) => Node::of(self, side),
+            (true, Some(gap)) => Node::unread(gap.clone()),
+            (true, None) => Node::unread(Unread::part(&self.origin(), "it could not be read")),
         }
     }
 
@@ -136,6 +159,15 @@ impl<'a> Record<'a> {
     /// An attribute before the plan. All of a new record is null.
     pub fn before(&self, name: &str) -> &'a Value {
         self.source.attribute(self.position, Side::Before, name).unwrap_or(&Value::Null)
+    }
+
+    pub fn attribute_names(&self, side: Side) -> Vec<&'a str> {
+        self.source.attribute_names(self.position, side)
+    }
+
+    /// The [fact](crate::Definition::fact) that its cloud gave it, if that is of this type.
+    pub fn fact<T: 'static>(&self) -> Option<&'a T> {
+        self.reading.filter(|_| !self.is_unread)?.objects.fact(self.position)?.downcast_ref()
     }
 
     pub fn has(&self, name: &str) -> bool {

@@ -22,6 +22,9 @@ pub trait Source {
     /// A top-level attribute, or `None` if the record's type has none of that name.
     fn attribute(&self, of: usize, side: Side, name: &str) -> Option<&Value>;
 
+    /// The names of its top-level attributes. It works nothing out.
+    fn attribute_names(&self, of: usize, side: Side) -> Vec<&str>;
+
     /// The record's address, and the line of the deepest part of `path` that the user wrote.
     fn locate(&self, of: usize, path: &[Step<'_>]) -> Option<Origin>;
 

@@ -5,7 +5,7 @@ use std::collections::btree_map::Entry;
 use std::ops::Bound;
 use std::sync::Arc;
 
-use crate::{Known, Object, Rank, Unread};
+use crate::{Change, Known, Node, Object, Rank, Record, Side, Unread};
 
 /// The objects of one kind, by id.
 #[derive(Debug)]
@@ -24,6 +24,14 @@ impl<T> Default for Table<T> {
 }
 
 impl<T: PartialEq> Table<T> {
+    /// Adds an object as it is on one side of a plan. `read` gives its settings from a node.
+    pub fn put_side<'a>(&mut self, side: Side, object: Object<T>, read: impl FnOnce(&Node<'a>) -> T) {
+        match side {
+            Side::Before => self.put_before(object),
+            Side::After => self.put(object, |unread| read(&Node::unread(unread.clone()))),
+        }
+    }
+
     /// Adds an object unless a better source has it. Equal sources that disagree leave a gap, whose
     /// settings `blank` makes. What a cloud reported must come after Terraform's resources.
     pub fn put(&mut self, object: Object<T>, blank: impl FnOnce(&Unread) -> T) {
@@ -57,8 +65,17 @@ impl<T: PartialEq> Table<T> {
 }
 
 impl<T> Table<T> {
+    /// What a record's change means for one of the objects that it gives this rank. An update may add a child.
+    pub fn change_of(&self, id: &str, record: Record<'_>, side: Side, rank: Rank) -> Change {
+        match record.change() {
+            _ if rank != Rank::Planned => Change::None,
+            Change::Update if side == Side::After && self.before(id).is_none() => Change::Create,
+            change => change,
+        }
+    }
+
     /// Records an object as it is before a planned change. Unless the plan puts it again, it is gone.
-    pub fn put_before(&mut self, object: Object<T>) {
+    fn put_before(&mut self, object: Object<T>) {
         if self.objects.get(&object.id).is_some_and(|held| held.rank < Rank::Planned) {
             self.objects.remove(&object.id);
         }

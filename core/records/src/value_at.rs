@@ -90,11 +90,21 @@ impl<'a> ValueAt<'a> {
 
     /// The last name on the way here.
     pub(crate) fn name(&self) -> &str {
-        let mut names = self.upward().filter_map(|place| match &place.key {
+        self.names_upward().next().unwrap_or_default()
+    }
+
+    /// The names on the way here from the resource.
+    pub(crate) fn keys(&self) -> Vec<&str> {
+        let mut names: Vec<_> = self.names_upward().collect();
+        names.reverse();
+        names
+    }
+
+    fn names_upward(&self) -> impl Iterator<Item = &str> {
+        self.upward().filter_map(|place| match &place.key {
             Key::Name(name) => Some(&**name),
             Key::Index(_) => None,
-        });
-        names.next().unwrap_or_default()
+        })
     }
 
     /// The way here from the resource. An element goes by its name if it has one, since a plan reorders sets.

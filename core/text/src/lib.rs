@@ -1,10 +1,12 @@
 //! Decodes files as people save them: gzip, byte-order marks, UTF-16, and log lines around JSON.
 
+mod authority;
 mod bytes;
 pub mod json;
 
 use std::borrow::Cow;
 
+pub use authority::Authority;
 pub use bytes::{gunzip, head, is_gzip, read, read_file, read_text};
 
 /// The largest input, packed or unpacked. A plan of 500 clusters has 25 MB.

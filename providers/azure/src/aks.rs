@@ -115,7 +115,7 @@ impl<'i> Aks<'i> {
 
     /// Whether AKS made the subnet for this cluster. Flows cross it, but AKS sets no conditions on it.
     pub(crate) fn has_made(&self, subnet: &Object<Subnet>) -> bool {
-        self.state.is_some_and(|state| state.managed_subnet.as_ref() == Some(&subnet.id))
+        self.state.is_some_and(|state| is_made_for(self.cluster, state, subnet))
     }
 
     /// Whether Azure says that it is up, so that what AKS makes for it should exist.
@@ -230,11 +230,12 @@ fn managed_subnet<'i>(
     state: &ClusterState,
 ) -> Known<&'i Object<Subnet>> {
     let what = "the VNet that AKS made for it";
-    state.managed_subnet.as_ref().and_then(|subnet| inventory.subnets.get(subnet)).ok_or_else(|| {
-        match inventory.vnets.gap(&cluster.id) {
-            Some(gap) => gap.hiding(&cluster.origin, what, &cluster.id),
-            None => Unread::object(&cluster.origin, what, &state.node_group),
-        }
+    inventory.subnets.iter().find(|subnet| is_made_for(cluster, state, subnet)).ok_or_else(|| match inventory
+        .vnets
+        .gap(&cluster.id)
+    {
+        Some(gap) => gap.hiding(&cluster.origin, what, &cluster.id),
+        None => Unread::object(&cluster.origin, what, &state.node_group),
     })
 }
 
@@ -255,4 +256,13 @@ fn or_default(ranges: &Known<Vec<IpNet>>, default: &str) -> Known<Vec<IpNet>> {
     ranges
         .clone()
         .map(|ranges| if ranges.is_empty() { default.parse().into_iter().collect() } else { ranges })
+}
+
+/// A pool names no subnet in a VNet that AKS made, but that subnet's name and resource group are fixed.
+fn is_made_for(cluster: &Object<Cluster>, state: &ClusterState, subnet: &Object<Subnet>) -> bool {
+    let subscription = |id| id::split_subscription(id).map(|(subscription, _)| subscription);
+    id::name(&subnet.id) == "aks-subnet"
+        && id::resource_group(&subnet.id) == state.node_group
+        && subscription(&subnet.id) == subscription(&cluster.id)
+        && subnet.read.is_ok()
 }

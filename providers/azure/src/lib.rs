@@ -13,12 +13,14 @@ pub mod observed;
 mod read;
 mod registry;
 mod rules;
+mod schemas;
 mod stand_in;
 mod symptoms;
+mod traffic;
 mod trial;
 
 use willjoin_model::{CLUSTERS_FOR_A_THREAD, Model, Rule, Segment, Version, side_by_side};
-use willjoin_records::{Cloud, Definition, Export, Failure, Log, Reading, Record, Scope, Trial};
+use willjoin_records::{Cloud, Definition, Export, Failure, Log, Reading, Record, Schemas, Scope, Trial};
 
 use self::inventory::Inventory;
 
@@ -53,6 +55,14 @@ impl Cloud for Azure {
         model.findings.extend(changes.findings());
         model.changes_shared = changes.is_any_shared;
         model
+    }
+
+    fn schemas(&self) -> Option<&'static Schemas> {
+        Some(&schemas::SCHEMAS)
+    }
+
+    fn alters_traffic(&self, record: Record<'_>) -> Option<bool> {
+        traffic::is_altered_by(record)
     }
 
     fn scope_title(&self) -> &'static str {

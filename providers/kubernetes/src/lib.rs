@@ -33,4 +33,4 @@ pub use setup::{Bootstrap, Join};
 pub use symptoms::failures;
 pub use unmodelled::Unmodelled;
 pub use upgrade::{skipped_minor, upgrade_defects, version_skew};
-pub use user_data::UserData;
+pub use user_data::{Summary, UserData};

@@ -1,7 +1,5 @@
 //! Clusters and nodes of kinds that no provider models, and what else of the inputs goes unchecked.
 
-use std::collections::BTreeSet;
-
 use base64::prelude::{BASE64_STANDARD, Engine};
 use willjoin_model::{Finding, Model, Severity};
 use willjoin_records::{Change, Cloud, Harmless, Part, Platform, Record, Side, Value};
@@ -48,30 +46,13 @@ const JOIN_COMMANDS: [&str; 6] =
 /// What only EKS's nodes are given. The AWS provider reads it in its own resources.
 const EKS_BOOTSTRAPS: [&str; 2] = ["/etc/eks/bootstrap.sh", "node.eks.aws"];
 
-/// Words of the types that could bear on a node's way.
-const NETWORK_WORDS: [&str; 13] = [
-    "dx",
-    "eks",
-    "firewall",
-    "kubernetes",
-    "nat",
-    "network",
-    "networkfirewall",
-    "networkmanager",
-    "resolver",
-    "route",
-    "transit",
-    "vpc",
-    "vpn",
-];
-
 /// An unknown for each that the plans make or change, or that is in a state when there is no plan.
 pub struct Unmodelled(pub &'static [&'static dyn Cloud]);
 
 impl Platform for Unmodelled {
     fn add_to(&self, models: &mut Vec<Model>, records: &[Record<'_>]) {
         let has_plan = records.iter().any(|record| record.source.is_plan());
-        let (mut model, mut unread_types) = (Model::default(), BTreeSet::new());
+        let mut model = Model::default();
         let is_managed = |record: &&Record<'_>| {
             record.reading.is_none() && !record.is_lookup() && record.change() != Change::Delete
         };
@@ -91,17 +72,18 @@ impl Platform for Unmodelled {
                 Some(label) => {
                     model.not_checked.push(format!("{address}, which the plan leaves as it is: {label}"))
                 }
-                None => {
-                    unread_types.extend(Some(record.kind()).filter(|kind| !is_read && is_of_network(kind)))
-                }
+                None if is_read => {}
+                None => self
+                    .0
+                    .iter()
+                    .filter_map(|cloud| cloud.schemas())
+                    .for_each(|own| own.account_for_type(record, &mut model)),
             }
             model
                 .not_checked
                 .extend(autoscaler(record).map(|name| format!("the nodes that {name} launches")));
         }
-        model
-            .not_checked
-            .extend(unread_types.iter().map(|kind| format!("what {kind} does, as that type is not read")));
+
         models.push(model);
     }
 }
@@ -113,11 +95,6 @@ fn nodes_of(record: Record<'_>, is_read: bool) -> Option<String> {
     let api_type =
         is_generic.then(|| node.at("type|type_name").word_or("").ok()).flatten().unwrap_or_default();
     if is_read {
-        let has_hosted_pools =
-            is_generic && !node.at("body").decoded().at("hosted_system_profile").is_absent();
-        if has_hosted_pools && cluster_kinds::is_api_type(&api_type) {
-            return Some("the system nodes that AKS Automatic hosts are not modelled".to_owned());
-        }
         return joined_by(record, &JOIN_COMMANDS);
     }
     let has_version =
@@ -209,9 +186,4 @@ fn autoscaler(record: Record<'_>) -> Option<&'static str> {
     let is = |path, word| settings.at(path).word_or("").is_ok_and(|own| own == word);
     (is("node_provisioning_profile.mode", "auto") || is("sku.name", "automatic"))
         .then_some("node auto-provisioning")
-}
-
-fn is_of_network(kind: &str) -> bool {
-    ["aws_", "awscc_", "azurerm_"].iter().any(|provider| kind.starts_with(provider))
-        && kind.split('_').any(|word| NETWORK_WORDS.contains(&word))
 }

@@ -11,11 +11,30 @@ use crate::{Error, read};
 #[derive(Debug)]
 pub struct UserData(Setup);
 
+/// All that the checks take from user data, apart from its findings.
+#[derive(PartialEq)]
+pub struct Summary {
+    join: Join,
+    os: Os,
+    not_checked: Vec<String>,
+    /// The routes and firewall rules of the host.
+    host: Network,
+}
+
 impl UserData {
     /// Reads user data in any wrapper, or gives `None` if it is in none of the formats. Text that is
     /// only partly known has [`UNKNOWN_TEXT`](crate::UNKNOWN_TEXT) for each stretch that is not.
     pub fn parse(bytes: &[u8], origin: &Origin) -> Result<Option<Self>, Error> {
         Ok(read::user_data(bytes, &Place::within(origin)).map_err(Error)?.map(Self))
+    }
+
+    pub fn summary(&self) -> Summary {
+        let mut host = Network::default();
+        let next = host.reserve();
+        for kind in [NeedKind::Egress, NeedKind::Imds] {
+            self.lower_host(kind, &mut host, next);
+        }
+        Summary { join: self.join().clone(), os: self.os(), not_checked: self.not_checked(), host }
     }
 
     /// How it joins the node to a cluster.

@@ -83,6 +83,10 @@ impl Source for Document {
         self.at(of)?.attribute(side, name)
     }
 
+    fn attribute_names(&self, of: usize, side: Side) -> Vec<&str> {
+        self.at(of).map(|resource| resource.attribute_names(side)).unwrap_or_default()
+    }
+
     fn locate(&self, of: usize, path: &[Step<'_>]) -> Option<Origin> {
         Some(self.at(of)?.origin_at(path))
     }

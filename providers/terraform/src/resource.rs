@@ -72,6 +72,13 @@ impl<'a> Resource<'a> {
         }
     }
 
+    pub(crate) fn attribute_names(&self, side: Side) -> Vec<&'a str> {
+        let plan = &self.evaluator.plan;
+        let attributes =
+            if side == Side::Before { plan.before(self.instance) } else { plan.after(self.instance) };
+        attributes.iter().map(|(name, _)| &**name).collect()
+    }
+
     /// The same attribute as a reference to it sees it: each [`Value::Unset`] is a [`Value::Symbol`] instead.
     ///
     /// This gives the symbol that other resources hold for, say, a firewall's new address.

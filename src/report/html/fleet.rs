@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
+use maud::{Markup, html};
 use willjoin_analyzer::checks::{Analysis, ClusterSummary, Issue, Standing};
 use willjoin_model::Severity;
 
-use super::escape;
-use crate::report::words::{self, KINDS};
+use crate::report::words::{self, KINDS, plain};
 
 const HEADINGS: [&str; 8] =
     ["Cluster", "Verdict", "API server", "IMDS", "DNS", "Egress", "Configuration", "Findings"];
@@ -14,7 +14,7 @@ const HEADINGS: [&str; 8] =
 /// A finding, and its place in the report.
 type Numbered<'a> = (usize, &'a Issue);
 
-pub(super) fn table(analysis: &Analysis) -> String {
+pub(super) fn table(analysis: &Analysis) -> Markup {
     let mut issues: HashMap<&str, Vec<Numbered<'_>>> = HashMap::new();
     for (number, issue) in analysis.issues.iter().enumerate() {
         for cluster in &issue.finding.clusters {
@@ -29,27 +29,29 @@ pub(super) fn table(analysis: &Analysis) -> String {
         let is_unique = namesakes.get(&*cluster.name) == Some(&1);
         row(cluster, is_unique, issues.get(&*cluster.id).map_or(&[], Vec::as_slice))
     });
-    super::table("clusters", &HEADINGS, rows)
+    super::table("clusters", &HEADINGS, &rows.collect::<Vec<_>>())
 }
 
-fn row(cluster: &ClusterSummary, is_unique: bool, issues: &[Numbered<'_>]) -> String {
-    let cell = |word: &str| format!("<td class=\"{word}\">{word}</td>");
-    let flows = KINDS.map(|kind| match cluster.needs.get(&kind) {
-        Some(tally) => cell(words::status(tally.status)),
-        None => "<td>not checked</td>".to_owned(),
-    });
-    let cells = [cell(words::verdict(cluster.verdict)), flows.concat(), cell(configuration(issues))].concat();
+fn row(cluster: &ClusterSummary, is_unique: bool, issues: &[Numbered<'_>]) -> Markup {
+    let cell = |word: &str| html! { td class=(word) { (word) } };
     let mut classes: Vec<_> =
         issues.iter().map(|(_, issue)| format!("has-{}", words::severity(issue.finding.severity))).collect();
     classes.dedup();
-    let (name, id) = (escape(&cluster.name), escape(&cluster.id));
-    let shown_id = if is_unique { String::new() } else { format!("<small>{id}</small>") };
-    format!(
-        "<tr class=\"{}\" data-search=\"{name} {id}\"><th scope=\"row\" title=\"{id}\">{name}{shown_id}</th>\
-         {cells}<td>{}</td></tr>\n",
-        classes.join(" "),
-        links(issues),
-    )
+    let (name, id) = (plain(&cluster.name), plain(&cluster.id));
+    html! {
+        tr class=(classes.join(" ")) data-search={ (name) " " (id) } {
+            th scope="row" title=(id) { (name) @if !is_unique { small { (id) } } }
+            (cell(words::verdict(cluster.verdict)))
+            @for kind in KINDS {
+                @match cluster.needs.get(&kind) {
+                    Some(tally) => (cell(words::status(tally.status))),
+                    None => td { "not checked" },
+                }
+            }
+            (cell(configuration(issues)))
+            td { (links(issues)) }
+        }
+    }
 }
 
 /// The gravest of the findings that need no packet.
@@ -61,11 +63,12 @@ fn configuration(issues: &[Numbered<'_>]) -> &'static str {
 }
 
 /// Only the first is named, so that a row stays one line.
-fn links(issues: &[Numbered<'_>]) -> String {
-    let links = issues.iter().enumerate().map(|(place, (number, issue))| {
-        let rule = issue.finding.rule.id;
-        let name = if place == 0 { format!("&nbsp;{rule}") } else { String::new() };
-        format!("<a href=\"#finding-{number}\" title=\"{rule}\">#{}{name}</a>", number + 1)
-    });
-    links.collect::<Vec<_>>().join(" ")
+fn links(issues: &[Numbered<'_>]) -> Markup {
+    html! {
+        @for (position, (number, issue)) in issues.iter().enumerate() {
+            @let rule = issue.finding.rule.id;
+            @if position > 0 { " " }
+            a href={ "#finding-" (number) } title=(rule) { "#" (number + 1) @if position == 0 { "\u{a0}" (rule) } }
+        }
+    }
 }

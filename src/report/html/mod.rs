@@ -5,6 +5,7 @@ mod finding;
 mod fleet;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use maud::{DOCTYPE, Markup, PreEscaped, html};
 use sha2::{Digest, Sha256};
 use willjoin_analyzer::checks::Analysis;
 
@@ -15,74 +16,77 @@ const STYLE: &str = include_str!("style.css");
 const SCRIPT: &str = include_str!("search.js");
 
 pub(super) fn report(analysis: &Analysis, run: &Run) -> String {
-    let verdict = words::verdict(analysis.verdict());
-    let summary = escape(&words::summary(analysis));
-    let findings: String =
-        analysis.issues.iter().enumerate().map(|(number, issue)| finding::article(number, issue)).collect();
-    let appendices = words::appendices(analysis, run).map(|(title, items)| match title {
-        words::READ => section(title, &coverage::table(&run.coverage)),
-        _ => section(title, &list(&items)),
-    });
+    let (verdict, summary) = (words::verdict(analysis.verdict()), plain(&words::summary(analysis)));
+    let findings = html! {
+        @for (number, issue) in analysis.issues.iter().enumerate() { (finding::article(number, issue)) }
+    };
     // No other script can run, whatever a name in the inputs holds.
     let script_hash = BASE64_STANDARD.encode(Sha256::digest(SCRIPT));
-    format!(
-        "<!doctype html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n\
-         <meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n\
-         <meta http-equiv=\"Content-Security-Policy\" \
-         content=\"default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{script_hash}'\">\n\
-         <title>willjoin: {summary}</title>\n<style>\n{STYLE}</style>\n</head>\n<body>\n\
-         <header><h1>willjoin <span class=\"badge {verdict}\">{verdict}</span></h1><p>{summary}{}</p>\n{}</header>\n\
-         <main>\n{}{}{}</main>\n<script type=\"module\">{SCRIPT}</script>\n</body>\n</html>\n",
-        coverage::link(&run.coverage),
-        filters(),
-        section("Clusters", &fleet::table(analysis)),
-        section("Findings", &findings),
-        appendices.concat(),
-    )
+    let policy = format!("default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-{script_hash}'");
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                meta http-equiv="Content-Security-Policy" content=(policy);
+                title { "willjoin: " (summary) }
+                style { (PreEscaped(STYLE)) }
+            }
+            body {
+                header {
+                    h1 { "willjoin " span class={ "badge " (verdict) } { (verdict) } }
+                    p { (summary) (coverage::link(&run.coverage)) }
+                    (filters())
+                }
+                main {
+                    (section("Clusters", &fleet::table(analysis)))
+                    (section("Findings", &findings))
+                    @for (title, items) in words::appendices(analysis, run) {
+                        (section(title, &if title == words::READ { coverage::table(&run.coverage) } else { list(&items) }))
+                    }
+                }
+                script type="module" { (PreEscaped(SCRIPT)) }
+            }
+        }
+    };
+    page.into_string() + "\n"
 }
 
-fn filters() -> String {
+fn filters() -> Markup {
     let choices =
         [("all", "Everything"), ("error", "Errors"), ("unknown", "Unknowns"), ("warning", "Warnings")];
-    let buttons = choices.map(|(id, label)| {
-        let checked = if id == "all" { " checked" } else { "" };
-        format!("<label><input type=\"radio\" name=\"show\" id=\"show-{id}\" value=\"{id}\"{checked}> {label}</label>")
-    });
-    format!(
-        "<form role=\"search\" autocomplete=\"off\">\
-         <input type=\"search\" name=\"search\" aria-label=\"Search\" placeholder=\"Cluster, rule or cause\" hidden>\
-         <fieldset aria-label=\"Show\">{}</fieldset></form><output></output>",
-        buttons.concat()
-    )
+    html! {
+        form role="search" autocomplete="off" {
+            input type="search" name="search" aria-label="Search" placeholder="Cluster, rule or cause" hidden;
+            fieldset aria-label="Show" {
+                @for (id, text) in choices {
+                    label { input type="radio" name="show" id={ "show-" (id) } value=(id) checked[id == "all"]; " " (text) }
+                }
+            }
+        }
+        output {}
+    }
 }
 
-fn section(title: &str, content: &str) -> String {
-    if content.is_empty() {
-        String::new()
-    } else {
-        format!("<section>\n<h2>{title}</h2>\n{content}</section>\n")
-    }
+fn section(title: &str, content: &Markup) -> Markup {
+    html! { @if !content.0.is_empty() { section { h2 { (title) } (content) } } }
 }
 
 /// A table that scrolls by itself, under headings that stay.
-fn table(id: &str, headings: &[&str], rows: impl Iterator<Item = String>) -> String {
-    let headings: String =
-        headings.iter().map(|heading| format!("<th scope=\"col\">{heading}</th>")).collect();
-    let rows: String = rows.collect();
-    if rows.is_empty() {
-        return rows;
+fn table(id: &str, headings: &[&str], rows: &[Markup]) -> Markup {
+    html! {
+        @if !rows.is_empty() {
+            div id=(id) class="scroll" {
+                table {
+                    thead { tr { @for heading in headings { th scope="col" { (heading) } } } }
+                    tbody { @for row in rows { (row) "\n" } }
+                }
+            }
+        }
     }
-    format!(
-        "<div id=\"{id}\" class=\"scroll\"><table>\n<thead><tr>{headings}</tr></thead>\n\
-         <tbody>\n{rows}</tbody>\n</table></div>\n"
-    )
 }
 
-fn list(items: &[String]) -> String {
-    let items: String = items.iter().map(|item| format!("<li>{}</li>", escape(item))).collect();
-    if items.is_empty() { items } else { format!("<ul>{items}</ul>\n") }
-}
-
-fn escape(text: &str) -> String {
-    plain(text).replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+fn list(items: &[String]) -> Markup {
+    html! { @if !items.is_empty() { ul { @for item in items { li { (plain(item)) } } } } }
 }

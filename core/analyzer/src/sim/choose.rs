@@ -74,7 +74,7 @@ impl Entry for FilterRule {
     fn doubt(&self, packet: &Packet) -> Option<Doubt> {
         self.when.doubt.clone().map(Doubt::Unread).or_else(|| {
             let name = packet.name.as_ref().filter(|_| packet.name_holds(&self.when) == Holds::Maybe)?;
-            Some(Doubt::Place(name.to_string().into()))
+            Some(Doubt::StepSite(name.to_string().into()))
         })
     }
 }
@@ -150,7 +150,7 @@ impl<'n> Search<'_, 'n> {
     fn gap(&self, doubt: Doubt, exit: &Exit) -> Arc<Blame> {
         match doubt {
             Doubt::Unread(gap) => gap,
-            Doubt::Place(label) => {
+            Doubt::StepSite(label) => {
                 let cause = exit.origin.as_ref().unwrap_or(self.table);
                 Arc::new(
                     Blame::new(&ADDRESS_NOT_KNOWN, cause, format!("may or may not match {label}"))

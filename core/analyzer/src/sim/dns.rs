@@ -11,7 +11,7 @@ use willjoin_model::{
 
 use super::Simulator;
 use super::assumption::{Assumption, DnsView, is_named};
-use super::outcome::{Mark, Outcome, Place, Status};
+use super::outcome::{Mark, Outcome, Status, StepSite};
 use crate::rules::{ADDRESS_NOT_KNOWN, DNS_LOOP, SIMULATION_LIMIT};
 
 pub(super) const DNS_PORT: u16 = 53;
@@ -93,7 +93,8 @@ impl Simulator<'_> {
         if outcome.status() == Status::Open {
             // The way to a server that answers is of no interest in the path of another flow.
             outcome.path.retain(|step| step.mark != Mark::Ok);
-            outcome = self.connect(&client.from, &target, Protocol::Tcp, DNS_PORT).as_spare().then(outcome);
+            outcome =
+                self.connect(&client.from, &target, Protocol::Tcp, DNS_PORT).as_secondary().then(outcome);
         }
         // Keeping the client keeps its server's address from being used again.
         self.lookups.0.borrow_mut().insert(server, (client.clone(), outcome.clone()));
@@ -121,7 +122,9 @@ impl Query<'_, '_> {
         match (client.choice, attempts.iter().position(|attempt| !attempt.timed_out)) {
             (ServerChoice::InOrder, Some(first)) => {
                 let answer = attempts.remove(first);
-                attempts.iter().fold(answer, |answer, spare| answer.after(spare.outcome.as_spare()))
+                attempts
+                    .iter()
+                    .fold(answer, |answer, secondary| answer.after(secondary.outcome.as_secondary()))
             }
             (_, replying) => {
                 let addresses = distinct(attempts.iter().flat_map(|attempt| &attempt.addresses));
@@ -266,8 +269,8 @@ fn distinct<'a>(addresses: impl Iterator<Item = &'a Addr>) -> Vec<Addr> {
     distinct
 }
 
-fn place(origin: &Origin) -> Place<'_> {
-    Place { origin, stage: "dns", is_reply: false }
+fn place(origin: &Origin) -> StepSite<'_> {
+    StepSite { origin, stage: "dns", is_reply: false }
 }
 
 fn end(origin: &Origin, effect: &Effect) -> Resolution {

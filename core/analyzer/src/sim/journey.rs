@@ -5,7 +5,7 @@ use std::sync::Arc;
 use willjoin_model::{Addr, Blame, Effect, Exit, Hop, HopId, HopKind, Origin, PortSet, Rule};
 
 use super::choose::rivals;
-use super::outcome::{Mark, Outcome, Place};
+use super::outcome::{Mark, Outcome, StepSite};
 use super::packet::Packet;
 use crate::rules::{ASYMMETRIC_PATH, SIMULATION_LIMIT};
 
@@ -64,7 +64,7 @@ impl<'n> Journey<'n> {
 
     /// Ends the request at `host`, and makes the packet its reply.
     pub(super) fn turn_round(&mut self, host: &Origin) {
-        let place = Place { origin: host, stage: "arrive", is_reply: false };
+        let place = StepSite { origin: host, stage: "arrive", is_reply: false };
         self.outcome.record(place, Some(&self.packet.destination.label), &Effect::None);
         self.packet.reverse();
         self.is_reply = true;
@@ -81,7 +81,7 @@ impl<'n> Journey<'n> {
             self.last_route = Some((route, &hop.origin));
         }
         let place =
-            Place { origin: exit.origin.as_ref().unwrap_or(&hop.origin), stage, is_reply: self.is_reply };
+            StepSite { origin: exit.origin.as_ref().unwrap_or(&hop.origin), stage, is_reply: self.is_reply };
         let steps = self.outcome.path.len();
         match effect {
             Effect::Stray(blame) => {
@@ -103,7 +103,7 @@ impl<'n> Journey<'n> {
         self.visited.clear();
         let note = format!("leaves from {}", addr.label).into();
         self.outcome.record(
-            Place { origin: &hop.origin, stage: "nat", is_reply: false },
+            StepSite { origin: &hop.origin, stage: "nat", is_reply: false },
             Some(&note),
             &Effect::None,
         );
@@ -126,7 +126,7 @@ impl<'n> Journey<'n> {
                     if crossing.is_reply { ("reply", "request") } else { ("request", "reply") };
                 let label = format!("the {seen} crosses {}, but the {missed} does not", crossing.device.id);
                 let blame = blame_route(crossing.route, Blame::new(&ASYMMETRIC_PATH, crossing.device, label));
-                let place = Place { origin: crossing.device, stage: "filter", is_reply: true };
+                let place = StepSite { origin: crossing.device, stage: "filter", is_reply: true };
                 self.outcome.record(place, None, &Effect::Drop(blame));
             }
         }
@@ -135,7 +135,7 @@ impl<'n> Journey<'n> {
 
     pub(super) fn stray(&mut self, rule: &'static Rule, hop: &Hop, label: &str) -> Outcome {
         let blame = blame_route(self.last_route, Blame::new(rule, &hop.origin, label));
-        let place = Place { origin: &hop.origin, stage: "route", is_reply: self.is_reply };
+        let place = StepSite { origin: &hop.origin, stage: "route", is_reply: self.is_reply };
         self.outcome.record(place, None, &Effect::Drop(blame));
         self.end()
     }
@@ -146,7 +146,7 @@ impl<'n> Journey<'n> {
     }
 
     pub(super) fn stop(&mut self, origin: &Origin, gap: Blame) -> Outcome {
-        let place = Place { origin, stage: "route", is_reply: self.is_reply };
+        let place = StepSite { origin, stage: "route", is_reply: self.is_reply };
         self.outcome.record(place, None, &Effect::Unknown(gap.into()));
         self.end()
     }

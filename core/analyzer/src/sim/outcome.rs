@@ -66,7 +66,7 @@ impl Outcome {
     /// One real attempt, as a stage.
     pub(crate) fn of_probe(origin: &Origin, note: &Arc<str>, effect: &Effect, in_lookup: bool) -> Self {
         let mut outcome = Self::default();
-        outcome.record(Place { origin, stage: "probe", is_reply: false }, Some(note), effect);
+        outcome.record(StepSite { origin, stage: "probe", is_reply: false }, Some(note), effect);
         outcome.faults.iter_mut().for_each(|fault| fault.in_lookup = in_lookup);
         outcome
     }
@@ -91,7 +91,7 @@ impl Outcome {
     }
 
     /// Adds a step, and its effect. A step with nothing to say is left out.
-    pub(super) fn record(&mut self, at: Place<'_>, note: Option<&Arc<str>>, effect: &Effect) {
+    pub(super) fn record(&mut self, at: StepSite<'_>, note: Option<&Arc<str>>, effect: &Effect) {
         let (mark, blame) = match effect {
             Effect::None => (Mark::Ok, None),
             Effect::Assume(assumption) => {
@@ -201,7 +201,7 @@ impl Outcome {
     }
 
     /// The outcome of something that a flow can do without: drops become risks, gaps and the path go.
-    pub(crate) fn as_spare(&self) -> Self {
+    pub(crate) fn as_secondary(&self) -> Self {
         let faults = self.faults.iter().filter(|fault| fault.mark != Mark::Unknown);
         let faults = faults.map(|fault| Fault { mark: Mark::Risk, ..self.with_own_path(fault) }).collect();
         Self { faults, ..Self::default() }
@@ -240,7 +240,7 @@ impl Step {
 
 /// Where a step happens.
 #[derive(Clone, Copy)]
-pub(super) struct Place<'a> {
+pub(super) struct StepSite<'a> {
     pub(super) origin: &'a Origin,
     pub(super) stage: &'static str,
     pub(super) is_reply: bool,

@@ -32,7 +32,7 @@ pub(super) enum Fit<T> {
 pub(super) enum Doubt {
     Unread(Arc<Blame>),
     /// Where the address or name with this label lies.
-    Place(Arc<str>),
+    StepSite(Arc<str>),
 }
 
 impl<T> Fit<T> {
@@ -145,7 +145,7 @@ fn fit_addr(addr: &Addr, wanted: &Addresses) -> Fit<Addr> {
                 };
                 let wide = IpSet::from_ranges(wanted.literal.ranges().filter(is_wide));
                 if addr.range.overlaps(&wide) {
-                    return Fit::Fork(Doubt::Place(addr.label.clone()), divide(&wide));
+                    return Fit::Fork(Doubt::StepSite(addr.label.clone()), divide(&wide));
                 }
             }
         }
@@ -153,7 +153,7 @@ fn fit_addr(addr: &Addr, wanted: &Addresses) -> Fit<Addr> {
     let Some(group) = groups().find(|group| membership(addr, group) == Holds::Maybe) else { return Fit::Not };
     let doubt = match &group.members {
         Members::Unread(gap) => Doubt::Unread(gap.clone()),
-        Members::Declared | Members::Published => Doubt::Place(addr.label.clone()),
+        Members::Declared | Members::Published => Doubt::StepSite(addr.label.clone()),
     };
     Fit::Fork(
         doubt,

@@ -8,6 +8,8 @@ use aws_credential_types::provider::error::CredentialsError;
 use aws_sdk_sts::config::http::HttpResponse;
 use aws_sdk_sts::error::{ProvideErrorMetadata, SdkError};
 
+use crate::newer_fields::NewerField;
+
 /// Throttling ends if one waits, so it is given more tries than other faults.
 const ATTEMPTS_WHEN_THROTTLED: u32 = 9;
 const FIRST_PAUSE: Duration = Duration::from_millis(200);
@@ -50,8 +52,11 @@ impl Failure {
         Self { kind, reason: reason.to_owned(), retry_after: None }
     }
 
-    pub(crate) fn of<E: ProvideErrorMetadata>(error: SdkError<E>) -> Self {
+    pub(crate) fn of<E: ProvideErrorMetadata + Error + 'static>(error: SdkError<E>) -> Self {
         match &error {
+            _ if causes(&error).any(<dyn Error>::is::<NewerField>) => {
+                Self::new(Kind::Other, &NewerField.to_string())
+            }
             SdkError::ServiceError(answer) => Self::of_answer(answer.raw(), answer.err().code()),
             SdkError::TimeoutError(_) => Self::new(Kind::Passing, "no answer came in time"),
             SdkError::ResponseError(_) => Self::new(Kind::Passing, "the answer broke off"),
@@ -102,10 +107,13 @@ impl Failure {
 /// The SDK reports credentials that it cannot get as a request that it could not send. Its error for those
 /// that take too long is private, and known only by its words.
 fn is_about_credentials(error: &(dyn Error + 'static)) -> bool {
-    let mut causes = std::iter::successors(Some(error), |error| (*error).source());
-    causes.any(|cause| {
+    causes(error).any(|cause| {
         cause.is::<CredentialsError>() || cause.to_string().starts_with("identity resolver timed out")
     })
+}
+
+fn causes<'e>(error: &'e (dyn Error + 'static)) -> impl Iterator<Item = &'e (dyn Error + 'static)> {
+    std::iter::successors(Some(error), |error| (*error).source())
 }
 
 /// Makes a request until it works, or fails for good.

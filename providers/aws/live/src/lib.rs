@@ -3,6 +3,7 @@
 //! Every call only reads. One that fails is recorded as a gap, and the rest go on.
 
 mod failure;
+mod newer_fields;
 mod printed;
 mod reader;
 mod services;

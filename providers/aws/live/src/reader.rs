@@ -10,6 +10,7 @@ use tokio::sync::Semaphore;
 use willjoin_aws::observed::{self, Fields, calls};
 
 use crate::failure::{Failure, Kind, retrying};
+use crate::newer_fields::RefuseNewerFields;
 use crate::session::Session;
 
 /// How many requests each service is sent at once. Route 53 and Resolver allow five a second.
@@ -75,7 +76,9 @@ impl<'r> Reader<'r> {
         Self {
             account: &session.account,
             region: region.to_owned(),
-            ec2: aws_sdk_ec2::Client::new(&config),
+            ec2: aws_sdk_ec2::Client::from_conf(
+                aws_sdk_ec2::config::Builder::from(&config).interceptor(RefuseNewerFields).build(),
+            ),
             config,
             attempts: session.attempts,
             limits: AT_ONCE.map(|(service, most)| (service, Semaphore::new(most))),

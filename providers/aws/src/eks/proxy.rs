@@ -1,9 +1,10 @@
 //! The HTTPS proxy that user data sets, and the names that it leaves out.
 
-use std::net::{IpAddr, SocketAddr};
+use std::net::IpAddr;
 
 use willjoin_kubernetes::UNKNOWN_TEXT;
 use willjoin_model::{Holds, Name, NamePattern};
+use willjoin_text::Authority;
 
 use super::ImageFamily;
 use crate::policy::any;
@@ -26,10 +27,9 @@ pub(crate) struct Proxy {
 impl Proxy {
     pub(crate) fn of(user_data: &str, family: Option<ImageFamily>) -> Option<Self> {
         let url = values(user_data, "https_proxy").into_iter().find(|value| !value.is_empty())?;
-        let authority = url.trim_end_matches('/').rsplit(['/', '@']).next().unwrap_or_default();
-        let address = authority.parse::<SocketAddr>().ok().map(|address| (address.ip(), address.port()));
-        let name = authority.rsplit_once(':').filter(|_| address.is_none());
-        let name = name.and_then(|(host, port)| Some((host.to_owned(), port.parse().ok()?)));
+        let place = Authority::parse(&url).and_then(|own| Some((own.host, own.port?)));
+        let address = place.as_ref().and_then(|(host, port)| Some((host.parse().ok()?, *port)));
+        let name = place.filter(|_| address.is_none());
         let lists = values(user_data, "no_proxy");
         let exceptions = lists
             .iter()
@@ -46,11 +46,9 @@ impl Proxy {
 
     /// Whether requests for the host go straight there. A range never exempts a name.
     pub(crate) fn exempts(&self, host: &Name) -> Holds {
-        any(self.exceptions.iter().map(|entry| match entry.trim_start_matches('*') {
-            _ if entry.contains([UNKNOWN_TEXT, '$']) => Holds::Maybe,
-            "" => Holds::Yes,
-            end if end.starts_with('.') => NamePattern::EndsWith(end.into()).holds(host),
-            domain => NamePattern::domain(domain).holds(host),
+        any(self.exceptions.iter().map(|entry| match entry.contains([UNKNOWN_TEXT, '$']) {
+            true => Holds::Maybe,
+            false => NamePattern::no_proxy(entry).holds(host),
         }))
     }
 }

@@ -12,6 +12,7 @@ mod reduce;
 mod user_data;
 mod wanted;
 
+use ipnet::IpNet;
 use serde_json::Value;
 
 pub use self::calls::CLUSTERS as CLUSTER_CALL;
@@ -30,6 +31,12 @@ pub const CLUSTER_TAG: &str = "kubernetes.io/cluster/";
 
 /// Stands in a scope's name for an account or a region that no export shows.
 const NOT_SHOWN: &str = "unknown";
+
+/// A status that is not sound, and the codes of EKS's health issues. Their messages are never kept.
+pub(crate) struct ReportedFaults(pub(crate) Vec<String>);
+
+/// What a transit gateway's table has learnt by a propagation, which is all that shows of another account's VPC.
+pub(crate) struct LearntRanges(pub(crate) Vec<IpNet>);
 
 /// The account and the region in a scope's name.
 pub(crate) fn account_and_region(scope: &str) -> (Option<&str>, Option<&str>) {

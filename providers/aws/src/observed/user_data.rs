@@ -10,8 +10,8 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use willjoin_kubernetes::{Join, UserData};
-use willjoin_model::{Finding, NeedKind, Network, Origin, Os, Version};
+use willjoin_kubernetes::{Summary, UserData};
+use willjoin_model::{Finding, Origin, Version};
 
 use crate::eks::{ImageFamily, Proxy};
 use crate::inventory::Script;
@@ -32,50 +32,32 @@ type Test<'t> = &'t dyn Fn(&str) -> bool;
 /// The reduced user data in base64, or `None` if it cannot be reduced.
 pub(super) fn reduce(encoded: &str) -> Option<String> {
     let text = decode_user_data(encoded).ok()?;
-    let (gist, spent) = (Gist::of(&text), Cell::new(0));
+    let (conclusions, spent) = (Conclusions::of(&text), Cell::new(0));
     let findings: Vec<_> = findings(&text).collect();
     let is_alike = |trial: &str| {
         spent.set(spent.get() + trial.len());
         spent.get() <= MAX_EFFORT
-            && Gist::of(trial) == gist
+            && Conclusions::of(trial) == conclusions
             && self::findings(trial).eq(findings.iter().cloned())
     };
     let reduced = shrink(&text, &is_alike, MAX_DEPTH)?;
     is_alike(&reduced).then(|| STANDARD.encode(reduced))
 }
 
-/// All that the checks take from user data, apart from its findings.
+/// What the parser, and what reads the bare text, conclude apart from findings.
 #[derive(PartialEq)]
-struct Gist {
+struct Conclusions {
     signs: Vec<bool>,
     proxy: Option<Proxy>,
-    parsed: Result<Option<Parsed>, ()>,
+    parsed: Result<Option<Summary>, ()>,
 }
 
-#[derive(PartialEq)]
-struct Parsed {
-    join: Join,
-    os: Os,
-    not_checked: Vec<String>,
-    /// The routes and firewall rules of the host.
-    hops: String,
-}
-
-impl Gist {
+impl Conclusions {
     fn of(text: &str) -> Self {
-        let parsed = |user_data: UserData| {
-            let mut network = Network::default();
-            let next = network.reserve();
-            for kind in [NeedKind::Egress, NeedKind::Imds] {
-                user_data.lower_host(kind, &mut network, next);
-            }
-            let (join, not_checked) = (user_data.join().clone(), user_data.not_checked());
-            Parsed { join, os: user_data.os(), not_checked, hops: format!("{network:?}") }
-        };
         Self {
             signs: Script { text: text.to_owned(), clusters: Vec::new(), has_gaps: false }.signs(),
             proxy: Proxy::of(text, Some(ImageFamily::AmazonLinux2023)),
-            parsed: parse(text).map(|user_data| user_data.map(parsed)),
+            parsed: parse(text).map(|user_data| user_data.as_ref().map(UserData::summary)),
         }
     }
 }
@@ -233,7 +215,7 @@ mod tests {
         let reduced = decode_user_data(&reduce(&STANDARD.encode(text)).unwrap()).unwrap();
         let all = unpacked(&reduced);
         assert!(!all.contains(SECRET) && settings.iter().all(|setting| all.contains(setting)), "{all}");
-        assert!(Gist::of(&reduced) == Gist::of(text) && findings(&reduced).eq(findings(text)));
+        assert!(Conclusions::of(&reduced) == Conclusions::of(text) && findings(&reduced).eq(findings(text)));
     }
 
     #[test]

@@ -5,10 +5,9 @@ use willjoin_kubernetes::UNKNOWN_TEXT;
 use willjoin_records::{Change, Known, Node, Record, Side, Symbol, Value};
 
 use super::eks::waits_for;
-use super::ids::{CLUSTER, PROFILE, ROLE, made_up};
-use super::text::render;
-use super::values::known_text;
-use super::{Ids, Loader};
+use super::ids::{CLUSTER, Ids, PROFILE, ROLE, made_up};
+use super::loader::Loader;
+use super::text::{known_text, render};
 use crate::inventory::{AuthMap, AuthRow, Id, PluginInstaller};
 
 const VPC_CNI: [&str; 2] = ["vpc-cni", "vpc_cni"];

@@ -2,10 +2,11 @@
 
 use willjoin_records::{Known, Node, Record, Side, Value};
 
-use super::ids::{CLUSTER, LAUNCH_CONFIGURATION, PROFILE, TEMPLATE};
-use super::text::spelt;
-use super::values::{known_text, switch};
-use super::{Ids, Loader, network, relaunch, user_data};
+use super::ids::{CLUSTER, Ids, LAUNCH_CONFIGURATION, PROFILE, TEMPLATE};
+use super::loader::Loader;
+use super::text::{known_text, spelt};
+use super::values::switch;
+use super::{network, relaunch, user_data};
 use crate::inventory::{Id, Image, Machines, Metadata, Template, TemplateUse, TemplateVersion};
 
 pub(super) fn template(loader: &mut Loader<'_, '_>) {

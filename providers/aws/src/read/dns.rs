@@ -2,13 +2,15 @@
 
 use willjoin_records::{Known, Node, Side};
 
-use super::text::spelt;
-use super::values::{address, addresses, each_address, known_range, known_text};
-use super::{Ids, Loader};
+use super::ids::Ids;
+use super::loader::Loader;
+use super::text::{known_text, spelt};
+use super::values::{address, addresses, each_address, known_range};
 use crate::inventory::{
     Address, DhcpOptions, DnsRecord, DnsRule, Family, NameServer, ResolverAction, ResolverEndpoint,
     ResolverRule,
 };
+use crate::schemas::SCHEMAS;
 
 pub(super) fn dhcp_options(loader: &mut Loader<'_, '_>) {
     loader.object(
@@ -136,6 +138,7 @@ pub(super) fn firewall_rule(loader: &mut Loader<'_, '_>) {
         return;
     }
     let rule = loader.link("firewall_domain_list_id").and_then(|list| {
+        SCHEMAS.account_for_entry(&node)?;
         Ok(DnsRule {
             priority: node.at("priority").required(|text| text.parse().ok())?,
             blocks: node.at("action").word_or("")? == "block",

@@ -4,13 +4,15 @@ use willjoin_model::Version;
 use willjoin_records::{Change, Known, Node, Record, Unread};
 
 use super::compute::template_use;
-use super::ids::{CLUSTER, ROLE, made_up};
-use super::text::{region, render};
-use super::values::{addresses, choice, known_text, parse_range};
-use super::{Ids, Loader, relaunch};
+use super::ids::{CLUSTER, Ids, ROLE, made_up};
+use super::loader::Loader;
+use super::relaunch;
+use super::text::{known_text, region, render};
+use super::values::{addresses, choice, parse_range};
 use crate::inventory::{
     ADDRESSING_SETTINGS, Addon, Authentication, Cluster, Family, Link, NodeGroup, WaitsFor, child,
 };
+use crate::observed::ReportedFaults;
 
 const MODES: [(&str, Authentication); 3] = [
     ("CONFIG_MAP", Authentication::ConfigMap),
@@ -58,9 +60,11 @@ pub(super) fn read_cluster<'a>(node: &Node<'a>, ids: &Ids<'a>) -> Cluster {
     }
 }
 
-/// Only a cloud gives these.
 fn reported_faults(node: &Node<'_>) -> Vec<String> {
-    node.at("reported_faults").items().iter().flatten().filter_map(known_text).collect()
+    node.record()
+        .and_then(|record| record.fact::<ReportedFaults>())
+        .map(|faults| faults.0.clone())
+        .unwrap_or_default()
 }
 
 impl Loader<'_, '_> {

@@ -2,9 +2,11 @@
 
 use willjoin_records::{Node, Rank, Side};
 
-use super::text::spelt;
-use super::values::{choice, known_text};
-use super::{Ids, Loader, Place, iam, network};
+use super::ids::Ids;
+use super::loader::{Loader, TableOf};
+use super::text::{known_text, spelt};
+use super::values::choice;
+use super::{iam, network};
 use crate::inventory::{Endpoint, EndpointKind, Link, PrefixList};
 
 const KINDS: [(&str, EndpointKind); 5] = [
@@ -18,7 +20,7 @@ const KINDS: [(&str, EndpointKind); 5] = [
 pub(super) fn endpoint(loader: &mut Loader<'_, '_>) {
     loader.object(|all| &mut all.endpoints, read);
     let endpoint = loader.own();
-    let lists: [(&str, Place<Link>); 3] = [
+    let lists: [(&str, TableOf<Link>); 3] = [
         ("route_table_ids", |all| &mut all.endpoint_tables),
         ("subnet_ids", |all| &mut all.endpoint_subnets),
         ("security_group_ids", |all| &mut all.endpoint_groups),

@@ -2,8 +2,7 @@
 
 use willjoin_records::{Change, Known, Record, Side, Unread};
 
-use super::Ids;
-use super::ids::ROLE;
+use super::ids::{Ids, ROLE};
 use crate::inventory::{Direction, Grant, Inventory};
 
 /// A gap for each that the plan sends, if it lists fewer than the inputs hold. Which ones go is not modelled.

@@ -4,13 +4,15 @@ use willjoin_kubernetes::UNKNOWN_TEXT;
 use willjoin_model::PortSet;
 use willjoin_records::{Known, Node};
 
-use super::text::{render, spelt};
-use super::values::{address, addresses, each_address, known_text, port_range, prefix_list, protocol};
-use super::{Ids, Loader};
+use super::ids::Ids;
+use super::loader::Loader;
+use super::text::{known_text, render, spelt};
+use super::values::{address, addresses, each_address, port_range, prefix_list, protocol};
 use crate::inventory::{
-    DomainList, Family, Firewall, FirewallPolicy, Id, RuleGroup, Rules, StatefulDefault, StatelessAction,
-    StatelessRule, Variables,
+    Address, DomainList, Family, Firewall, FirewallPolicy, Id, RuleGroup, Rules, StatefulDefault,
+    StatelessAction, StatelessRule, Variables,
 };
+use crate::schemas::SCHEMAS;
 
 pub(super) fn firewall(loader: &mut Loader<'_, '_>) {
     loader.object(
@@ -135,6 +137,7 @@ fn with_gaps(node: &Node<'_>) -> Known<String> {
 
 /// A 5-tuple rule, in the text that AWS turns it into.
 fn as_suricata(rule: &Node<'_>) -> Known<String> {
+    SCHEMAS.account_for_entry(rule)?;
     let field = |name| Ok(with_gaps(&rule.at("header").at(name))?.replace(' ', ""));
     let [protocol, source, source_port, destination, port]: [Known<String>; 5] =
         ["protocol", "source", "source_port", "destination", "destination_port"].map(field);
@@ -152,10 +155,12 @@ fn as_suricata(rule: &Node<'_>) -> Known<String> {
 
 fn stateless_rule<'a>(rule: &Node<'a>, ids: &Ids<'a>) -> Known<StatelessRule> {
     let when = rule.at("rule_definition.match_attributes");
-    let ends = |name| {
-        each_address(&when.at(name), Family::Both, |end| {
+    let accounted = SCHEMAS.account_for_entry(rule);
+    let ends = |name| match accounted.clone() {
+        Err(unread) => vec![Address::Unread(unread, Family::Both)],
+        Ok(()) => each_address(&when.at(name), Family::Both, |end| {
             address(&end.at("address_definition"), Family::Both, ids)
-        })
+        }),
     };
     let ports = |name| -> Known<PortSet> {
         let ranges = when.at(name).each(port_range)?;

@@ -4,10 +4,9 @@ use std::cell::Cell;
 
 use willjoin_records::{Known, Node, Side, Unread, Value};
 
-use super::Loader;
 use super::ids::{POLICY, ROLE};
-use super::text::spelt;
-use super::values::known_text;
+use super::loader::Loader;
+use super::text::{known_text, spelt};
 use crate::inventory::{Condition, Grant, Link, Patterns, Policy, Role, Statement};
 
 /// How many documents one policy may draw on, directly or not.

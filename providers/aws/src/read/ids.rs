@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use willjoin_records::{Change, Known, Node, Record, Side, Symbol, Value};
 
-use super::text::{region, spell};
-use super::values::known_text;
+use super::text::{known_text, region, spell};
 use crate::inventory::Id;
 
 pub(super) const CLUSTER: &str = "aws_eks_cluster";

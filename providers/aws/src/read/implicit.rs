@@ -1,13 +1,15 @@
 //! The objects that no resource defines: those that AWS makes unasked, and those that are only named.
 
 use ipnet::{IpNet, Ipv4Net, Ipv6Net};
-use willjoin_model::Origin;
-use willjoin_records::{Change, Node, Object, Rank, Table, Unread};
+use willjoin_records::{Change, Object, Rank, Table, Unread};
 
-use super::{Ids, eks, network};
+use super::ids::Ids;
+use super::loader::mention;
+use super::network::mention_subnet;
+use super::{eks, network};
 use crate::inventory::{
-    AclRule, Address, Direction, Find, GroupRule, Holder, Id, Inventory, NatPlace, Traffic, child,
-    is_made_up, parent,
+    AclRule, Address, Direction, GroupRule, Holder, Id, Inventory, NatPlace, Traffic, child, is_made_up,
+    parent,
 };
 
 pub(super) fn add(inventory: &mut Inventory, ids: &Ids<'_>) {
@@ -146,24 +148,4 @@ fn add_mentions(inventory: &mut Inventory, ids: &Ids<'_>) {
     for (id, referrer) in vpcs.collect::<Vec<_>>() {
         mention(&mut inventory.vpcs, &id, "VPC", &referrer, |node| network::read_vpc(node, ids));
     }
-}
-
-pub(super) fn mention_subnet(inventory: &mut Inventory, id: &Id, referrer: &Origin, ids: &Ids<'_>) {
-    mention(&mut inventory.subnets, id, "subnet", referrer, |node| network::read_subnet(node, ids));
-}
-
-fn mention<'a, T: PartialEq>(
-    table: &mut Table<T>,
-    id: &Id,
-    kind: &str,
-    referrer: &Origin,
-    read: impl Fn(&Node<'a>) -> T,
-) {
-    if table.get(id).is_some() {
-        return;
-    }
-    let unread = table.missing(id, kind, referrer);
-    let blank = |unread: &Unread| read(&Node::unread(unread.clone()));
-    let data = blank(&unread);
-    table.put(Object::mentioned(id.clone(), id.clone(), unread, data), blank);
 }

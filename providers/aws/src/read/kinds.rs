@@ -2,8 +2,9 @@
 
 use willjoin_records::Record;
 
+use super::loader::Loader;
 use super::{
-    Loader, cluster_objects, compute, dns, eks, endpoints, firewall, iam, network, routes, security, transit,
+    cluster_objects, compute, dns, eks, endpoints, firewall, iam, network, routes, security, transit,
 };
 use crate::inventory::Direction;
 

@@ -1,13 +1,15 @@
 //! VPCs, subnets, gateways, peerings and prefix lists.
 
+use willjoin_model::Origin;
 use willjoin_records::{Known, Node, Side, Value};
 
-use super::text::region;
-use super::values::{address, choice, known_range, known_text, parse_range};
-use super::{Ids, Loader, implicit, key_of};
+use super::ids::Ids;
+use super::loader::{Loader, mention};
+use super::text::{known_text, region};
+use super::values::{address, choice, key_of, known_range, parse_range};
 use crate::inventory::{
-    Address, Family, Id, Interface, Link, NatGateway, NatPlace, Peering, PrefixList, PublicAccess, Subnet,
-    Vpc, Zone,
+    Address, Family, Id, Interface, Inventory, Link, NatGateway, NatPlace, Peering, PrefixList, PublicAccess,
+    Subnet, Vpc, Zone,
 };
 use crate::observed::account_and_region;
 
@@ -115,7 +117,7 @@ fn zone(subnet: &Node<'_>) -> Known<Zone> {
 /// `aws_subnets` gives only ids.
 pub(super) fn subnet_list(loader: &mut Loader<'_, '_>) {
     for id in loader.ids.list(&loader.node.at("ids")).unwrap_or_default() {
-        implicit::mention_subnet(loader.inventory, &id, &loader.node.origin(), loader.ids);
+        mention_subnet(loader.inventory, &id, &loader.node.origin(), loader.ids);
     }
 }
 
@@ -249,4 +251,8 @@ pub(super) fn public_access_exclusion(loader: &mut Loader<'_, '_>) {
     let modes = [("allow-bidirectional", PublicAccess::All), ("allow-egress", PublicAccess::Egress)];
     let mode = choice(&loader.node.at("internet_gateway_exclusion_mode"), PublicAccess::None, &modes);
     loader.setting(|all| &mut all.public_access_exclusions, &loader.link("subnet_id|vpc_id"), mode);
+}
+
+pub(super) fn mention_subnet(inventory: &mut Inventory, id: &Id, referrer: &Origin, ids: &Ids<'_>) {
+    mention(&mut inventory.subnets, id, "subnet", referrer, |node| read_subnet(node, ids));
 }

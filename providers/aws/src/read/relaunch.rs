@@ -2,7 +2,7 @@
 
 use willjoin_records::{Change, Harmless, Side};
 
-use super::Loader;
+use super::loader::Loader;
 
 /// These say nothing about machines on any resource.
 const METADATA: &[&str] = &["arn", "description", "id", "tag", "tags", "tags_all", "timeouts"];

@@ -2,9 +2,11 @@
 
 use willjoin_records::{Change, Known, Node, Side};
 
-use super::values::{address, prefix_list};
-use super::{Ids, Loader, key_of};
+use super::ids::Ids;
+use super::loader::Loader;
+use super::values::{address, key_of, prefix_list};
 use crate::inventory::{Address, Family, Id, Link, Route, RouteTarget};
+use crate::schemas::SCHEMAS;
 
 const TARGETS: [&str; 8] = [
     "gateway_id",
@@ -49,6 +51,7 @@ pub(super) fn destination<'a>(route: &Node<'a>, ids: &Ids<'a>) -> Address {
 }
 
 fn target<'a>(route: &Node<'a>, ids: &Ids<'a>) -> Known<RouteTarget> {
+    SCHEMAS.account_for_entry(route)?;
     let is_kept = route.record().is_some_and(|record| record.change() == Change::None);
     if is_kept && route.at("state").word_or("")? == "blackhole" {
         return Ok(RouteTarget::Blackhole);

@@ -2,9 +2,11 @@
 
 use willjoin_records::{Known, Node};
 
-use super::values::{address, addresses, each_address, members, prefix_list, traffic};
-use super::{Ids, Loader, key_of};
+use super::ids::Ids;
+use super::loader::Loader;
+use super::values::{address, addresses, each_address, key_of, members, prefix_list, traffic};
 use crate::inventory::{AclRule, Address, Direction, Family, GroupRule, Link};
+use crate::schemas::SCHEMAS;
 
 pub(super) fn group(loader: &mut Loader<'_, '_>) {
     loader.holder(|all| &mut all.security_groups, &Direction::BOTH.map(Direction::word));
@@ -44,6 +46,9 @@ fn put_rule<'a>(loader: &mut Loader<'_, 'a>, group: &Link, direction: Known<Dire
 }
 
 fn peers<'a>(rule: &Node<'a>, group: &Link, ids: &Ids<'a>) -> Vec<Address> {
+    if let Err(unread) = SCHEMAS.account_for_entry(rule) {
+        return vec![Address::Unread(unread, Family::Both)];
+    }
     let groups = rule.at("security_groups|source_security_group_id|referenced_security_group_id");
     // A lone reference is all that its attribute can hold, even when only that much is known of it.
     let is_list = !rule.at("security_groups").is_absent();
@@ -99,9 +104,10 @@ fn read_acl_rule<'a>(node: &Node<'a>, ids: &Ids<'a>) -> Known<AclRule> {
         number: node.at("rule_no|rule_number").required(|text| text.parse().ok())?,
         allows: node.at("action|rule_action").word_or("")? == "allow",
         traffic: traffic(node)?,
-        peer: match ipv4.is_absent() {
-            true => address(&node.at("ipv6_cidr_block"), Family::V6, ids),
-            false => address(&ipv4, Family::V4, ids),
+        peer: match SCHEMAS.account_for_entry(node) {
+            Err(unread) => Address::Unread(unread, Family::Both),
+            Ok(()) if ipv4.is_absent() => address(&node.at("ipv6_cidr_block"), Family::V6, ids),
+            Ok(()) => address(&ipv4, Family::V4, ids),
         },
     })
 }

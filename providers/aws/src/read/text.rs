@@ -89,3 +89,10 @@ pub(crate) fn region(record: Record<'_>) -> Option<String> {
     };
     known(record.after("region")).or_else(of_arn).or_else(|| known(&record.provider_setting("region")))
 }
+
+/// Text that is only of use when it is known.
+pub(super) fn known_text(node: &Node<'_>) -> Option<String> {
+    // Asking first saves working out why a value is not known.
+    node.value().ok().filter(|value| value.is_known())?;
+    node.text().ok().flatten()
+}

@@ -2,12 +2,15 @@
 
 use willjoin_records::{Known, Node};
 
+use super::ids::Ids;
+use super::loader::Loader;
 use super::routes::destination;
-use super::values::{address, switch};
-use super::{Ids, Loader, key_of};
+use super::values::{key_of, switch};
 use crate::inventory::{
-    AttachedVpc, Attachment, DefaultTables, Family, FarEnd, Route, RouteTarget, TransitGateway,
+    Address, AttachedVpc, Attachment, DefaultTables, FarEnd, Route, RouteTarget, TransitGateway,
 };
+use crate::observed::LearntRanges;
+use crate::schemas::SCHEMAS;
 
 pub(super) fn gateway(loader: &mut Loader<'_, '_>) {
     loader.object(
@@ -93,10 +96,13 @@ pub(super) fn other_attachment(loader: &mut Loader<'_, '_>) {
 
 pub(super) fn route(loader: &mut Loader<'_, '_>) {
     let (node, table) = (loader.node.clone(), loader.link("transit_gateway_route_table_id"));
-    let target = node.at("blackhole").flag_or(false).and_then(|is_blackhole| match is_blackhole {
-        true => Ok(RouteTarget::Blackhole),
-        false => loader.link("transit_gateway_attachment_id").map(RouteTarget::Object),
-    });
+    let target =
+        SCHEMAS.account_for_entry(&node).and(node.at("blackhole").flag_or(false)).and_then(|is_blackhole| {
+            match is_blackhole {
+                true => Ok(RouteTarget::Blackhole),
+                false => loader.link("transit_gateway_attachment_id").map(RouteTarget::Object),
+            }
+        });
     let route = Route { to: destination(&node, loader.ids), target };
     loader.child(|all| &mut all.routes, &table, key_of(&route.to), &node, Ok(route));
 }
@@ -114,11 +120,10 @@ pub(super) fn propagation(loader: &mut Loader<'_, '_>) {
     let table = loader.link("transit_gateway_route_table_id");
     let attachment = loader.link("transit_gateway_attachment_id");
     loader.tie(|all| &mut all.transit_propagations, &table, attachment.clone());
-    if loader.record.reading.is_some() {
-        loader.inline("learnt_cidr_blocks", |loader, item| {
-            let range = address(item, Family::Both, loader.ids);
-            loader.child(|all| &mut all.learnt_ranges, &attachment, key_of(&range), item, Ok(range));
-        });
+    let node = loader.node.clone();
+    for range in loader.record.fact::<LearntRanges>().iter().flat_map(|learnt| &learnt.0) {
+        let range = Address::Literal(range.trunc());
+        loader.child(|all| &mut all.learnt_ranges, &attachment, key_of(&range), &node, Ok(range));
     }
 }
 

@@ -5,8 +5,7 @@ use base64::engine::general_purpose::STANDARD;
 use willjoin_kubernetes::UNKNOWN_TEXT;
 use willjoin_records::{Encoding, Known, Node, Record, Side, Unread, Value};
 
-use super::Ids;
-use super::ids::CLUSTER;
+use super::ids::{CLUSTER, Ids};
 use super::text::{foreseen, render};
 use crate::inventory::{Id, Script};
 

@@ -6,9 +6,9 @@ use ipnet::IpNet;
 use willjoin_model::{PortSet, Protocol};
 use willjoin_records::{Known, Node, Part, Symbol, Value};
 
-use super::Ids;
+use super::ids::Ids;
 use super::text::spell;
-use crate::inventory::{Address, Family, Traffic};
+use crate::inventory::{Address, Family, Id, Traffic};
 
 /// The last step of a computed attribute that holds an object's own range or address.
 const OWN_ADDRESSES: [&str; 7] =
@@ -22,13 +22,6 @@ pub(super) fn parse_range(text: &str) -> Option<IpNet> {
 /// A range that is only of use when it is known.
 pub(super) fn known_range(node: &Node<'_>) -> Option<IpNet> {
     node.optional(parse_range).ok().flatten()
-}
-
-/// Text that is only of use when it is known.
-pub(super) fn known_text(node: &Node<'_>) -> Option<String> {
-    // Asking first saves working out why a value is not known.
-    node.value().ok().filter(|value| value.is_known())?;
-    node.text().ok().flatten()
 }
 
 pub(super) fn address<'a>(node: &Node<'a>, family: Family, ids: &Ids<'a>) -> Address {
@@ -152,4 +145,15 @@ pub(super) fn choice<T: Copy>(node: &Node<'_>, default: T, words: &[(&str, T)]) 
     let find =
         |text: &str| words.iter().find(|(word, _)| word.eq_ignore_ascii_case(text)).map(|(_, value)| *value);
     Ok(node.optional(find)?.unwrap_or(default))
+}
+
+/// What tells an address from others in a child's key.
+pub(super) fn key_of(address: &Address) -> Option<String> {
+    match address {
+        Address::Literal(range) => Some(range.to_string()),
+        Address::Of(id, family) => Some(format!("{id} {family:?}")),
+        Address::PrefixList(id) | Address::Members(id) => Some(Id::to_string(id)),
+        Address::Service(name) => Some(name.clone()),
+        Address::Unread(..) => None,
+    }
 }

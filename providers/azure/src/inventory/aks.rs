@@ -36,8 +36,6 @@ pub(crate) struct ClusterState {
     pub(crate) is_running: bool,
     /// The resource group of its nodes, in lower case.
     pub(crate) node_group: String,
-    /// The node subnet of a VNet that AKS made.
-    pub(crate) managed_subnet: Option<Id>,
 }
 
 #[derive(Debug, PartialEq)]

@@ -7,6 +7,8 @@ use willjoin_records::Known;
 use super::Addresses;
 use crate::id::Id;
 
+pub(crate) const DNS_POLICY_UNREAD: &str = "the rules of a DNS security policy are not read";
+
 /// An A or CNAME record set. Its name is that of its id.
 #[derive(Debug, PartialEq)]
 pub(crate) struct DnsRecord {

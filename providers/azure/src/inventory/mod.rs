@@ -27,7 +27,7 @@ pub(crate) struct Inventory {
     pub(crate) vnets: Table<Vnet>,
     pub(crate) dns_servers: Table<DnsServers>,
     pub(crate) subnets: Table<Subnet>,
-    /// The subnets whose every tenant is among the firewalls, devices and private endpoints.
+    /// The subnets whose every occupant is among the firewalls, devices and private endpoints.
     pub(crate) censuses: Table<Bare>,
     pub(crate) route_table_links: Table<Attachment>,
     pub(crate) security_group_links: Table<Attachment>,
@@ -71,6 +71,8 @@ pub(crate) struct Inventory {
     pub(crate) rulesets: Table<Ruleset>,
     pub(crate) ruleset_links: Table<Attachment>,
     pub(crate) forwarding_rules: Table<ForwardingRule>,
+    /// The links of DNS security policies, whose rules are not read.
+    pub(crate) dns_policy_links: Table<Attachment>,
 
     pub(crate) clusters: Table<Cluster>,
     /// By the cluster's id.

@@ -7,7 +7,7 @@ use willjoin_model::{Addr, Addresses, Group, Holds, IpSet, Members, Origin};
 use willjoin_records::{Known, Unread};
 
 use super::Lowering;
-use super::residents::{Resident, Tenant};
+use super::residents::{Occupant, Resident};
 use crate::id;
 use crate::inventory::{Address, HUB_PUBLIC_ADDRESSES, find};
 
@@ -99,16 +99,16 @@ impl<'i> Lowering<'i> {
 
     /// A resident as the end of a flow, behind its interface's security group if it has one.
     pub(super) fn addr_of(&mut self, resident: Resident<'i>) -> Addr {
-        let (id, name, _) = resident.tenant.identity();
+        let (id, name, _) = resident.occupant.identity();
         let ip = resident.address().map(IpSet::from);
-        let addr = match resident.tenant {
-            Tenant::Endpoint(_) => self.map.endpoint_in(
+        let addr = match resident.occupant {
+            Occupant::Endpoint(_) => self.map.endpoint_in(
                 resident.subnet,
                 &format!("private endpoint {name} in {}", resident.subnet.name),
                 ip,
             ),
-            Tenant::Firewall(_) => self.map.addr_in(resident.subnet, name, ip),
-            Tenant::Device(device) => {
+            Occupant::Firewall(_) => self.map.addr_in(resident.subnet, name, ip),
+            Occupant::Device(device) => {
                 let door = self.interface_filter(device, resident.subnet);
                 Addr { door, ..self.map.addr_in(resident.subnet, name, ip) }
             }

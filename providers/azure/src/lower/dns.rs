@@ -13,7 +13,7 @@ use willjoin_records::{Known, Object, Unread};
 use super::addresses::PLATFORM;
 use super::locate::Found;
 use super::next_hop::{blame_gap, naming};
-use super::residents::{Resident, Tenant};
+use super::residents::{Occupant, Resident};
 use super::{Lowering, blame_all};
 use crate::id;
 use crate::inventory::{Address, Firewall, Role, Vnet};
@@ -169,12 +169,14 @@ impl<'i> Lowering<'i> {
         resident: Resident<'i>,
         assumption: Effect,
     ) -> DnsServer {
-        let (_, name, origin) = resident.tenant.identity();
+        let (_, name, origin) = resident.occupant.identity();
         let azure_dns = Answer::from(Lookup::Ask(self.map.vnet(id::parent(&resident.subnet.id)).resolver));
-        let answer = match resident.tenant {
-            Tenant::Firewall(firewall) => return self.firewall_server(list, firewall, assumption),
-            Tenant::Device(device) if device.data.role == Role::InboundEndpoint => azure_dns.with(assumption),
-            Tenant::Device(device) if device.data.role != Role::OutboundEndpoint => azure_dns
+        let answer = match resident.occupant {
+            Occupant::Firewall(firewall) => return self.firewall_server(list, firewall, assumption),
+            Occupant::Device(device) if device.data.role == Role::InboundEndpoint => {
+                azure_dns.with(assumption)
+            }
+            Occupant::Device(device) if device.data.role != Role::OutboundEndpoint => azure_dns
                 .with(Effect::Assume(format!("the DNS server behind {name} forwards to Azure DNS").into())),
             _ => {
                 let blame =

@@ -93,8 +93,5 @@ fn public_needs(nodes: &Nodes<'_, '_>, bootstrap: &Bootstrap) -> Known<Vec<Need>
 
 fn is_exception(proxy: &Proxy, target: &Target) -> bool {
     let Target::Name { name, .. } = target else { return false };
-    proxy
-        .exceptions
-        .iter()
-        .any(|entry| NamePattern::domain(entry.trim_start_matches(['*', '.'])).holds(name) == Holds::Yes)
+    proxy.exceptions.iter().any(|entry| NamePattern::no_proxy(entry).holds(name) == Holds::Yes)
 }

@@ -5,7 +5,7 @@ use willjoin_model::{Blame, Effect, Exit, HopKind, IpSet, Route};
 use willjoin_records::{Known, Object};
 
 use super::Lowering;
-use super::residents::Tenant;
+use super::residents::Occupant;
 use super::routes::{ABOVE_ALL, HOST_LENGTH, UserRoutes};
 use super::topology::endpoints_of;
 use crate::inventory::{self as azure, NextHop, Subnet, Vnet};
@@ -141,7 +141,7 @@ impl<'i> Lowering<'i> {
             for resident in
                 self.map.residents.of(subnet).iter().filter(|resident| resident.ip.is_none_or(covers))
             {
-                if let Tenant::Endpoint(endpoint) = resident.tenant {
+                if let Occupant::Endpoint(endpoint) = resident.occupant {
                     if is_dropped { &mut dropped } else { &mut spared }
                         .push(format!("{} ({})", endpoint.name, endpoint.origin.id));
                 }

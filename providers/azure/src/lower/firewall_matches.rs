@@ -81,7 +81,7 @@ impl<'i> Lowering<'i> {
             other => return other.is_err(),
         };
         setting.data.servers.iter().all(|server| match self.locate(vnet, server, &setting.origin) {
-            Found::Resident(resident, _) => resident.tenant.identity().0 == &*firewall.id,
+            Found::Resident(resident, _) => resident.occupant.identity().0 == &*firewall.id,
             Found::HubFirewall(found) => found.id == firewall.id,
             Found::Unknown(_) => true,
             Found::Vacant(..) | Found::Elsewhere(_) => false,

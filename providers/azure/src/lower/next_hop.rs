@@ -8,7 +8,7 @@ use willjoin_records::{Known, Object, Unread};
 
 use super::Lowering;
 use super::locate::Found;
-use super::residents::{Resident, Tenant};
+use super::residents::{Occupant, Resident};
 use super::routes::UserRoutes;
 use super::topology::living_in;
 use crate::id;
@@ -133,7 +133,7 @@ impl<'i> Lowering<'i> {
             }
             Found::Resident(resident, assumption) => {
                 let inside = self.enter_appliance(resident, blame);
-                let inside = self.pass(resident.tenant.identity().2, inside);
+                let inside = self.pass(resident.occupant.identity().2, inside);
                 let home = id::parent(&resident.subnet.id);
                 let exit = match self.map.links.of(&vnet.id).iter().find(|link| &*link.remote.id == home) {
                     _ if home == &*vnet.id => Exit::to(inside),
@@ -141,18 +141,18 @@ impl<'i> Lowering<'i> {
                     None => unreachable(self),
                 };
                 let exit = Exit::to(self.pass(route, exit)).with(assumption);
-                return (resident.tenant.identity().1.to_owned(), exit);
+                return (resident.occupant.identity().1.to_owned(), exit);
             }
         };
         (written, exit)
     }
 
     fn enter_appliance(&self, resident: Resident<'i>, blame: BlameRoute<'_>) -> Exit {
-        let (id, name, origin) = resident.tenant.identity();
-        let role = match resident.tenant {
-            Tenant::Firewall(_) => return Exit::to(self.map.firewall(id)),
-            Tenant::Device(device) => Some(&device.data.role),
-            Tenant::Endpoint(_) => None,
+        let (id, name, origin) = resident.occupant.identity();
+        let role = match resident.occupant {
+            Occupant::Firewall(_) => return Exit::to(self.map.firewall(id)),
+            Occupant::Device(device) => Some(&device.data.role),
+            Occupant::Endpoint(_) => None,
         };
         match role {
             Some(Role::Interface { forwards: Ok(false) }) => {

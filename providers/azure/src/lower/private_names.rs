@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashMapExt, HashSet};
 use willjoin_model::{Addr, IpSet, Name};
 use willjoin_records::{Known, Object};
 
-use super::residents::Tenant;
+use super::residents::Occupant;
 use super::topology::Topology;
 use crate::aks::Aks;
 use crate::id::{self, Id};
@@ -38,7 +38,8 @@ pub(super) struct PrivateNames<'i> {
 
 impl<'i> PrivateNames<'i> {
     pub(super) fn new(inventory: &'i Inventory, map: &Topology<'i>, clusters: &'i [Aks<'i>]) -> Self {
-        let endpoints = map.residents.all().filter(|resident| matches!(resident.tenant, Tenant::Endpoint(_)));
+        let endpoints =
+            map.residents.all().filter(|resident| matches!(resident.occupant, Occupant::Endpoint(_)));
         let endpoint_subnets = endpoints.map(|resident| &*resident.subnet.id).collect();
         let mut names = Self {
             all: Vec::new(),

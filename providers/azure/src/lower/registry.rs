@@ -55,7 +55,7 @@ impl<'i> Lowering<'i> {
     }
 
     fn unregistered(&self, aks: &Aks<'_>, endpoint: &Resident<'i>) -> Known<Blame> {
-        let (id, _, origin) = endpoint.tenant.identity();
+        let (id, _, origin) = endpoint.occupant.identity();
         let mut causes = Vec::new();
         for group in self.inventory.zone_groups.below(id) {
             for zone in group.data.zones.clone()? {

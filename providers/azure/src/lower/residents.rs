@@ -13,7 +13,7 @@ use crate::inventory::{Device, Firewall, Inventory, IpConfig, PrivateEndpoint, R
 const FIRST_FREE: usize = 4;
 
 #[derive(Clone, Copy)]
-pub(super) enum Tenant<'i> {
+pub(super) enum Occupant<'i> {
     Firewall(&'i Object<Firewall>),
     Device(&'i Object<Device>),
     Endpoint(&'i Object<PrivateEndpoint>),
@@ -22,7 +22,7 @@ pub(super) enum Tenant<'i> {
 /// One address of one object.
 #[derive(Clone, Copy)]
 pub(super) struct Resident<'i> {
-    pub(super) tenant: Tenant<'i>,
+    pub(super) occupant: Occupant<'i>,
     pub(super) subnet: &'i Object<Subnet>,
     /// `None` until Azure picks it.
     pub(super) ip: Option<IpAddr>,
@@ -46,7 +46,7 @@ pub(super) struct Residents<'i> {
     unplaced: Option<Unread>,
 }
 
-impl<'i> Tenant<'i> {
+impl<'i> Occupant<'i> {
     /// Its id, name and origin.
     pub(super) fn identity(self) -> (&'i str, &'i str, &'i Origin) {
         match self {
@@ -60,11 +60,11 @@ impl<'i> Tenant<'i> {
 impl Resident<'_> {
     /// Its address, if that is known or certain.
     pub(super) fn address(&self) -> Option<IpAddr> {
-        self.ip.or_else(|| first_free(self.subnet).filter(|_| matches!(self.tenant, Tenant::Firewall(_))))
+        self.ip.or_else(|| first_free(self.subnet).filter(|_| matches!(self.occupant, Occupant::Firewall(_))))
     }
 
     pub(super) fn first_comer_assumption(&self) -> String {
-        format!("{} gets the first free address of {}", self.tenant.identity().1, self.subnet.name)
+        format!("{} gets the first free address of {}", self.occupant.identity().1, self.subnet.name)
     }
 }
 
@@ -73,31 +73,31 @@ impl<'i> Residents<'i> {
         let mut residents =
             Self { inventory, by_subnet: BTreeMap::new(), by_id: HashMap::new(), unplaced: None };
         for firewall in inventory.firewalls.iter() {
-            residents.add(Tenant::Firewall(firewall), firewall.data.ip_configs.clone());
+            residents.add(Occupant::Firewall(firewall), firewall.data.ip_configs.clone());
         }
         for device in inventory.devices.iter() {
-            residents.add(Tenant::Device(device), device.data.ip_configs.clone());
+            residents.add(Occupant::Device(device), device.data.ip_configs.clone());
         }
         for endpoint in inventory.private_endpoints.iter() {
             let PrivateEndpoint { subnet, addresses, .. } = &endpoint.data;
             let config =
                 |ip| IpConfig { subnet: subnet.clone().map(Some), private: Ok(ip), public: Ok(None) };
             let ips = addresses.iter().copied().map(Some).chain(addresses.is_empty().then_some(None));
-            residents.add(Tenant::Endpoint(endpoint), Ok(ips.map(config).collect()));
+            residents.add(Occupant::Endpoint(endpoint), Ok(ips.map(config).collect()));
         }
         residents
     }
 
-    fn add(&mut self, tenant: Tenant<'i>, configs: Known<Vec<IpConfig>>) {
+    fn add(&mut self, occupant: Occupant<'i>, configs: Known<Vec<IpConfig>>) {
         let configs = configs.unwrap_or_else(|unread| {
             vec![IpConfig { subnet: Err(unread), private: Ok(None), public: Ok(None) }]
         });
         for config in configs {
             match config.subnet.map(|subnet| self.inventory.subnets.get(&subnet?)) {
                 Ok(Some(subnet)) => {
-                    let resident = Resident { tenant, subnet, ip: config.private.ok().flatten() };
+                    let resident = Resident { occupant, subnet, ip: config.private.ok().flatten() };
                     self.by_subnet.entry(&subnet.id).or_default().push(resident);
-                    self.by_id.entry(tenant.identity().0).or_insert(resident);
+                    self.by_id.entry(occupant.identity().0).or_insert(resident);
                 }
                 Ok(None) => {}
                 Err(unread) => drop(self.unplaced.get_or_insert(unread)),
@@ -114,8 +114,8 @@ impl<'i> Residents<'i> {
     }
 
     pub(super) fn firewall_in(&self, subnet: &Object<Subnet>) -> Option<&'i Object<Firewall>> {
-        self.of(subnet).iter().find_map(|resident| match resident.tenant {
-            Tenant::Firewall(firewall) => Some(firewall),
+        self.of(subnet).iter().find_map(|resident| match resident.occupant {
+            Occupant::Firewall(firewall) => Some(firewall),
             _ => None,
         })
     }
@@ -132,16 +132,16 @@ impl<'i> Residents<'i> {
             || self.inventory.firewalls.gap(&vnet.id).or(self.inventory.devices.gap(&vnet.id)).is_some();
         self.unplaced.is_some()
             || !vnet.is_new() && is_unlisted()
-            || residents.any(|resident| !matches!(resident.tenant, Tenant::Endpoint(_)))
+            || residents.any(|resident| !matches!(resident.occupant, Occupant::Endpoint(_)))
     }
 
     /// Whether something in the VNet could carry traffic to a network that the inputs do not show.
     pub(super) fn may_hold_appliance(&self, vnet: &Object<Vnet>) -> bool {
-        let forwards = |resident: &Resident<'_>| match resident.tenant {
-            Tenant::Device(device) => {
+        let forwards = |resident: &Resident<'_>| match resident.occupant {
+            Occupant::Device(device) => {
                 matches!(device.data.role, Role::Other | Role::Interface { forwards: Ok(true) | Err(_) })
             }
-            Tenant::Firewall(_) | Tenant::Endpoint(_) => false,
+            Occupant::Firewall(_) | Occupant::Endpoint(_) => false,
         };
         let mut residents = self.inventory.subnets.below(&vnet.id).flat_map(|subnet| self.of(subnet));
         !vnet.is_new() || self.unplaced.is_some() || residents.any(forwards)
@@ -175,7 +175,7 @@ impl<'i> Residents<'i> {
             ([only], ..) if is_exclusive && first_free(subnet) == Some(ip) => Owner::FirstComer(**only),
             ([first, ..], ..) if subnet.is_observed => unknown(format!(
                 "{ip} may be an address of {}, which are not known",
-                first.tenant.identity().1
+                first.occupant.identity().1
             )),
             ([_, ..], ..) => {
                 unknown(format!("which address of {} is whose is settled during apply", subnet.name))
@@ -192,7 +192,7 @@ impl<'i> Residents<'i> {
         }
     }
 
-    /// The read that may have given more of a subnet's tenants.
+    /// The read that may have given more of a subnet's occupants.
     fn gap_in(&self, subnet: &Object<Subnet>) -> Option<Unread> {
         match id::name(&subnet.id) {
             "azurefirewallsubnet" => self.inventory.firewalls.gap(&subnet.id),

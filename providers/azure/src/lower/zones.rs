@@ -13,9 +13,9 @@ use super::Lowering;
 use super::dns::unknown_answer;
 use super::locate::Found;
 use super::private_names::PrivateName;
-use super::residents::Tenant;
+use super::residents::Occupant;
 use crate::id::{self, Id};
-use crate::inventory::{Address, Attachment, Vnet, find};
+use crate::inventory::{Address, Attachment, DNS_POLICY_UNREAD, Vnet, find};
 use crate::observed::UNLISTED;
 use crate::registry::API_RECORD_WRONG;
 
@@ -67,7 +67,22 @@ impl<'i> Lowering<'i> {
             Ok(rules) => resolver.rules.extend(rules),
             Err(unread) => resolver.otherwise = unknown_answer(&unread),
         }
+        if let Err(unread) = self.no_security_policy(vnet) {
+            let onward = Answer::from(Lookup::Ask(self.network.add_resolver(resolver)));
+            resolver = Resolver::always(&vnet.origin, onward.with(Effect::Unknown(unread.gap())));
+        }
         self.network.define_resolver(self.map.vnet(&vnet.id).resolver, resolver);
+    }
+
+    /// An error when a DNS security policy may be linked to the VNet. It sees every query first.
+    fn no_security_policy(&self, vnet: &Object<Vnet>) -> Known<()> {
+        let links = &self.inventory.dns_policy_links;
+        for link in links.iter() {
+            if link.data.target.clone()? == vnet.id {
+                return Err(Unread::part(&link.origin, DNS_POLICY_UNREAD));
+            }
+        }
+        links.whole_for(&vnet.id)
     }
 
     /// Resource Manager's public name is always an alias into its Private Link zone, which then has to answer.
@@ -228,11 +243,11 @@ impl<'i> Lowering<'i> {
     /// An error when the address may be that of a private endpoint, which routes treat as no other.
     fn is_no_endpoint(&self, ip: &IpSet, record: &Origin) -> Known<()> {
         let unplaced = self.map.residents.all().find(|resident| {
-            matches!(resident.tenant, Tenant::Endpoint(endpoint) if endpoint.is_observed && resident.ip.is_none())
+            matches!(resident.occupant, Occupant::Endpoint(endpoint) if endpoint.is_observed && resident.ip.is_none())
                 && resident.subnet.data.addresses().is_ok_and(|range| range.covers(ip))
         });
         let Some(endpoint) = unplaced else { return Ok(()) };
-        let (id, name, _) = endpoint.tenant.identity();
+        let (id, name, _) = endpoint.occupant.identity();
         let what = format!("the address of {name}");
         Err(self
             .inventory

@@ -52,6 +52,7 @@ const LISTED: &[Listed] = &[
     Listed { child: "A", ..listed("Microsoft.Network/privateDnsZones", "ALL", "numberOfRecordSets") },
     listed("Microsoft.Network/dnsForwardingRulesets", "forwardingRules", ""),
     listed("Microsoft.Network/dnsForwardingRulesets", "virtualNetworkLinks", ""),
+    listed("Microsoft.Network/dnsResolverPolicies", "virtualNetworkLinks", ""),
     listed("Microsoft.ContainerRegistry/registries", "cacheRules", ""),
     listed("Microsoft.Network/networkManagers/securityAdminConfigurations/ruleCollections", "rules", ""),
 ];

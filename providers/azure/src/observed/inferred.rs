@@ -1,20 +1,21 @@
 //! What no single object says, but follows from several.
 
 use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 
 use serde_json::{Value as Json, json};
-use willjoin_records::{Definition, Provenance, Scope};
+use willjoin_records::{Definition, Fact, Provenance, Scope};
 
 use super::arm::{self, type_of};
-use super::{Object, Objects};
+use super::{AllOccupantsRead, EndpointAddresses, Object, Objects};
 use crate::id;
 
-/// The types of tenant whose every address is read.
-const TENANTS: [&str; 5] =
+/// The types of occupant whose every address is read.
+const OCCUPANTS: [&str; 5] =
     ["applicationgateways", "azurefirewalls", "loadbalancers", "networkinterfaces", "privateendpoints"];
 
-/// How a subnet shows tenants that have no IP configuration of their own.
-const OTHER_TENANTS: [&str; 4] = [
+/// How a subnet shows occupants that have no IP configuration of their own.
+const OTHER_OCCUPANTS: [&str; 4] = [
     "delegations",
     "serviceAssociationLinks",
     "ipConfigurationProfiles",
@@ -22,17 +23,19 @@ const OTHER_TENANTS: [&str; 4] = [
 ];
 
 /// The services that show only as a subnet's delegation.
-const DELEGATED_TENANTS: [&str; 2] =
+const DELEGATED_OCCUPANTS: [&str; 2] =
     ["microsoft.containerinstance/containergroups", "paloaltonetworks.cloudngfw/firewalls"];
 
-pub(super) fn add(objects: &mut Objects, scope: &Scope) {
-    take_censuses(objects, scope);
-    fold_endpoint_interfaces(objects);
-    place_managed_pools(objects);
+/// Gives the facts about objects, by their keys.
+pub(super) fn add(objects: &mut Objects, scope: &Scope) -> HashMap<String, Fact> {
+    let mut facts = take_censuses(objects, scope);
+    facts.extend(fold_endpoint_interfaces(objects));
+
     inherit_nat_gateways(objects);
     add_gateways(objects, scope);
-    add_opaque_tenants(objects);
+    add_opaque_occupants(objects);
     drop_hub_defaults(objects);
+    facts
 }
 
 fn of_kind<'o>(objects: &'o Objects, kind: &'o str) -> impl Iterator<Item = (&'o String, &'o Json)> {
@@ -40,34 +43,25 @@ fn of_kind<'o>(objects: &'o Objects, kind: &'o str) -> impl Iterator<Item = (&'o
     objects.filter_map(|(key, object)| Some((key, object.body.as_ref().ok()?)))
 }
 
-fn set(objects: &mut Objects, setting: &str, values: Vec<(String, Json)>) {
-    for (key, value) in values {
-        if let Some(Object { body: Ok(body), .. }) = objects.get_mut(&key) {
-            arm::set(body, setting, value);
-        }
-    }
-}
-
-/// Marks the subnets whose every tenant was read, so that any other address in them is nobody's.
-fn take_censuses(objects: &mut Objects, scope: &Scope) {
+/// Marks the subnets whose every occupant was read, so that any other address in them is nobody's.
+fn take_censuses(objects: &Objects, scope: &Scope) -> HashMap<String, Fact> {
     let is_read = |config: &Json| {
         let config = arm::text(config, "id").to_ascii_lowercase();
         let owner = id::top_level(&config);
-        TENANTS.contains(&id::kind(owner)) && objects.get(owner).is_some_and(|owner| owner.body.is_ok())
+        OCCUPANTS.contains(&id::kind(owner)) && objects.get(owner).is_some_and(|owner| owner.body.is_ok())
     };
     let is_counted = |subnet: &Json| {
         // Azure leaves an empty list out, and so may whoever trims an export.
         scope.source != Provenance::Export
-            && OTHER_TENANTS.iter().all(|list| arm::items(subnet, list).is_empty())
+            && OTHER_OCCUPANTS.iter().all(|list| arm::items(subnet, list).is_empty())
             && arm::items(subnet, "ipConfigurations").iter().all(is_read)
     };
     let counted = of_kind(objects, "subnets").filter(|(_, subnet)| is_counted(subnet));
-    let counted = counted.map(|(key, _)| (key.clone(), true.into())).collect();
-    set(objects, "areAllTenantsRead", counted);
+    counted.map(|(key, _)| (key.clone(), Arc::new(AllOccupantsRead) as Fact)).collect()
 }
 
 /// A private endpoint's addresses are those of its interface, which is no device of its own.
-fn fold_endpoint_interfaces(objects: &mut Objects) {
+fn fold_endpoint_interfaces(objects: &mut Objects) -> Vec<(String, Fact)> {
     let mut addresses = Vec::new();
     let mut interfaces = Vec::new();
     for (key, endpoint) in of_kind(objects, "privateendpoints") {
@@ -78,23 +72,13 @@ fn fold_endpoint_interfaces(objects: &mut Objects) {
         let in_dns =
             arm::items(endpoint, "customDnsConfigs").iter().flat_map(|dns| arm::items(dns, "ipAddresses"));
         let all = configs.map(|config| arm::at(config, "privateIPAddress")).chain(in_dns);
-        addresses.push((key.clone(), all.filter(|ip| ip.is_string()).cloned().collect()));
+        let all = EndpointAddresses(all.filter_map(|ip| ip.as_str()?.parse().ok()).collect());
+        addresses.push((key.clone(), Arc::new(all) as Fact));
         interfaces.extend(own);
     }
-    set(objects, "privateIPAddresses", addresses);
-    interfaces.iter().for_each(|interface| drop(objects.remove(interface)));
-}
 
-/// A pool names no subnet in a VNet that AKS made, though users can change that VNet like any other.
-fn place_managed_pools(objects: &mut Objects) {
-    let own = of_kind(objects, "subnets").filter(|(key, _)| id::name(key) == "aks-subnet");
-    let own: HashMap<_, _> = own.map(|(key, _)| (id::resource_group(key), key)).collect();
-    let subnet = |(key, cluster): (&String, &Json)| {
-        let subnet = own.get(&*arm::text(cluster, "nodeResourceGroup").to_ascii_lowercase())?;
-        Some((key.clone(), subnet.as_str().into()))
-    };
-    let subnets = of_kind(objects, "managedclusters").filter_map(subnet).collect();
-    set(objects, "managedSubnetId", subnets);
+    interfaces.iter().for_each(|interface| drop(objects.remove(interface)));
+    addresses
 }
 
 /// A NAT gateway of a whole VNet serves each subnet that has none of its own.
@@ -104,8 +88,11 @@ fn inherit_nat_gateways(objects: &mut Objects) {
         (arm::at(subnet, "natGateway").is_null() && !gateway.is_null())
             .then(|| (key.clone(), gateway.clone()))
     };
-    let gateways = of_kind(objects, "subnets").filter_map(inherited).collect();
-    set(objects, "natGateway", gateways);
+    for (key, gateway) in of_kind(objects, "subnets").filter_map(inherited).collect::<Vec<_>>() {
+        if let Some(Object { body: Ok(subnet), .. }) = objects.get_mut(&key) {
+            arm::set(subnet, "natGateway", gateway);
+        }
+    }
 }
 
 /// Gateways are listed only by resource group, but their subnet names them.
@@ -116,9 +103,9 @@ fn add_gateways(objects: &mut Objects, scope: &Scope) {
             "routeserversubnet" => "routeServers",
             _ => return None,
         };
-        let tenant = arm::items(subnet, "ipConfigurations").first().map(|config| arm::text(config, "id"));
+        let occupant = arm::items(subnet, "ipConfigurations").first().map(|config| arm::text(config, "id"));
         // An export may have been trimmed, so there the subnet alone counts.
-        let owner = id::top_level(tenant.or((scope.source == Provenance::Export).then_some(key))?);
+        let owner = id::top_level(occupant.or((scope.source == Provenance::Export).then_some(key))?);
         let id = format!("{}/{kind}/{}", id::parent(owner), id::name(owner));
         Some((id.to_ascii_lowercase(), Object { id, body: Ok(json!({ "subnet_id": key })) }))
     };
@@ -127,8 +114,8 @@ fn add_gateways(objects: &mut Objects, scope: &Scope) {
 }
 
 /// Only the place of these is modelled, and their subnet gives it. A right to read them would expose their secrets.
-fn add_opaque_tenants(objects: &mut Objects) {
-    let mut tenants: BTreeMap<String, Vec<Json>> = BTreeMap::new();
+fn add_opaque_occupants(objects: &mut Objects) {
+    let mut occupants: BTreeMap<String, Vec<Json>> = BTreeMap::new();
     for (key, subnet) in of_kind(objects, "subnets") {
         let configs = arm::items(subnet, "ipConfigurations").iter();
         let owners = configs.map(|config| id::top_level(arm::text(config, "id")).to_ascii_lowercase());
@@ -139,14 +126,14 @@ fn add_opaque_tenants(objects: &mut Objects) {
         let services =
             delegations.map(|delegation| arm::text(delegation, "serviceName").to_ascii_lowercase());
         let group = key.split("/providers/").next().unwrap_or_default();
-        let services = services.filter(|service| DELEGATED_TENANTS.contains(&&**service));
+        let services = services.filter(|service| DELEGATED_OCCUPANTS.contains(&&**service));
         let delegated =
             services.map(|service| format!("{group}/providers/{service}/the tenant of {}", id::name(key)));
-        for tenant in scale_sets.chain(delegated) {
-            tenants.entry(tenant).or_default().push(json!({ "subnet_id": key }));
+        for occupant in scale_sets.chain(delegated) {
+            occupants.entry(occupant).or_default().push(json!({ "subnet_id": key }));
         }
     }
-    for (id, places) in tenants {
+    for (id, places) in occupants {
         objects.insert(id.clone(), Object { id, body: Ok(json!({ "ipConfigurations": places })) });
     }
 }

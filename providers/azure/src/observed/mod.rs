@@ -10,6 +10,7 @@ mod reduce;
 mod wanted;
 
 use std::collections::BTreeMap;
+use std::net::IpAddr;
 
 use serde_json::Value as Json;
 use willjoin_records::{Definition, Scope, Value, from_json};
@@ -25,6 +26,12 @@ pub const CLUSTER_CALL: &str = "Microsoft.ContainerService/managedClusters";
 /// The name of the child that stands for those which could not be listed.
 pub(crate) const UNLISTED: &str = "#";
 
+/// The fact that every occupant of a subnet was read, so that any other address in it is nobody's.
+pub(crate) struct AllOccupantsRead;
+
+/// A private endpoint's addresses, which Azure gives only on its interface.
+pub(crate) struct EndpointAddresses(pub(crate) Vec<IpAddr>);
+
 /// One object: its JSON, or the hole where that should be.
 struct Object {
     id: String,
@@ -37,7 +44,7 @@ type Objects = BTreeMap<String, Object>;
 /// A scope's objects as resources.
 pub fn objects(scope: &Scope) -> Vec<Definition> {
     let mut objects = children::flatten(scope);
-    inferred::add(&mut objects, scope);
+    let mut facts = inferred::add(&mut objects, scope);
     let resource = |Object { id, body }| {
         let text = |text: &str| Value::String(text.into());
         let attributes = [
@@ -46,7 +53,12 @@ pub fn objects(scope: &Scope) -> Vec<Definition> {
             ("body", body.map_or_else(|hole| hole, from_json)),
         ];
         let attributes = attributes.map(|(name, value)| (name.to_owned(), value)).into();
-        Definition { address: id, kind: "azapi_resource", attributes }
+        Definition {
+            fact: facts.remove(&id.to_ascii_lowercase()),
+            address: id,
+            kind: "azapi_resource",
+            attributes,
+        }
     };
     // A deployment has the address of the row that it was made from, and only one of the two would be kept.
     let deployments: Vec<_> = inferred::deployments(scope).collect();

@@ -6,6 +6,7 @@ use serde_json::{Map, Value};
 
 use super::arm;
 use crate::id;
+use crate::schemas::SCHEMAS;
 
 /// The settings of any type that are kept, in lower case.
 #[rustfmt::skip]
@@ -35,15 +36,19 @@ const KEPT: &[&str] = &[
     // Firewalls
     "additionalproperties", "applicationrulecollections", "networkrulecollections", "firewallpolicy",
     "hubipaddresses", "managementipconfiguration", "virtualhub", "basepolicy", "childpolicies", "dnssettings",
-    "firewalls", "firewallpolicies", "rulecollectiongroups", "rulecollections", "snat", "ipaddresses",
+    "firewalls", "firewallpolicies", "rulecollectiongroups", "rulecollections", "snat", "ipaddresses", "action", "rules",
     // DNS
     "numberofrecordsets", "numberofvirtualnetworklinks", "virtualnetwork", "arecords", "cnamerecord",
     "dnsresolveroutboundendpoints", "domainname", "forwardingrulestate", "targetdnsservers", "resolutionpolicy",
     // Clusters
     "addonprofiles", "agentpoolprofiles", "apiserveraccessprofile", "autoupgradeprofile", "azuremonitorprofile",
-    "bootstrapprofile", "currentkubernetesversion", "fqdn", "httpproxyconfig", "kubernetesversion", "networkprofile",
+    "bootstrapprofile", "currentkubernetesversion", "fqdn", "hostedsystemprofile", "httpproxyconfig", "kubernetesversion", "networkprofile",
     "noderesourcegroup", "powerstate", "privatefqdn", "securityprofile", "supportplan", "extensiontype",
     "principalid", "roledefinitionid", "scope", "sourcerepository", "targetrepository",
+    // Pools
+    "count", "currentorchestratorversion", "enableautoscaling", "enablenodepublicip", "kubeletconfig", "maxcount",
+    "maxpods", "mincount", "nodelabels", "nodepublicipprefixid", "nodetaints", "orchestratorversion", "ossku",
+    "ostype", "podipallocationmode", "podsubnetid", "scalesetpriority", "upgradesettings", "vmsize", "vnetsubnetid",
 ];
 
 /// Free text and certificates, wherever they are inside a setting that is kept.
@@ -61,7 +66,8 @@ const DROPPED: &[&str] = &[
 /// A firewall's classic settings, which some versions of `az` lift out of `additionalProperties`.
 const CLASSIC_SETTING: &str = "Network.";
 
-/// Keeps only the settings that are read, and takes credentials out of proxy URLs.
+/// Keeps the settings that are read and the names of those that are not accounted for. Takes credentials out of
+/// proxy URLs.
 pub fn reduce(object: &mut Value) {
     // Resource Graph calls the values of every type of record `records`.
     if id::kind(arm::text(object, "id")).eq_ignore_ascii_case("a")
@@ -69,6 +75,7 @@ pub fn reduce(object: &mut Value) {
     {
         arm::set(object, "aRecords", addresses);
     }
+    let unread = SCHEMAS.unread_in(&arm::type_of(arm::text(object, "id")), object);
     let Some(fields) = object.as_object_mut() else { return };
     let is_classic = |(key, _): &(String, Value)| key.starts_with(CLASSIC_SETTING);
     let (classic, rest): (Map<_, _>, Map<_, _>) = std::mem::take(fields).into_iter().partition(is_classic);
@@ -78,6 +85,9 @@ pub fn reduce(object: &mut Value) {
     if let Some(properties) = fields.get_mut("properties").and_then(Value::as_object_mut) {
         properties.retain(|key, _| is_kept(key));
     }
+    // Its value may be a secret, and that it is set is all that counts.
+    let dropped = unread.iter().filter(|key| !key.contains('.') && !is_kept(key));
+    dropped.for_each(|key| arm::set(object, key, true));
     if !classic.is_empty() {
         arm::set(object, "additionalProperties", classic);
     }
@@ -143,5 +153,28 @@ mod tests {
             "agentPoolProfiles": [{"nodeLabels": {"description": "kept"}}],
         });
         assert_eq!(cluster, json!({"id": "/c", "properties": kept}));
+    }
+
+    #[test]
+    fn every_setting_that_is_read_is_kept() {
+        let sections = include_str!("../../schemas/api.txt").replace("\n    ", " ");
+        let lines: Vec<_> = sections.lines().collect();
+        let is_type = |header: &str| header.split(' ').skip(1).any(|name| !name.contains('>'));
+        let read = lines
+            .windows(2)
+            .filter(|pair| is_type(pair[0]))
+            .filter_map(|pair| pair[1].strip_prefix("  read "));
+        let names: Vec<_> = read.flat_map(|names| names.split(' ')).map(str::to_ascii_lowercase).collect();
+        assert!(names.len() > 100);
+        assert_eq!(names.iter().filter(|name| !KEPT.contains(&&***name)).collect::<Vec<_>>(), [""; 0]);
+    }
+
+    #[test]
+    fn a_setting_that_is_not_accounted_for_keeps_only_its_name() {
+        let id = "/subscriptions/s/resourceGroups/g/providers/Microsoft.Network/routeTables/t/routes/r";
+        let mut route =
+            json!({"id": id, "properties": {"token": "canary", "unused": [], "hasBgpOverride": true}});
+        reduce(&mut route);
+        assert_eq!(route, json!({"id": id, "properties": {"token": true}}));
     }
 }

@@ -2,7 +2,8 @@
 
 use willjoin_records::{Node, Value};
 
-use super::{Ids, Read};
+use super::ids::Ids;
+use super::loader::Read;
 use crate::id;
 use crate::inventory::{CacheRule, Identity, Principal, Registry, RoleAssignment};
 

@@ -2,14 +2,18 @@
 
 use std::collections::BTreeSet;
 
+use willjoin_kubernetes::UNKNOWN_TEXT;
 use willjoin_model::{IpSet, Version};
-use willjoin_records::{Known, Node, Part, Value};
+use willjoin_records::{Known, Node, Part, Unread, Value};
+use willjoin_text::Authority;
 
+use super::ids::Ids;
+use super::loader::{Loader, Read};
 use super::values::{self, one_of};
-use super::{Ids, Loader, Read, kinds};
 use crate::environment::Feature;
 use crate::id::{self, Id};
 use crate::inventory::*;
+use crate::schemas;
 
 /// The settings that turn a feature on: a flag, or a block that is there at all.
 const FEATURES: &[(Feature, &str)] = &[
@@ -34,6 +38,13 @@ pub(super) fn cluster<'a>(loader: &mut Loader<'_, 'a>, id: Known<Id>, node: &Nod
     for pool in pools(&node) {
         let id = Ok(id::child(&id, "agentpools", &pool_name(&pool, loader.ids)));
         loader.put(|inventory| &mut inventory.pools, &id, &pool);
+    }
+    let hosted = node.at("hosted_system_profile");
+    if node.value().is_ok() && !hosted.is_absent() && hosted.at("enabled").flag_or(true) != Ok(false) {
+        let unread =
+            Unread::part(&hosted.origin(), "the system nodes that AKS Automatic hosts are not modelled");
+        let id = Ok(id::child(&id, "agentpools", "hosted-system"));
+        loader.put(|inventory| &mut inventory.pools, &id, &Node::unread(unread));
     }
 }
 
@@ -77,13 +88,12 @@ impl Read for Cluster {
 }
 
 impl Read for ClusterState {
-    fn read<'a>(node: &Node<'a>, ids: &Ids<'a>) -> Self {
+    fn read<'a>(node: &Node<'a>, _: &Ids<'a>) -> Self {
         let word = |path| node.at(path).word_or("").unwrap_or_default();
         Self {
             has_failed: word("provisioning_state") == "failed",
             is_running: word("provisioning_state") == "succeeded" && word("power_state.code") != "stopped",
             node_group: word("node_resource_group"),
-            managed_subnet: ids.reference(&node.at("managed_subnet_id"), "subnets").ok().flatten(),
         }
     }
 }
@@ -112,7 +122,7 @@ fn api_server<'a>(node: &Node<'a>, ids: &Ids<'a>) -> ApiServer {
         zone: mode,
         zone_at: zone.written(),
         // The service's default is on, and azurerm's is off.
-        has_public_name: node.at(public_name).flag_or(node.record().is_some_and(kinds::is_arm)),
+        has_public_name: node.at(public_name).flag_or(node.record().is_some_and(schemas::is_arm)),
         public_name: node.at("fqdn|output.fqdn").text().ok().flatten(),
         private_name: node.at("private_fqdn|output.private_fqdn").text().ok().flatten(),
         authorized_ranges: values::addresses(node, ranges, ids),
@@ -190,26 +200,23 @@ fn proxy_url<'a>(node: &Node<'a>, ids: &Ids<'a>) -> Known<Option<ProxyUrl>> {
         [Part::Text(start), Part::Symbol(symbol), Part::Text(end)] => (start, symbol, &**end),
         _ => return Err(node.not_known()),
     };
-    let url = parse_url(&format!("{start}{end}")).filter(|url| url.host == ProxyHost::Name(String::new()));
+    let url = parse_url(&format!("{start}{UNKNOWN_TEXT}{end}"))
+        .filter(|url| url.host == ProxyHost::Name(UNKNOWN_TEXT.into()));
     let host = ProxyHost::Address(values::allocated(node, symbol, ids)?);
     Ok(Some(ProxyUrl { host, ..url.ok_or_else(|| node.not_known())? }))
 }
 
 fn parse_url(url: &str) -> Option<ProxyUrl> {
-    let (scheme, rest) = url.split_once("://").unwrap_or(("http", url));
-    let is_https = scheme.eq_ignore_ascii_case("https");
-    // A password may hold a slash, so it is cut off first.
-    let (credentials, rest) = rest.rsplit_once('@').unwrap_or(("", rest));
-    let authority = rest.split('/').next()?;
-    let (host, port) = match authority.rsplit_once(':') {
-        Some((host, port)) => (host, port.parse().ok()?),
-        None => (authority, if is_https { 443 } else { 80 }),
-    };
-    let host = match IpSet::parse(host) {
-        Some(ip) => ProxyHost::Address(Address::Literal(ip)),
-        None => ProxyHost::Name(host.to_ascii_lowercase()),
-    };
-    Some(ProxyUrl { is_https, has_credentials: !credentials.is_empty(), host, port })
+    let url = Authority::parse(url)?;
+    let (is_https, port) = (url.is_https(), url.port_or_default());
+    let host = IpSet::parse(&url.host)
+        .map_or(ProxyHost::Name(url.host), |ip| ProxyHost::Address(Address::Literal(ip)));
+    Some(ProxyUrl {
+        is_https,
+        has_credentials: url.credentials.is_some_and(|text| !text.is_empty()),
+        host,
+        port,
+    })
 }
 
 fn features(node: &Node<'_>) -> BTreeSet<Feature> {

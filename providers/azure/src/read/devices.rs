@@ -2,8 +2,10 @@
 
 use willjoin_records::{Known, Node};
 
+use super::ids::Ids;
+use super::loader::{Loader, Read};
 use super::network::{SECURITY_GROUP, security_group_link};
-use super::{Ids, Loader, Read, kinds, values};
+use super::values;
 use crate::id::{self, Id};
 use crate::inventory::{Device, Gateway, IpConfig, Role};
 
@@ -22,7 +24,7 @@ impl Read for Device {
                 ["ip_forwarding_enabled", "enable_ip_forwarding"].map(|name| node.at(name).flag_or(false));
             flags.into_iter().try_fold(false, |any, flag| Ok(any | flag?))
         };
-        let role = match node.record().and_then(kinds::of).map(|kind| id::name(kind.arm)) {
+        let role = match node.record().and_then(ids.kind_of).map(|kind| id::name(kind.arm)) {
             Some("networkinterfaces") => Role::Interface { forwards: forwards() },
             Some("inboundendpoints") => Role::InboundEndpoint,
             Some("outboundendpoints") => Role::OutboundEndpoint,

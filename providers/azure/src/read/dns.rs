@@ -2,10 +2,12 @@
 
 use willjoin_records::{Change, Known, Node, Record};
 
+use super::ids::Ids;
+use super::loader::{Loader, Read};
 use super::values::{self, address, gather};
-use super::{Ids, Loader, Read};
 use crate::id::{self, Id};
 use crate::inventory::{DnsRecord, ForwardingRule, PrivateEndpoint, Ruleset, ZoneGroup};
+use crate::observed::EndpointAddresses;
 
 const LINKED_VNET: &str = "virtual_network_id|virtual_network";
 
@@ -61,10 +63,13 @@ impl Read for PrivateEndpoint {
             }
             _ => Ok(()),
         };
-        let address = "private_ip_addresses|private_service_connection.private_ip_address|ip_configuration.private_ip_address\
+        let address = "private_service_connection.private_ip_address|ip_configuration.private_ip_address\
             |ip_configurations.private_ip_address";
         let mut addresses: Vec<_> =
             node.at(address).each(values::ip).into_iter().flatten().flatten().collect();
+        addresses.extend(
+            node.record().and_then(|record| record.fact::<EndpointAddresses>()).iter().flat_map(|own| &own.0),
+        );
         addresses.sort();
         addresses.dedup();
         Self {
@@ -95,6 +100,10 @@ impl Read for Ruleset {
 
 pub(super) fn ruleset_link<'a>(loader: &mut Loader<'_, 'a>, id: Known<Id>, node: &Node<'a>) {
     loader.put(|inventory| &mut inventory.ruleset_links, &id, &node.at(LINKED_VNET));
+}
+
+pub(super) fn policy_link<'a>(loader: &mut Loader<'_, 'a>, id: Known<Id>, node: &Node<'a>) {
+    loader.put(|inventory| &mut inventory.dns_policy_links, &id, &node.at(LINKED_VNET));
 }
 
 impl Read for ForwardingRule {

@@ -3,10 +3,13 @@
 use willjoin_model::{IpSet, PortSet, Protocol};
 use willjoin_records::{Known, Node, Unread};
 
+use super::devices;
+use super::ids::Ids;
+use super::loader::{Loader, Read};
 use super::values::{self, address, addresses, choice, gather, groups, words};
-use super::{Ids, Loader, Read, devices, kinds};
 use crate::id::{self, Id};
 use crate::inventory::*;
+use crate::schemas::{self, SCHEMAS};
 
 pub(super) fn firewall<'a>(loader: &mut Loader<'_, 'a>, id: Known<Id>, node: &Node<'a>) {
     let node = loader.put(|inventory| &mut inventory.firewalls, &id, node);
@@ -153,7 +156,7 @@ impl Read for RuleGroup {
             let is_nat = |node: &Node<'_>| {
                 node.at("rule_collection_type").word_or("").is_ok_and(|kind| kind.contains("nat"))
             };
-            let is_sorted = !is_classic && !node.record().is_some_and(kinds::is_arm);
+            let is_sorted = !is_classic && !node.record().is_some_and(schemas::is_arm);
             Ok(nodes
                 .iter()
                 .filter(|node| !is_nat(node))
@@ -205,18 +208,31 @@ fn firewall_rule<'a>(node: &Node<'a>, kind: RuleType, ids: &Ids<'a>) -> Firewall
         }
         RuleType::Application => (Ok(vec![Protocol::Tcp]), application_ports(&node.at("protocols|protocol"))),
     };
-    FirewallRule {
+    let countries = node.at("destination_geo_locations");
+    let in_countries = (!countries.is_absent())
+        .then(|| Err(countries.because("names countries, and where hosts are is not published")));
+    let rule = FirewallRule {
         name: node.at("name").text().ok().flatten().unwrap_or_default(),
         written: node.written(),
         protocols,
         ports,
         source: end("source"),
-        addresses: end("destination"),
+        addresses: end("destination").into_iter().chain(in_countries).collect(),
         fqdns: words(node, "destination_fqdns|target_fqdns"),
         fqdn_tags: words(node, "destination_fqdn_tags|fqdn_tags"),
         urls: words(node, "destination_urls|target_urls"),
         web_categories: words(node, "web_categories"),
         inspects_tls: node.at("terminate_tls").flag_or(false),
+    };
+    let Err(unread) = SCHEMAS.account_for_entry(node) else { return rule };
+    // The field may be another way to name either end, or a further condition.
+    let (anything, any_name) =
+        (vec![Err(unread.clone())], (kind == RuleType::Application).then_some(Err(unread)));
+    FirewallRule {
+        source: anything.clone(),
+        addresses: anything,
+        fqdns: any_name.into_iter().collect(),
+        ..rule
     }
 }
 

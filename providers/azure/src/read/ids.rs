@@ -10,17 +10,22 @@ use foldhash::{HashMap, HashMapExt};
 use willjoin_model::Origin;
 use willjoin_records::{Known, Node, Part, Record, Side, Symbol, Unread, Value};
 
-use super::kinds::{self, Parent};
+use super::kind;
+use super::kind::{Kind, Parent};
 use crate::id::{self, Id, UNKNOWN_SUBSCRIPTION};
+use crate::schemas;
 
 /// Words that mark an id as a stand-in, such as Terragrunt's mock outputs.
 const PLACEHOLDERS: &[&str] =
     &["00000000-0000-0000-0000-000000000000", "mock", "dummy", "fake", "placeholder"];
 
+type KindOf = fn(Record<'_>) -> Option<&'static Kind>;
+
 /// A document, and a name within it.
 type Key<'a> = (usize, &'a str);
 
 pub(super) struct Ids<'a> {
+    pub(super) kind_of: KindOf,
     /// The subscription of each provider configuration, where an existing object shows it.
     subscriptions: HashMap<Key<'a>, String>,
     /// For each top-level object, by its id without the subscription: the subscriptions that have one.
@@ -35,8 +40,9 @@ pub(super) struct Ids<'a> {
 }
 
 impl<'a> Ids<'a> {
-    pub(super) fn new(records: &[Record<'a>]) -> Self {
+    pub(super) fn new(records: &[Record<'a>], kind_of: KindOf) -> Self {
         let mut ids = Self {
+            kind_of,
             subscriptions: HashMap::new(),
             defined: HashMap::new(),
             managers: HashMap::new(),
@@ -45,10 +51,10 @@ impl<'a> Ids<'a> {
             named_subscriptions: RefCell::default(),
         };
         let is_top_level = |record: &&Record<'_>| {
-            kinds::of(**record).is_some_and(|kind| matches!(kind.parent, Parent::ResourceGroup))
+            kind_of(**record).is_some_and(|kind| matches!(kind.parent, Parent::ResourceGroup))
         };
         let top_level: Vec<_> = records.iter().filter(is_top_level).collect();
-        for record in top_level.iter().filter(|record| !kinds::is_arm(***record)) {
+        for record in top_level.iter().filter(|record| !schemas::is_arm(***record)) {
             if let Some((subscription, _)) =
                 existing_id(**record, Side::Before).as_deref().and_then(id::split_subscription)
             {
@@ -142,7 +148,7 @@ impl<'a> Ids<'a> {
     pub(super) fn read_through(&self, node: &Node<'a>) -> Option<Node<'a>> {
         let Ok(Value::Symbol(symbol)) = node.value() else { return None };
         let manager = self.managers.get(&self.owner(node, symbol).ok()?)?;
-        Some(kinds::settings(*manager, Side::After).at(&symbol.attribute))
+        Some(kind::settings(*manager, Side::After).at(&symbol.attribute))
     }
 
     /// A name, with any symbols spelled out.
@@ -160,10 +166,10 @@ impl<'a> Ids<'a> {
 
     fn work_out(&self, record: Record<'a>, side: Side) -> Known<Id> {
         let node = record.as_given().node(side);
-        match kinds::of(record).map(|kind| kind.parent) {
+        match (self.kind_of)(record).map(|kind| kind.parent) {
             Some(Parent::Setting(owner)) => self.required(&record.node(side).at(owner), ""),
             Some(Parent::Nothing) => Ok(id::child("", "resources", &unique_name(record))),
-            _ if record.kind() == kinds::PATCH && !node.at("resource_id").is_absent() => {
+            _ if record.kind() == schemas::PATCH && !node.at("resource_id").is_absent() => {
                 self.required(&node.at("resource_id"), "")
             }
             _ => existing_id(record, side)
@@ -173,8 +179,8 @@ impl<'a> Ids<'a> {
 
     /// The id that a new object will get.
     fn new_id(&self, record: Record<'a>, node: &Node<'a>) -> Known<Id> {
-        let (kind, is_arm) = (kinds::of(record), kinds::is_arm(record));
-        let arm = if is_arm { kinds::arm_type(record) } else { kind.map(|kind| kind.arm.to_owned()) };
+        let (kind, is_arm) = ((self.kind_of)(record), schemas::is_arm(record));
+        let arm = if is_arm { schemas::arm_type(record) } else { kind.map(|kind| kind.arm.to_owned()) };
         // A type that is not read may still be the scope of a role, or the service behind an endpoint.
         let arm = arm.unwrap_or_else(|| format!("other/{}", record.kind()));
         let (parent_type, own_type) = arm.rsplit_once('/').unwrap_or_default();

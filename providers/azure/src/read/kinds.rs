@@ -1,48 +1,32 @@
 //! The resource types that are read: their names in azurerm and in Resource Manager, where their ids
 //! come from, and what loads them.
 
-use willjoin_records::{Node, Record, Side};
+use willjoin_records::Record;
 
-use super::{Load, aks, devices, dns, firewall, network, routes, security};
+use super::kind::{Kind, Parent};
+use super::loader::Load;
+use super::{aks, devices, dns, firewall, network, routes, security};
+use crate::schemas::{arm_type, is_arm};
 
-/// Changes part of an object that something else defines.
-pub(super) const PATCH: &str = "azapi_update_resource";
+const fn top(azurerm: &'static str, arm: &'static str, load: Load) -> (Kind, Load) {
+    (Kind { azurerm, arm, parent: Parent::ResourceGroup }, load)
+}
 
-pub(super) struct Kind {
-    /// Without `azurerm_`.
+const fn child(
     azurerm: &'static str,
-    /// The namespace and each level's type, in lower case.
-    pub(super) arm: &'static str,
-    pub(super) parent: Parent,
-    pub(super) load: Load,
+    arm: &'static str,
+    parent: [&'static str; 2],
+    load: Load,
+) -> (Kind, Load) {
+    (Kind { azurerm, arm, parent: Parent::Named(parent[0], parent[1]) }, load)
 }
 
-/// How an azurerm resource says what it belongs to.
-#[derive(Clone, Copy)]
-pub(super) enum Parent {
-    ResourceGroup,
-    /// By an id in the first attribute, or else by a name in the second.
-    Named(&'static str, &'static str),
-    /// It is no object of its own, but a setting of the object whose id is in this attribute.
-    Setting(&'static str),
-    /// It belongs to nothing that matters here.
-    Nothing,
+const fn setting(azurerm: &'static str, owner: &'static str, load: Load) -> (Kind, Load) {
+    (Kind { azurerm, arm: "", parent: Parent::Setting(owner) }, load)
 }
 
-const fn top(azurerm: &'static str, arm: &'static str, load: Load) -> Kind {
-    Kind { azurerm, arm, parent: Parent::ResourceGroup, load }
-}
-
-const fn child(azurerm: &'static str, arm: &'static str, parent: [&'static str; 2], load: Load) -> Kind {
-    Kind { azurerm, arm, parent: Parent::Named(parent[0], parent[1]), load }
-}
-
-const fn setting(azurerm: &'static str, owner: &'static str, load: Load) -> Kind {
-    Kind { azurerm, arm: "", parent: Parent::Setting(owner), load }
-}
-
-const fn loose(azurerm: &'static str, arm: &'static str, load: Load) -> Kind {
-    Kind { azurerm, arm, parent: Parent::Nothing, load }
+const fn loose(azurerm: &'static str, arm: &'static str, load: Load) -> (Kind, Load) {
+    (Kind { azurerm, arm, parent: Parent::Nothing }, load)
 }
 
 const VNET: [&str; 2] = ["virtual_network_id", "virtual_network_name"];
@@ -57,7 +41,7 @@ const MANAGER: [&str; 2] = ["network_manager_id", ""];
 const NOTHING: Load = |_, _, _| {};
 
 #[rustfmt::skip]
-const KINDS: &[Kind] = &[
+const KINDS: &[(Kind, Load)] = &[
     top("resource_group", "microsoft.resources/resourcegroups", NOTHING),
     top("virtual_network", "microsoft.network/virtualnetworks", network::vnet),
     setting("virtual_network_dns_servers", "virtual_network_id", network::dns_servers),
@@ -127,6 +111,9 @@ const KINDS: &[Kind] = &[
     child("private_dns_resolver_forwarding_rule", "microsoft.network/dnsforwardingrulesets/forwardingrules", RULESET, into!(forwarding_rules)),
     child("private_dns_resolver_virtual_network_link", "microsoft.network/dnsforwardingrulesets/virtualnetworklinks", RULESET, dns::ruleset_link),
 
+    top("", "microsoft.network/dnsresolverpolicies", NOTHING),
+    child("", "microsoft.network/dnsresolverpolicies/virtualnetworklinks", ["", ""], dns::policy_link),
+
     top("kubernetes_cluster", "microsoft.containerservice/managedclusters", aks::cluster),
     child("kubernetes_cluster_node_pool", "microsoft.containerservice/managedclusters/agentpools", ["kubernetes_cluster_id", "kubernetes_cluster_name"], into!(pools)),
     setting("kubernetes_cluster_extension", "cluster_id", aks::extension),
@@ -137,39 +124,19 @@ const KINDS: &[Kind] = &[
     child("container_registry_cache_rule", "microsoft.containerregistry/registries/cacherules", ["container_registry_id", ""], into!(cache_rules)),
 ];
 
-/// Whether the resource is written as Resource Manager JSON.
-pub(super) fn is_arm(record: Record<'_>) -> bool {
-    matches!(record.kind(), "azapi_resource" | PATCH)
-}
-
-/// The type of an azapi resource, without its API version.
-pub(super) fn arm_type(record: Record<'_>) -> Option<String> {
-    let value = Some(record.after("type")).filter(|value| value.as_str().is_some());
-    let value = value.unwrap_or_else(|| record.before("type"));
-    Some(value.as_str()?.split('@').next()?.to_ascii_lowercase())
-}
-
 pub(super) fn is_arm_type(arm: &str) -> bool {
-    KINDS.iter().any(|kind| kind.arm == arm)
+    KINDS.iter().any(|(kind, _)| kind.arm == arm)
 }
 
 pub(super) fn of(record: Record<'_>) -> Option<&'static Kind> {
-    if is_arm(record) {
-        let arm = arm_type(record)?;
-        return KINDS.iter().find(|kind| kind.arm == arm);
-    }
-    let azurerm = record.kind().strip_prefix("azurerm_")?;
-    KINDS.iter().find(|kind| kind.azurerm == azurerm)
+    with_reader(record).map(|(kind, _)| kind)
 }
 
-/// A resource's settings. Those of azapi are its body, over the few that stand beside it.
-pub(super) fn settings(record: Record<'_>, side: Side) -> Node<'_> {
-    let node = record.node(side);
-    match (is_arm(record), record.is_lookup()) {
-        (false, _) => node,
-        (true, false) if record.kind() == PATCH => node.at("body").decoded(),
-        (true, false) => node.at("body").decoded().over(node),
-        // It returns only the values that its author asked for, so absence proves nothing.
-        (true, true) => record.unread().node(side),
+pub(super) fn with_reader(record: Record<'_>) -> Option<&'static (Kind, Load)> {
+    if is_arm(record) {
+        let arm = arm_type(record)?;
+        return KINDS.iter().find(|(kind, _)| kind.arm == arm);
     }
+    let azurerm = record.kind().strip_prefix("azurerm_")?;
+    KINDS.iter().find(|(kind, _)| kind.azurerm == azurerm)
 }

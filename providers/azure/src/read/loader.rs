@@ -5,9 +5,22 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use willjoin_model::Origin;
 use willjoin_records::{Change, Known, Node, Object, Rank, Record, Side, Table, Value};
 
-use super::{Ids, Load, Place, Read, kinds};
+use super::ids::Ids;
+use super::kind;
 use crate::id::{self, Id};
 use crate::inventory::{Inventory, missing};
+use crate::schemas;
+
+/// A kind of object whose settings can be read from a node.
+pub(super) trait Read: PartialEq + Sized {
+    fn read<'a>(node: &Node<'a>, ids: &Ids<'a>) -> Self;
+}
+
+/// Picks a table of the inventory.
+pub(super) type TableOf<T> = fn(&mut Inventory) -> &mut Table<T>;
+
+/// Reads an object, and the children that are written inside it.
+pub(super) type Load = for<'a> fn(&mut Loader<'_, 'a>, Known<Id>, &Node<'a>);
 
 /// The bodies of `azapi_update_resource`, by the object that each is laid over.
 pub(super) type Patches<'a> = BTreeMap<Id, Vec<Record<'a>>>;
@@ -33,14 +46,14 @@ impl<'a> Loader<'_, 'a> {
     fn patched(&self, id: &str, node: &Node<'a>, side: Side) -> Node<'a> {
         self.patches_of(id).iter().fold(node.clone(), |node, patch| match (patch.change(), side) {
             (Change::Create, Side::Before) => node,
-            (Change::None, _) => kinds::settings(*patch, Side::After).over(node),
-            (Change::Delete, _) => kinds::settings(*patch, Side::Before).over(node),
-            _ => kinds::settings(*patch, side).over(node),
+            (Change::None, _) => kind::settings(*patch, Side::After).over(node),
+            (Change::Delete, _) => kind::settings(*patch, Side::Before).over(node),
+            _ => kind::settings(*patch, side).over(node),
         })
     }
 
     /// Reads an object. Returns its node, patched, for reading its children.
-    pub(super) fn put<T: Read>(&mut self, place: Place<T>, id: &Known<Id>, node: &Node<'a>) -> Node<'a> {
+    pub(super) fn put<T: Read>(&mut self, place: TableOf<T>, id: &Known<Id>, node: &Node<'a>) -> Node<'a> {
         let id = match id {
             Ok(id) => id,
             Err(unread) => {
@@ -59,19 +72,13 @@ impl<'a> Loader<'_, 'a> {
             self.put_side(place, id, node, Side::Before, Change::Update);
             return self.put_side(place, id, node, Side::After, Change::Update);
         }
-        let change = match self.record.change() {
-            _ if self.rank != Rank::Planned => Change::None,
-            Change::Update if self.side == Side::After && place(self.inventory).before(id).is_none() => {
-                Change::Create
-            }
-            change => change,
-        };
+        let change = place(self.inventory).change_of(id, self.record, self.side, self.rank);
         self.put_side(place, id, node, self.side, change)
     }
 
     fn put_side<T: Read>(
         &mut self,
-        place: Place<T>,
+        place: TableOf<T>,
         id: &Id,
         node: &Node<'a>,
         side: Side,
@@ -94,11 +101,7 @@ impl<'a> Loader<'_, 'a> {
             },
             data: T::read(&node, self.ids),
         };
-        let table = place(self.inventory);
-        match side {
-            Side::Before => table.put_before(object),
-            Side::After => table.put(object, |unread| T::read(&Node::unread(unread.clone()), self.ids)),
-        }
+        place(self.inventory).put_side(side, object, |node| T::read(node, self.ids));
         node
     }
 
@@ -108,29 +111,22 @@ impl<'a> Loader<'_, 'a> {
     }
 
     pub(super) fn is_arm(&self) -> bool {
-        kinds::is_arm(self.record)
+        schemas::is_arm(self.record)
     }
 
     /// Runs `load` for what is written in `attribute` of a parent, which may be only a stale copy of
     /// separate resources.
     pub(super) fn inside(&mut self, attribute: &str, load: impl FnOnce(&mut Self)) {
-        let is_own = match self.record.change() {
-            _ if self.is_arm() || self.rank != self.record.rank() => true,
-            Change::None => false,
-            Change::Create | Change::Delete => true,
-            Change::Replace => {
-                self.side == Side::After || self.record.is_configured(attribute) != Some(false)
-            }
-            Change::Update => self.record.changed().iter().any(|changed| changed == attribute),
-        };
         let rank = self.rank;
-        if !is_own {
-            self.rank = rank.of_copy();
-        }
-        if is_own || self.side == Side::After {
+        // Resource Manager's bodies are written whole, and a child of a copy is a copy.
+        let is_settled = self.is_arm() || rank != self.record.rank();
+        if let Some(own) =
+            if is_settled { Some(rank) } else { self.record.rank_of_children(attribute, self.side) }
+        {
+            self.rank = own;
             load(self);
+            self.rank = rank;
         }
-        self.rank = rank;
     }
 
     /// Loads each element of the list `paths` as a child of the type `kind`.
@@ -160,7 +156,7 @@ impl<'a> Loader<'_, 'a> {
     /// Records the children that a parent only names. Any other source of them is better.
     pub(super) fn mentions<T: Read>(
         &mut self,
-        place: Place<T>,
+        place: TableOf<T>,
         kind: &str,
         children: Vec<Id>,
         node: &Node<'_>,

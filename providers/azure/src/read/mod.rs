@@ -16,6 +16,7 @@ mod devices;
 mod dns;
 mod firewall;
 mod ids;
+mod kind;
 mod kinds;
 mod loader;
 mod network;
@@ -30,29 +31,19 @@ mod wan;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use willjoin_records::{Change, Known, Node, Object, Reading, Record, Table};
+use willjoin_records::{Change, Node, Object, Reading, Record};
 
 use self::ids::Ids;
-use self::kinds::Parent;
-use self::loader::{Loader, Patches, mention, stand_in};
+use self::kind::{Parent, settings};
+use self::loader::{Loader, Patches, Read, mention, stand_in};
 use crate::id::{self, Id};
 use crate::inventory::{Inventory, Peering, Subnet, Vnet};
-
-/// A kind of object whose settings can be read from a node.
-trait Read: PartialEq + Sized {
-    fn read<'a>(node: &Node<'a>, ids: &Ids<'a>) -> Self;
-}
-
-/// Picks a table of the inventory.
-type Place<T> = fn(&mut Inventory) -> &mut Table<T>;
-
-/// Reads an object, and the children that are written inside it.
-type Load = for<'a> fn(&mut Loader<'_, 'a>, Known<Id>, &Node<'a>);
+use crate::schemas;
 
 /// The subscriptions that the Azure resources among the entries are in, or refer to.
 pub(crate) fn subscriptions(records: &[Record<'_>]) -> BTreeSet<String> {
     let records = of_azure(records);
-    let ids = Ids::new(&records);
+    let ids = Ids::new(&records, kinds::of);
     Inventory::default().load(&records, &ids);
     ids.take_subscriptions()
 }
@@ -73,7 +64,7 @@ impl Inventory {
     pub(crate) fn read(records: &[Record<'_>], readings: &[Reading]) -> Self {
         let records = of_azure(records);
         let readings: Vec<_> = readings.iter().filter(|reading| reading.scope.cloud == crate::NAME).collect();
-        let ids = Ids::new(&records);
+        let ids = Ids::new(&records, kinds::of);
         let mut inventory = Self::default();
         inventory.add_gaps(&readings);
         inventory.load(&records, &ids);
@@ -84,7 +75,7 @@ impl Inventory {
 
     fn load<'a>(&mut self, records: &[Record<'a>], ids: &Ids<'a>) {
         let (mut patches, mut patched) = (Patches::new(), HashSet::new());
-        for record in records.iter().filter(|record| record.kind() == kinds::PATCH) {
+        for record in records.iter().filter(|record| record.kind() == schemas::PATCH) {
             if let Ok(target) = ids.of_record(*record) {
                 patches.entry(target).or_default().push(*record);
             }
@@ -93,7 +84,8 @@ impl Inventory {
             self.add_relaunch(record, ids);
             // A data source that is read during apply shows nothing yet but what it names.
             let is_deferred = record.is_deferred();
-            let Some(kind) = kinds::of(record).filter(|_| !is_deferred && record.kind() != kinds::PATCH)
+            let Some((kind, load)) =
+                kinds::with_reader(record).filter(|_| !is_deferred && record.kind() != schemas::PATCH)
             else {
                 continue;
             };
@@ -117,7 +109,7 @@ impl Inventory {
                     side,
                     rank: record.rank(),
                 };
-                (kind.load)(&mut loader, id, &kinds::settings(record, side));
+                load(&mut loader, id, &settings(record, side));
             }
         }
         self.add_unapplied(records, ids, &patched);

@@ -3,10 +3,13 @@
 use ipnet::IpNet;
 use willjoin_records::{Known, Node, Unread};
 
+use super::ids::Ids;
+use super::loader::{Load, Loader, Read, TableOf};
 use super::values::{self, address};
-use super::{Ids, Loader, Place, Read, kinds};
 use crate::id::{self, Id};
 use crate::inventory::*;
+use crate::observed::AllOccupantsRead;
+use crate::schemas;
 
 const ROUTE_TABLE: &str = "route_table_id|route_table_id_wo|route_table.id";
 pub(super) const SECURITY_GROUP: &str =
@@ -78,10 +81,10 @@ impl Read for DnsServers {
 
 pub(super) fn subnet<'a>(loader: &mut Loader<'_, 'a>, id: Known<Id>, node: &Node<'a>) {
     let node = loader.put(|inventory| &mut inventory.subnets, &id, node);
-    if node.at("are_all_tenants_read").flag_or(false) == Ok(true) {
+    if loader.record.fact::<AllOccupantsRead>().is_some() {
         loader.put(|inventory| &mut inventory.censuses, &id, &node);
     }
-    let links: [(&str, super::Load); 3] = [
+    let links: [(&str, Load); 3] = [
         (ROUTE_TABLE, route_table_link),
         (SECURITY_GROUP, security_group_link),
         (NAT_GATEWAY, nat_gateway_link),
@@ -134,7 +137,7 @@ fn endpoint_policies<'a>(node: &Node<'a>) -> (Known<EndpointPolicies>, Node<'a>)
         _ if !enforced.is_absent() => (enforced.flag_or(false).map(|enforced| all(!enforced)), enforced),
         // azurerm 3 sends Enabled for a subnet that sets nothing, and does not say what an inline one gets.
         Some(resource) if resource.has(ENFORCED) || resource.has(ENABLED) => (Ok(all(true)), node.clone()),
-        _ if !node.at("address_prefix").is_absent() && !node.record().is_some_and(kinds::is_arm) => {
+        _ if !node.at("address_prefix").is_absent() && !node.record().is_some_and(schemas::is_arm) => {
             (Err(node.because("has no private endpoint policy in this version of azurerm")), node.clone())
         }
         _ => (Ok(all(false)), node.clone()),
@@ -154,7 +157,7 @@ pub(super) fn nat_gateway_link<'a>(loader: &mut Loader<'_, 'a>, subnet: Known<Id
 }
 
 /// An owner has at most one of each kind.
-fn attach<'a>(loader: &mut Loader<'_, 'a>, place: Place<Attachment>, owner: Known<Id>, target: &Node<'a>) {
+fn attach<'a>(loader: &mut Loader<'_, 'a>, place: TableOf<Attachment>, owner: Known<Id>, target: &Node<'a>) {
     loader.put(place, &owner.map(|owner| id::child(&owner, "attached", "only")), target);
 }
 

@@ -74,6 +74,7 @@ impl Inventory {
             gaps.if_failed(&mut self.zone_links, &network("privateDnsZones"), None);
             gaps.if_failed(&mut self.zone_links, LINK_SEARCH.0, Some(LINK_SEARCH.1));
             gaps.if_failed(&mut self.ruleset_links, &network("dnsForwardingRulesets"), None);
+            gaps.if_failed(&mut self.dns_policy_links, &network("dnsResolverPolicies"), None);
         }
     }
 
@@ -103,6 +104,7 @@ impl Inventory {
             &mut self.nat_addresses,
             &mut self.zone_links,
             &mut self.ruleset_links,
+            &mut self.dns_policy_links,
         ] {
             links.drop_stale(listed);
         }

@@ -3,7 +3,8 @@
 use willjoin_model::{Os, Version};
 use willjoin_records::{Node, Value, Written};
 
-use super::{Ids, Read};
+use super::ids::Ids;
+use super::loader::Read;
 use crate::inventory::{KubeletSetting, Pool, Surge};
 
 /// A pool's kubelet settings, and the KubeletConfiguration fields that they become.

@@ -2,9 +2,11 @@
 
 use willjoin_records::{Change, Harmless, Node, Record, Side, Value};
 
-use super::{Ids, aks, kinds};
+use super::ids::Ids;
+use super::{aks, kind};
 use crate::id::{self, Id};
 use crate::inventory::Inventory;
+use crate::schemas;
 
 /// What azurerm and azapi keep for themselves, and what names an object. A new name replaces it.
 const METADATA: &[&str] = &[
@@ -98,14 +100,14 @@ const CLUSTER: Harmless = Harmless {
 impl Inventory {
     /// Records a cluster or a pool that the entry changes in place, unless that change is harmless.
     pub(super) fn add_relaunch<'a>(&mut self, record: Record<'a>, ids: &Ids<'a>) {
-        let is_patch = record.kind() == kinds::PATCH;
+        let is_patch = record.kind() == schemas::PATCH;
         if record.change() != Change::Update
             && !(is_patch && matches!(record.change(), Change::Create | Change::Replace))
         {
             return;
         }
         let Ok(id) = ids.of_record(record) else { return };
-        let [before, after] = [Side::Before, Side::After].map(|side| kinds::settings(record, side));
+        let [before, after] = [Side::Before, Side::After].map(|side| kind::settings(record, side));
         let covers = |harmless: &Harmless, before: &Node<'_>, after: &Node<'_>| {
             after
                 .value()

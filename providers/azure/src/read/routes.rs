@@ -3,10 +3,12 @@
 use willjoin_model::IpSet;
 use willjoin_records::{Known, Node};
 
+use super::ids::Ids;
+use super::loader::{Loader, Read};
 use super::values::{self, address, gather};
-use super::{Ids, Loader, Read};
 use crate::id::{self, Id};
 use crate::inventory::{Address, Destination, NextHop, PublicIp, Route, RouteTable};
+use crate::schemas::SCHEMAS;
 
 pub(super) fn route_table<'a>(loader: &mut Loader<'_, 'a>, id: Known<Id>, node: &Node<'a>) {
     let node = loader.put(|inventory| &mut inventory.route_tables, &id, node);
@@ -49,7 +51,10 @@ impl Read for Route {
             ("internet", NextHop::Internet),
             ("none", NextHop::None),
         ];
-        Self { destination, next_hop: values::choice(&node.at("next_hop_type"), &choices) }
+        let next_hop = SCHEMAS
+            .account_for_entry(node)
+            .and_then(|()| values::choice(&node.at("next_hop_type"), &choices));
+        Self { destination, next_hop }
     }
 }
 

@@ -3,12 +3,14 @@
 use willjoin_model::IpSet;
 use willjoin_records::{Known, Node};
 
+use super::ids::Ids;
+use super::loader::{Loader, Read};
 use super::values::{self, address, addresses, choice, gather, groups, ports};
-use super::{Ids, Loader, Read};
 use crate::id::Id;
 use crate::inventory::{
     Access, Address, Addresses, AdminCollection, Deployment, Deploys, Direction, SecurityRule,
 };
+use crate::schemas::SCHEMAS;
 
 pub(super) fn group<'a>(loader: &mut Loader<'_, 'a>, id: Known<Id>, node: &Node<'a>) {
     let node = loader.put(|inventory| &mut inventory.security_groups, &id, node);
@@ -20,13 +22,15 @@ impl Read for SecurityRule {
         let directions = [("inbound", Direction::Inbound), ("outbound", Direction::Outbound)];
         let accesses =
             [("allow", Access::Allow), ("alwaysallow", Access::AlwaysAllow), ("deny", Access::Deny)];
+        let accounted = SCHEMAS.account_for_entry(node);
+        let end = |name| accounted.clone().map_or_else(|unread| vec![Err(unread)], |()| end(node, name, ids));
         Self {
             priority: node.at("priority").required(|text| text.parse().ok()),
             direction: choice(&node.at("direction"), &directions),
             access: choice(&node.at("access|action"), &accesses),
             protocols: values::protocols(&node.at("protocol")),
-            source: end(node, "source", ids),
-            destination: end(node, "destination", ids),
+            source: end("source"),
+            destination: end("destination"),
             source_ports: ports(node, "source_port_range|source_port_ranges"),
             ports: ports(node, "destination_port_range|destination_port_ranges"),
         }

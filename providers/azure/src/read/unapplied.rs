@@ -2,17 +2,18 @@
 
 use std::collections::HashSet;
 
-use willjoin_records::{Change, Node, Record, Side, Unread, Value};
+use willjoin_records::{Change, Node, Object, Rank, Record, Side, Unread, Value};
 
-use super::{Ids, aks, kinds};
+use super::ids::Ids;
+use super::{aks, kind, kinds};
 use crate::id::{self, Id};
-use crate::inventory::{Access, Inventory};
+use crate::inventory::{Access, DNS_POLICY_UNREAD, Inventory};
+use crate::schemas;
 
 const ACTION: &str = "azapi_resource_action";
 /// The actions that change nothing, by the start of their name.
 const READING_ACTIONS: [&str; 4] = ["check", "get", "list", "runcommand"];
 const NAMESPACES: [&str; 2] = ["microsoft.network/", "microsoft.containerservice/"];
-const DNS_POLICY_LINK: &str = "microsoft.network/dnsresolverpolicies/virtualnetworklinks";
 /// How the security group and the route table that AKS makes are named.
 const MADE_BY_AKS: &str = "aks-agentpool-";
 
@@ -22,20 +23,24 @@ impl Inventory {
         let managed =
             records.iter().filter(|record| !record.is_lookup() && record.change() != Change::Delete);
         for &record in managed {
-            let kind = kinds::arm_type(record).unwrap_or_default();
+            let kind = schemas::arm_type(record).unwrap_or_default();
             let is_sent = record.change() != Change::None;
             let bears_on_nodes =
                 NAMESPACES.iter().any(|namespace| kind.starts_with(namespace)) && kinds::is_arm_type(&kind);
             let why = match record.kind() {
                 ACTION if is_sent && bears_on_nodes => action(record),
-                kinds::PATCH if is_sent && bears_on_nodes => patch(record, ids, patched),
-                _ if kind == DNS_POLICY_LINK => {
-                    Some(part(record, "the rules of a DNS security policy are not read"))
-                }
+                schemas::PATCH if is_sent && bears_on_nodes => patch(record, ids, patched),
+
                 _ => None,
             };
             self.unapplied.extend(why.or_else(|| late_version(record)));
         }
+        // In a VNet that the inputs manage, the walk of a query meets the link.
+        let is_elsewhere = |vnet: &Id| !self.vnets.get(vnet).is_some_and(Object::is_managed);
+        let links = self.dns_policy_links.iter().filter(|link| link.rank == Rank::Planned);
+        let links = links.filter(|link| link.data.target.as_ref().ok().is_none_or(is_elsewhere));
+        self.unapplied.extend(links.map(|link| Unread::part(&link.origin, DNS_POLICY_UNREAD)));
+
         let denials = self.security_rules.iter().filter(|rule| rule.data.access != Ok(Access::Allow));
         let denials = denials.filter(|rule| {
             self.security_groups.get(id::parent(&rule.id)).is_none_or(|own| own.read.is_err())
@@ -69,7 +74,7 @@ fn action(record: Record<'_>) -> Option<Unread> {
 }
 
 fn patch<'a>(record: Record<'a>, ids: &Ids<'a>, patched: &HashSet<Id>) -> Option<Unread> {
-    let body = kinds::settings(record, Side::After);
+    let body = kind::settings(record, Side::After);
     if matches!(body.value(), Ok(Value::Object(fields)) if fields.keys().all(|key| &**key == "tags")) {
         return None;
     }
@@ -92,7 +97,7 @@ fn late_version(record: Record<'_>) -> Option<Unread> {
     if record.change() != Change::Update || !is_of_cluster {
         return None;
     }
-    let settings = kinds::settings(record, Side::After);
+    let settings = kind::settings(record, Side::After);
     let late = |node: &Node<'_>| node.at("kubernetes_version|orchestrator_version").text().err();
     late(&settings).or_else(|| aks::pools(&settings).iter().find_map(late))
 }

@@ -6,7 +6,7 @@ use ipnet::IpNet;
 use willjoin_model::{IpSet, PortSet, Protocol};
 use willjoin_records::{Known, Node, Part, Side, Symbol, Value};
 
-use super::Ids;
+use super::ids::Ids;
 use crate::inventory::{Address, Addresses, HUB_PUBLIC_ADDRESSES};
 
 /// The last step of a computed attribute that holds an object's address, without case or underscores.

@@ -2,8 +2,9 @@
 
 use willjoin_records::Node;
 
+use super::ids::Ids;
+use super::loader::Read;
 use super::values::one_of;
-use super::{Ids, Read};
 use crate::inventory::{Hub, HubConnection, RoutingIntent};
 
 impl Read for Hub {

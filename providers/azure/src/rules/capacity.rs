@@ -49,12 +49,12 @@ enum Unit {
 /// The subnets that nodes or pods take addresses from.
 struct Subnets<'a> {
     spaces: BTreeMap<&'a str, Space<'a>>,
-    tenants: HashMap<&'a str, u64>,
+    occupants: HashMap<&'a str, u64>,
 }
 
 pub(super) fn check<'a>(inventory: &'a Inventory, clusters: &'a [Aks<'a>]) -> Vec<Finding> {
     let mut findings = Vec::new();
-    let mut subnets = Subnets { spaces: BTreeMap::new(), tenants: tenants(inventory, clusters) };
+    let mut subnets = Subnets { spaces: BTreeMap::new(), occupants: occupants(inventory, clusters) };
     let mut pod_ranges = Vec::new();
     for aks in clusters {
         let mut demands = Vec::new();
@@ -86,17 +86,17 @@ fn size(prefix: &IpNet, length: u8) -> u64 {
 }
 
 /// The addresses in each subnet that something other than nodes has.
-fn tenants<'a>(inventory: &'a Inventory, clusters: &[Aks<'a>]) -> HashMap<&'a str, u64> {
+fn occupants<'a>(inventory: &'a Inventory, clusters: &[Aks<'a>]) -> HashMap<&'a str, u64> {
     let devices = inventory.devices.iter().flat_map(|device| device.data.subnets());
     let endpoints = inventory.private_endpoints.iter().flat_map(|endpoint| &endpoint.data.subnet);
     let private =
         clusters.iter().filter(|aks| aks.has_private_endpoint() == Ok(true) && aks.api_endpoint().is_none());
     let api_servers = private.filter_map(Aks::known_home).map(|subnet| &subnet.id);
-    let mut tenants = HashMap::new();
+    let mut occupants = HashMap::new();
     for subnet in devices.chain(endpoints).chain(api_servers) {
-        *tenants.entry(&**subnet).or_default() += 1;
+        *occupants.entry(&**subnet).or_default() += 1;
     }
-    tenants
+    occupants
 }
 
 fn pod_range<'a>(aks: &'a Aks<'a>, demands: Vec<Demand<'a>>) -> Option<Space<'a>> {
@@ -137,7 +137,7 @@ impl<'a> Subnets<'a> {
             unit: Unit::Addresses,
             origin: &subnet.origin,
             size: usable(&subnet.data)?,
-            taken: self.tenants.get(&*subnet.id).copied().unwrap_or(0),
+            taken: self.occupants.get(&*subnet.id).copied().unwrap_or(0),
             is_changed: subnet.change != Change::None,
             demands: Vec::new(),
         };

@@ -1,6 +1,6 @@
 //! TOML.
 
-use toml_span::value::ValueInner;
+use toml::de::{DeTable, DeValue};
 
 use super::{Node, Value};
 use crate::error::{MAX_DOCUMENT_DEPTH, Problem};
@@ -11,13 +11,13 @@ pub(crate) fn parse_toml(text: &str) -> Result<Node, Problem> {
     }
     let breaks: Vec<usize> = text.match_indices('\n').map(|(offset, _)| offset).collect();
     let line_of = |offset: usize| breaks.partition_point(|&end| end < offset) + 1;
-    match toml_span::parse(text) {
-        Ok(root) => Ok(convert(&root, 0, &line_of)),
+    match DeTable::parse(text) {
+        Ok(root) => Ok(convert(&DeValue::Table(root.into_inner()), 0, &line_of)),
+        // In full, the error quotes the text, which may be a secret.
         Err(error) => Err(Problem::Syntax {
             format: "TOML",
-            line: line_of(error.span.start),
-            // The parser's own message quotes the text, which may be a secret.
-            detail: error.kind.to_string().replace('-', " "),
+            line: line_of(error.span().unwrap_or_default().start),
+            detail: error.message().to_owned(),
         }),
     }
 }
@@ -32,19 +32,23 @@ fn may_nest_too_deeply(text: &str) -> bool {
     brackets || text.split(['\n', '=', ',']).any(|key| key.matches('.').count() > MAX_DOCUMENT_DEPTH)
 }
 
-fn convert(item: &toml_span::Value<'_>, offset: usize, line_of: &impl Fn(usize) -> usize) -> Node {
-    let value = match item.as_ref() {
-        ValueInner::String(text) => Value::Text(text.to_string()),
-        ValueInner::Integer(integer) => Value::Integer(*integer),
-        ValueInner::Float(float) => Value::Decimal(float.to_string()),
-        ValueInner::Boolean(value) => Value::Bool(*value),
-        ValueInner::Array(items) => {
-            Value::List(items.iter().map(|item| convert(item, item.span.start, line_of)).collect())
-        }
-        ValueInner::Table(table) => Value::Map(
+fn convert(item: &DeValue<'_>, offset: usize, line_of: &impl Fn(usize) -> usize) -> Node {
+    let value = match item {
+        DeValue::String(text) => Value::Text(text.to_string()),
+        DeValue::Datetime(time) => Value::Text(time.to_string()),
+        DeValue::Integer(number) => i64::from_str_radix(number.as_str(), number.radix())
+            .map_or_else(|_| Value::Decimal(number.to_string()), Value::Integer),
+        DeValue::Float(float) => Value::Decimal(float.to_string()),
+        DeValue::Boolean(value) => Value::Bool(*value),
+        DeValue::Array(items) => Value::List(
+            items.iter().map(|item| convert(item.get_ref(), item.span().start, line_of)).collect(),
+        ),
+        DeValue::Table(table) => Value::Map(
             table
                 .iter()
-                .map(|(key, item)| (key.name.to_string(), convert(item, key.span.start, line_of)))
+                .map(|(key, item)| {
+                    (key.get_ref().to_string(), convert(item.get_ref(), key.span().start, line_of))
+                })
                 .collect(),
         ),
     };

@@ -2,6 +2,8 @@
 
 use std::net::IpAddr;
 
+use willjoin_text::Authority;
+
 use crate::place::is_known;
 use crate::setup::{Bootstrap, Join};
 
@@ -20,14 +22,11 @@ impl Endpoint {
     }
 
     fn parse(text: &str, default_port: u16) -> Option<Self> {
-        let authority = text.rsplit("://").next()?.split('/').next()?.rsplit('@').next()?;
-        let (host, port) = match authority.rsplit_once(':') {
-            Some((host, port)) if authority.parse::<IpAddr>().is_err() && !port.ends_with(']') => {
-                (host, port.parse().ok()?)
-            }
-            _ => (authority, default_port),
-        };
-        Some(Self { host: host.trim_matches(['[', ']']).to_lowercase(), port }).filter(|_| !host.is_empty())
+        match text.parse::<IpAddr>() {
+            Ok(address) => Some(Self { host: address.to_string(), port: default_port }),
+            Err(_) => Authority::parse(text)
+                .map(|own| Self { host: own.host, port: own.port.unwrap_or(default_port) }),
+        }
     }
 
     pub(super) fn address(&self) -> Option<IpAddr> {

@@ -1,7 +1,7 @@
 //! Requests that proxy variables send where they cannot be answered.
 
 use ipnet::IpNet;
-use willjoin_model::{Finding, IpSet, Severity};
+use willjoin_model::{Finding, Holds, IpSet, Name, NamePattern, Severity};
 
 use super::endpoint::Endpoint;
 use super::{Host, METADATA};
@@ -76,10 +76,7 @@ impl Proxies {
             (Ok(range), Some(address)) if range.contains(&address) && !is_go => return Exempt::InNewCurl,
             (Ok(range), address) => address.is_some_and(|address| range.contains(&address)),
             (Err(_), Some(_)) => name.trim_matches(['[', ']']) == to.host,
-            (Err(_), None) => match name.trim_start_matches('*').strip_prefix('.') {
-                Some(domain) => to.host != domain && is_in_domain(&to.host, domain),
-                None => is_in_domain(&to.host, name),
-            },
+            (Err(_), None) => NamePattern::no_proxy(name).holds(&Name::parse(&to.host)) == Holds::Yes,
         };
         if covers { Exempt::Yes } else { Exempt::No }
     }

@@ -172,10 +172,8 @@ impl Planner<'_> {
     fn egress(&self, segment: &Segment, from: &Arc<Source>) -> Vec<Need> {
         let exceptions = self.installation.proxy.as_ref().map(|(.., exceptions)| exceptions);
         let is_direct = |name: &str| {
-            let covers = |entry: &String| {
-                NamePattern::domain(entry.trim_start_matches(['*', '.'])).holds(&Name::parse(name))
-                    == Holds::Yes
-            };
+            let covers =
+                |entry: &String| NamePattern::no_proxy(entry).holds(&Name::parse(name)) == Holds::Yes;
             exceptions.is_none_or(|exceptions| exceptions.iter().any(covers))
         };
         let (mut direct, mut proxied) = (Vec::new(), Vec::new());

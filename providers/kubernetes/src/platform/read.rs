@@ -2,6 +2,7 @@
 
 use willjoin_model::{Finding, Origin, Severity};
 use willjoin_records::{Claim, Contents, File, FileKind, Format};
+use willjoin_text::Authority;
 
 use super::{Infrastructure, Installation, Installer, RangeKind};
 use crate::Error;
@@ -70,17 +71,13 @@ impl Installation {
 
     /// Sets the proxy from its URL and its comma-separated exceptions. Credentials are left behind.
     pub fn set_proxy(&mut self, url: &str, exceptions: &str) {
-        let (scheme, rest) = url.split_once("://").unwrap_or(("http", url));
-        let authority = rest.rsplit('@').next().and_then(|rest| rest.split('/').next()).unwrap_or_default();
-        let with_port = authority.rsplit_once(':').and_then(|(host, port)| Some((host, port.parse().ok()?)));
-        let (host, port) = with_port.unwrap_or((authority, if scheme == "https" { 443 } else { 80 }));
         let exceptions = exceptions
             .split(',')
             .map(str::trim)
             .filter(|entry| !entry.is_empty())
             .map(str::to_owned)
             .collect();
-        self.proxy = (!host.is_empty()).then(|| (host.to_owned(), port, exceptions));
+        self.proxy = Authority::parse(url).map(|own| (own.host.clone(), own.port_or_default(), exceptions));
     }
 }
 

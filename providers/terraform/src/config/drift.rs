@@ -3,16 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Declarations, is_resource_meta};
-use crate::syntax::{Argument, Block, Body, Expr, ExprKind, Name, Place, Reference};
+use crate::syntax::{Argument, Block, Body, Expr, ExprKind, Name, Reference, SourceLine};
 
 /// The first difference that was found.
 pub(super) struct Drift {
     /// The declaration that differs, as the configuration would refer to it.
     pub subject: String,
-    pub place: Option<Place>,
+    pub place: Option<SourceLine>,
 }
 
-type Check = Result<(), Option<Place>>;
+type Check = Result<(), Option<SourceLine>>;
 
 pub(super) fn find(sources: &Declarations, outline: &Declarations) -> Result<(), Drift> {
     let is_call_meta =
@@ -61,7 +61,7 @@ fn setting<'a>(source: &'a Body, outline: &'a Body, name: &str) -> Check {
         // JSON syntax writes a nested block as an argument.
         (Some(argument), None) => {
             let is_empty = matches!(&argument.value.kind, ExprKind::Tuple(items) if items.is_empty());
-            let is_block = argument.place.as_ref().is_some_and(Place::is_json)
+            let is_block = argument.place.as_ref().is_some_and(SourceLine::is_json)
                 && (is_empty || !planned_blocks.is_empty());
             ensure(is_block, &argument.place)
         }
@@ -86,7 +86,7 @@ fn setting<'a>(source: &'a Body, outline: &'a Body, name: &str) -> Check {
     }
 }
 
-fn ensure(holds: bool, place: &Option<Place>) -> Check {
+fn ensure(holds: bool, place: &Option<SourceLine>) -> Check {
     if holds { Ok(()) } else { Err(place.clone()) }
 }
 

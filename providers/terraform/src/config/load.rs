@@ -14,7 +14,7 @@ use super::{Configuration, Declarations, Module, drift};
 use crate::Error;
 use crate::plan::Plan;
 use crate::plan::address::within;
-use crate::syntax::Place;
+use crate::syntax::SourceLine;
 
 impl Configuration {
     /// `name` is what remarks call the plan.
@@ -40,7 +40,8 @@ impl Configuration {
                 "the sources differ from {name} at {}, so they were not used; plan again, or give the saved plan",
                 drift.subject
             );
-            loader.remarks = vec![Remark { message, location: drift.place.as_ref().map(Place::location) }];
+            loader.remarks =
+                vec![Remark { message, location: drift.place.as_ref().map(SourceLine::location) }];
             loader.store = None;
             root = loader.module(module, &site);
         }
@@ -123,7 +124,7 @@ impl<'a> Loader<'a> {
             self.stale.get_or_insert(drift::Drift { subject: address.clone(), place: place.clone() });
         }
         let is_downloaded = parent.is_downloaded || !is_local(source);
-        Site { address, key, directory, is_downloaded, call: place.as_ref().map(Place::location) }
+        Site { address, key, directory, is_downloaded, call: place.as_ref().map(SourceLine::location) }
     }
 
     fn sources(&mut self, site: &Site) -> Option<Arc<Declarations>> {

@@ -6,7 +6,7 @@ use willjoin_records::Unknown;
 
 use super::Evaluator;
 use super::scope::Scope;
-use crate::syntax::{Block, Body, Place};
+use crate::syntax::{Block, Body, SourceLine};
 use crate::term::{MappingKind, Order, Outcome, SequenceKind, Stop, Term};
 
 /// One nested block, or one turn of a dynamic block.
@@ -54,8 +54,9 @@ impl Evaluator {
             };
             let (elements, order) = self.argument(collection, scope).elements().map_err(|stop| {
                 let unknown = stop.into_unknown();
-                let location =
-                    unknown.location.or_else(|| collection.place.as_ref().map(Place::location).map(Box::new));
+                let location = unknown
+                    .location
+                    .or_else(|| collection.place.as_ref().map(SourceLine::location).map(Box::new));
                 Stop::Unknown(Unknown { location, ..unknown })
             })?;
             self.spend(elements.len())?;

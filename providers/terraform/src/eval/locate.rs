@@ -10,7 +10,7 @@ use super::blocks::Expanded;
 use super::matching::fits;
 use super::scope::Scope;
 use crate::plan::Instance;
-use crate::syntax::{Body, Expr, ExprKind, Place};
+use crate::syntax::{Body, Expr, ExprKind, SourceLine};
 use crate::term::Term;
 
 /// A line is not shown if it holds one of these, whether or not anything marks it as sensitive.
@@ -40,14 +40,14 @@ enum Node<'a> {
 struct Cursor<'a> {
     node: Node<'a>,
     scope: Scope<'a>,
-    place: Place,
+    place: SourceLine,
 }
 
 /// The nested blocks of one type in one instance, each with its value.
 pub(super) struct Blocks {
     instance: Arc<str>,
     kind: String,
-    written: Vec<(Option<Place>, Term)>,
+    written: Vec<(Option<SourceLine>, Term)>,
 }
 
 /// Finds the value that a step leads to. That may search a long list, and few steps need it.
@@ -92,7 +92,7 @@ impl Evaluator {
         scope: &Scope<'a>,
         step: Step<'_>,
         planned: Planned<'_, '_>,
-    ) -> Option<Place> {
+    ) -> Option<SourceLine> {
         let is_current = |blocks: &Blocks| blocks.instance == instance.address && blocks.kind == kind;
         let blocks = self.searched.take().filter(is_current).or_else(|| {
             let (expanded, _) = self.expand(body, kind, scope).ok()?;
@@ -107,7 +107,7 @@ impl Evaluator {
         place
     }
 
-    fn excerpted(&self, place: &Place, is_header: bool, is_shown: bool) -> Arc<Location> {
+    fn excerpted(&self, place: &SourceLine, is_header: bool, is_shown: bool) -> Arc<Location> {
         if !is_shown {
             return place.location().into();
         }
@@ -126,7 +126,7 @@ impl Evaluator {
         let at_line = |expr: &'a Expr, line| Cursor {
             node: Node::Expr(expr),
             scope: from.scope.clone(),
-            place: Place { line, ..from.place.clone() },
+            place: SourceLine { line, ..from.place.clone() },
         };
         match (&from.node, step) {
             (Node::Body(body), Step::Key(name)) => {
@@ -226,7 +226,7 @@ fn choose<'c, T>(
 }
 
 /// A header is cut at its brace, since a one-line block may go on to anything. So may a line of JSON.
-fn excerpted(place: &Place, is_header: bool) -> Location {
+fn excerpted(place: &SourceLine, is_header: bool) -> Location {
     let line = place.text().filter(|_| !place.is_json());
     let excerpt = if is_header {
         line.and_then(|line| line.split_inclusive('{').next())

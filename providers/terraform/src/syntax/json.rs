@@ -11,7 +11,7 @@ use serde_json::value::RawValue;
 use willjoin_records::Value;
 use willjoin_text::json;
 
-use super::{Argument, Block, Body, Expr, ExprKind, Name, Place, SourceFile, SyntaxError, native};
+use super::{Argument, Block, Body, Expr, ExprKind, Name, SourceFile, SourceLine, SyntaxError, native};
 use crate::limits::{Limit, with_parser_stack};
 
 type Result<T> = std::result::Result<T, SyntaxError>;
@@ -66,8 +66,8 @@ impl<'a> Lowering<'a> {
         self.file.line_at(raw.get().as_ptr().addr() - self.file.text.as_ptr().addr())
     }
 
-    fn place(&self, raw: &RawValue) -> Option<Place> {
-        Some(Place { file: self.file.clone(), line: self.line(raw) })
+    fn place(&self, raw: &RawValue) -> Option<SourceLine> {
+        Some(SourceLine { file: self.file.clone(), line: self.line(raw) })
     }
 
     fn parse<T: Deserialize<'a>>(&self, raw: &'a RawValue) -> Result<T> {

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 pub(crate) use hcl_edit::expr::{BinaryOperator, UnaryOperator};
 pub(crate) use references::Reference;
-pub(crate) use source::{Place, SourceFile};
+pub(crate) use source::{SourceFile, SourceLine};
 
 use crate::Limit;
 
@@ -37,7 +37,7 @@ pub(crate) struct Body {
 #[derive(Clone)]
 pub(crate) struct Argument {
     pub value: Expr,
-    pub place: Option<Place>,
+    pub place: Option<SourceLine>,
 }
 
 /// `kind "label" { body }`.
@@ -46,7 +46,7 @@ pub(crate) struct Block {
     pub kind: Name,
     pub labels: Vec<Name>,
     pub body: Body,
-    pub place: Option<Place>,
+    pub place: Option<SourceLine>,
 }
 
 impl Body {

@@ -9,7 +9,7 @@ use hcl_edit::{Decorated, Ident, Span, parser};
 
 use super::template::Style;
 use super::{
-    Access, Argument, Block, Body, Call, Expr, ExprKind, For, Loop, Name, Place, Reference, SourceFile,
+    Access, Argument, Block, Body, Call, Expr, ExprKind, For, Loop, Name, Reference, SourceFile, SourceLine,
     SyntaxError,
 };
 use crate::limits::{Limit, with_parser_stack};
@@ -89,7 +89,7 @@ impl Lowering<'_> {
     }
 
     fn body(&self, parsed: &structure::Body, file: &Arc<SourceFile>) -> Body {
-        let place = |name: &Decorated<Ident>| Some(Place { file: file.clone(), line: self.line(name) });
+        let place = |name: &Decorated<Ident>| Some(SourceLine { file: file.clone(), line: self.line(name) });
         let mut body = Body::default();
         for structure in parsed {
             match structure {

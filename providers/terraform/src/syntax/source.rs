@@ -31,12 +31,12 @@ impl SourceFile {
 
 /// A line of a source file.
 #[derive(Clone)]
-pub(crate) struct Place {
+pub(crate) struct SourceLine {
     pub file: Arc<SourceFile>,
     pub line: u32,
 }
 
-impl Place {
+impl SourceLine {
     pub(crate) fn location(&self) -> Location {
         self.file.location(self.line)
     }

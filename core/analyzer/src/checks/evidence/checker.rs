@@ -173,7 +173,7 @@ impl<'a> NeedChecker<'a> {
 fn with_fallback(need: &Need, mut attempt: impl FnMut(&Target) -> Outcome) -> Outcome {
     let outcome = attempt(&need.to);
     match need.fallback.as_deref().filter(|_| outcome.status() == Status::Blocked).map(attempt) {
-        Some(fallback) if fallback.status() != Status::Blocked => outcome.as_spare().then(fallback),
+        Some(fallback) if fallback.status() != Status::Blocked => outcome.as_secondary().then(fallback),
         _ => outcome,
     }
 }

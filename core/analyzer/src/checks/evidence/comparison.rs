@@ -33,9 +33,10 @@ struct Beyond {
 impl Comparison<'_> {
     pub(super) fn conclude(&self) -> (Outcome, Bearing) {
         let Self { sample, simulated, .. } = *self;
-        let spares = sample.failed_secondary_lookups(self.need, self.target);
+        let secondaries = sample.failed_secondary_lookups(self.need, self.target);
         // The way to the server that did answer may be open to the probe alone.
-        let rests_on_risk = !spares.is_empty() && simulated.marked(Mark::Risk).any(|risk| risk.in_lookup);
+        let rests_on_risk =
+            !secondaries.is_empty() && simulated.marked(Mark::Risk).any(|risk| risk.in_lookup);
         let conclusion = match (simulated.status(), sample.observation.seen) {
             (_, Seen::Unclear) | (Status::Blocked, Seen::Untrusted) => None,
             (Status::Open, Seen::Reached) | (Status::Blocked, Seen::Failed) => {
@@ -59,8 +60,9 @@ impl Comparison<'_> {
             (Status::Unknown, Seen::Failed) => self.failure_in_gap().or_else(|| self.despite_open_way()),
         };
         let (outcome, bearing) = conclusion.unwrap_or_else(|| (simulated.clone(), Bearing::Inconclusive));
-        let outcome =
-            spares.into_iter().fold(outcome, |outcome, spare| sample.with_failed_secondary(outcome, spare));
+        let outcome = secondaries
+            .into_iter()
+            .fold(outcome, |outcome, secondary| sample.with_failed_secondary(outcome, secondary));
         // Another gap may remain, and then nothing is settled yet.
         let is_left_open = bearing == Bearing::Settles && outcome.status() == Status::Unknown;
         (outcome, if is_left_open { Bearing::Inconclusive } else { bearing })

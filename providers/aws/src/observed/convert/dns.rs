@@ -135,7 +135,10 @@ fn firewall(answers: &Answers<'_>) -> Vec<Resource> {
         all.extend(rules.iter().map(|rule| {
             let id = format!("{group}/{}", rule.one("Priority"));
             let resource = Resource::new("aws_route53_resolver_firewall_rule", &id);
-            resource.set("firewall_rule_group_id", group).copy(rule, &mapping)
+            resource
+                .set("firewall_rule_group_id", group)
+                .copy(rule, &mapping)
+                .mark_unread(calls::DNS_RULES, rule)
         }));
     }
     let kind = "aws_route53_resolver_firewall_domain_list";

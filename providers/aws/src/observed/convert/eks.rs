@@ -4,7 +4,7 @@ use serde_json::Value as Json;
 
 use super::Resource;
 use crate::observed::answers::{Answer, Answers};
-use crate::observed::{ADDONS_READ, Fields, SERVICE_ACCOUNTS_READ, calls, partition_of};
+use crate::observed::{ADDONS_READ, Fields, ReportedFaults, SERVICE_ACCOUNTS_READ, calls, partition_of};
 
 const CLUSTER: [(&str, &str); 9] = [
     ("version", "version"),
@@ -47,7 +47,7 @@ pub(super) fn convert(answers: &Answers<'_>) -> Vec<Resource> {
             Cluster { answers, name, arn: arn.map_or_else(|| likely_arn(answers, name), str::to_owned) };
         let resource =
             Resource::new("aws_eks_cluster", &cluster.arn).set("arn", &*cluster.arn).set("name", name);
-        all.push(resource.copy_answer(&item, &CLUSTER).set("reported_faults", faults(&item)));
+        all.push(resource.copy_answer(&item, &CLUSTER).with_fact(faults(&item)));
         all.extend(cluster.pools());
         all.extend(cluster.identities());
     }
@@ -74,11 +74,10 @@ fn is_deleting(item: &Answer<&Json>) -> bool {
     item.as_ref().is_ok_and(|item| item.is("status", &["DELETING"]))
 }
 
-/// A status that is not sound, and the codes of EKS's health issues. Their messages are never kept.
-fn faults<'j>(item: &Answer<&'j Json>) -> Vec<&'j str> {
-    let item: &'j Json = item.as_ref().map_or(&Json::Null, |item| *item);
+fn faults(item: &Answer<&Json>) -> ReportedFaults {
+    let item = item.as_ref().map_or(&Json::Null, |item| *item);
     let status = item.text("status").filter(|status| status.ends_with("FAILED") || *status == "DEGRADED");
-    status.into_iter().chain(item.texts("health.issues.code")).collect()
+    ReportedFaults(status.into_iter().chain(item.texts("health.issues.code")).map(str::to_owned).collect())
 }
 
 impl<'s> Cluster<'_, 's> {
@@ -109,7 +108,7 @@ impl<'s> Cluster<'_, 's> {
         for name in self.names(calls::NODE_GROUPS, calls::NODE_GROUP) {
             let item = self.described(calls::NODE_GROUP, name);
             let group = self.part("aws_eks_node_group", "nodegroup", name).set("node_group_name", name);
-            let group = group.copy_answer(&item, &NODE_GROUP).set("reported_faults", faults(&item));
+            let group = group.copy_answer(&item, &NODE_GROUP).with_fact(faults(&item));
             all.extend((!is_deleting(&item)).then_some(group));
         }
         for name in self.names(calls::FARGATE_PROFILES, calls::FARGATE_PROFILE) {

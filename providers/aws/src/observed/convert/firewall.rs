@@ -2,9 +2,11 @@
 
 use serde_json::{Value as Json, json};
 
-use super::{Resource, block, blocks};
+use super::{Resource, block, marked};
 use crate::observed::answers::Answers;
 use crate::observed::{Fields, calls};
+
+const RULES: &str = "network-firewall:DescribeRuleGroup>RuleGroup>RulesSource";
 
 pub(super) fn convert(answers: &Answers<'_>) -> Vec<Resource> {
     let mut all: Vec<_> = answers.items(calls::FIREWALL).into_iter().filter_map(firewall).collect();
@@ -51,6 +53,8 @@ fn rule_group(item: &Json) -> Option<Resource> {
     let own = item.get("RuleGroup")?;
     let source = own.one("RulesSource");
     let stateful = [("action", "Action"), ("header", "Header"), ("rule_option", "RuleOptions")];
+    let stateful = |rule| marked(block(rule, &stateful), &format!("{RULES}>StatefulRules"), rule);
+    let stateful: Vec<_> = source.all("StatefulRules").into_iter().map(stateful).collect();
     let stateless = source.all("StatelessRulesAndCustomActions.StatelessRules");
     let stateless: Vec<_> = stateless.into_iter().map(stateless_rule).collect();
     let references = keyed(own.one("ReferenceSets.IPSetReferences"), "ip_set_reference");
@@ -63,7 +67,7 @@ fn rule_group(item: &Json) -> Option<Resource> {
         "rules_source": {
             "rules_string": source.one("RulesString"),
             "rules_source_list": source.one("RulesSourceList"),
-            "stateful_rule": blocks(source, "StatefulRules", &stateful),
+            "stateful_rule": stateful,
             "stateless_rules_and_custom_actions": {"stateless_rule": stateless},
         },
     });
@@ -81,11 +85,12 @@ fn stateless_rule(rule: &Json) -> Json {
         ("protocols", "Protocols"),
         ("tcp_flag", "TCPFlags"),
     ];
-    json!({
+    let converted = json!({
         "priority": rule.one("Priority"),
         "rule_definition": {
             "actions": rule.all("RuleDefinition.Actions"),
             "match_attributes": block(rule.one("RuleDefinition.MatchAttributes"), &when),
         },
-    })
+    });
+    marked(converted, &format!("{RULES}>StatelessRulesAndCustomActions>StatelessRules"), rule)
 }

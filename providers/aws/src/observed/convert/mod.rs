@@ -13,11 +13,15 @@ mod routes;
 mod security;
 mod transit;
 
+use std::any::Any;
+use std::sync::Arc;
+
 use serde_json::Value as Json;
 use willjoin_records::{Definition, Scope, Value, from_json};
 
 use super::Fields;
 use super::answers::{Answer, Answers};
+use crate::schemas::SCHEMAS;
 
 /// The states of what is not there, or not there any more. AWS lists such things for up to hours.
 const GONE: [&str; 10] = [
@@ -59,7 +63,8 @@ struct Resource(Definition);
 
 impl Resource {
     fn new(kind: &'static str, id: &str) -> Self {
-        Self(Definition { address: id.to_owned(), kind, attributes: Default::default() }).set("id", id)
+        Self(Definition { address: id.to_owned(), kind, attributes: Default::default(), fact: None })
+            .set("id", id)
     }
 
     /// The resource for an item whose id is at `path`, with the item's tags.
@@ -82,6 +87,15 @@ impl Resource {
         let value: Value = value.map_or_else(|hole| hole, |known| from_json(known.into()));
         self.0.attributes.insert(attribute.to_owned(), value);
         self
+    }
+
+    fn with_fact(self, fact: impl Any + Send + Sync) -> Self {
+        Self(Definition { fact: Some(Arc::new(fact)), ..self.0 })
+    }
+
+    /// Marks the fields of a route or a rule that its section of the schema does not account for.
+    fn mark_unread(self, section: &str, item: &Json) -> Self {
+        SCHEMAS.unread_in(section, item).iter().fold(self, |resource, field| resource.set(field, true))
     }
 
     /// Copies attributes from an item. The readers take a lone value for a list of one.
@@ -109,6 +123,15 @@ fn picked(item: &Json, path: &str) -> Json {
 /// A nested block with these fields.
 fn block(item: &Json, mapping: Mapping<'_>) -> Json {
     Json::Object(mapping.iter().map(|(field, path)| ((*field).to_owned(), picked(item, path))).collect())
+}
+
+/// The block of a rule, marked as by [`Resource::mark_unread`].
+fn marked(mut block: Json, section: &str, item: &Json) -> Json {
+    let unread = SCHEMAS.unread_in(section, item).into_iter().map(|field| (field, Json::Bool(true)));
+    if let Json::Object(fields) = &mut block {
+        fields.extend(unread);
+    }
+    block
 }
 
 /// One such block for each element at a path.

@@ -53,7 +53,12 @@ fn table(item: &Json, appliances: &[&str]) -> Option<Vec<Resource>> {
     let routes = routes.into_iter().filter_map(|route| {
         let to = DESTINATIONS.iter().find_map(|(_, path)| route.text(path))?;
         let resource = Resource::new("aws_route", &format!("{id}/{to}")).set("route_table_id", id);
-        Some(resource.copy(route, &DESTINATIONS).copy(route, &TARGETS))
+        Some(
+            resource
+                .copy(route, &DESTINATIONS)
+                .copy(route, &TARGETS)
+                .mark_unread("ec2:DescribeRouteTables>Routes", route),
+        )
     });
     Some([table].into_iter().chain(links).chain(routes).collect())
 }

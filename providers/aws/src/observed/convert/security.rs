@@ -2,7 +2,7 @@
 
 use serde_json::Value as Json;
 
-use super::{Resource, block, blocks};
+use super::{Resource, block, marked};
 use crate::observed::answers::Answers;
 use crate::observed::{Fields, calls};
 
@@ -25,11 +25,9 @@ fn group(item: &Json) -> Option<Resource> {
         ("security_groups", "UserIdGroupPairs.GroupId"),
     ];
     let group = Resource::of("aws_security_group", item, "GroupId")?.copy(item, &[("name", "GroupName")]);
-    Some(
-        group
-            .set("ingress", blocks(item, "IpPermissions", &rule))
-            .set("egress", blocks(item, "IpPermissionsEgress", &rule)),
-    )
+    let read = |item| marked(block(item, &rule), "ec2:DescribeSecurityGroups>IpPermissions", item);
+    let rules = |path| item.all(path).into_iter().map(read).collect::<Vec<_>>();
+    Some(group.set("ingress", rules("IpPermissions")).set("egress", rules("IpPermissionsEgress")))
 }
 
 fn acl(item: &Json) -> Option<Resource> {
@@ -46,7 +44,11 @@ fn acl(item: &Json) -> Option<Resource> {
         let is_own = |entry: &&Json| {
             *entry.one("Egress") == is_egress && entry.one("RuleNumber").as_u64() < Some(FINAL_RULE)
         };
-        item.all("Entries").into_iter().filter(is_own).map(|entry| block(entry, &rule)).collect()
+        item.all("Entries")
+            .into_iter()
+            .filter(is_own)
+            .map(|entry| marked(block(entry, &rule), "ec2:DescribeNetworkAcls>Entries", entry))
+            .collect()
     };
     let kind = if *item.one("IsDefault") == true { "aws_default_network_acl" } else { "aws_network_acl" };
     let acl =

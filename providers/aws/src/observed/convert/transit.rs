@@ -4,7 +4,7 @@ use serde_json::Value as Json;
 
 use super::{Resource, each, present};
 use crate::observed::answers::Answers;
-use crate::observed::{Fields, calls};
+use crate::observed::{Fields, LearntRanges, calls};
 
 const ID: &str = "TransitGatewayAttachmentId";
 const GATEWAY: (&str, &str) = ("transit_gateway_id", "TransitGatewayId");
@@ -101,20 +101,20 @@ fn written_route(table: &str, item: &Json) -> Option<Resource> {
     Some(
         Resource::link("aws_ec2_transit_gateway_route", (TABLE, table), destination)
             .set(ATTACHMENT, item.text("TransitGatewayAttachments.TransitGatewayAttachmentId"))
-            .set("blackhole", item.is("State", &["blackhole"])),
+            .set("blackhole", item.is("State", &["blackhole"]))
+            .mark_unread(calls::TRANSIT_ROUTES, item),
     )
 }
 
-/// It carries the ranges that the table has learnt by it, which is all that shows of another account's VPC.
 fn propagation(table: &str, attachment: &str, learnt: &[&Json]) -> Resource {
     let own = learnt.iter().filter(|route| {
         route.texts("TransitGatewayAttachments.TransitGatewayAttachmentId").contains(&attachment)
     });
-    let ranges: Vec<_> = own.filter_map(|route| route.text("DestinationCidrBlock")).collect();
+    let ranges = own.filter_map(|route| route.text("DestinationCidrBlock")?.parse().ok()).collect();
     Resource::link(
         "aws_ec2_transit_gateway_route_table_propagation",
         (TABLE, table),
         (ATTACHMENT, attachment),
     )
-    .set("learnt_cidr_blocks", ranges)
+    .with_fact(LearntRanges(ranges))
 }

@@ -6,9 +6,11 @@ use willjoin_text::json;
 
 use crate::{Claim, Cloud, Contents, Export, File, FileKind, Format, Scope, snapshot};
 
+type Exports = Vec<(Export, File)>;
+
 pub struct CloudFiles {
     snapshots: Vec<(Scope, File)>,
-    exports: Vec<(&'static dyn Cloud, Vec<(Export, File)>)>,
+    exports: Vec<(&'static dyn Cloud, Exports)>,
 }
 
 impl Format for CloudFiles {

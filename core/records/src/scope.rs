@@ -127,6 +127,14 @@ impl Scope {
     }
 }
 
+/// Told of each request that a live reader makes.
+pub trait Progress: Send + Sync {
+    /// A request is queued.
+    fn asked(&self);
+    /// A request has its answer, or has failed for good.
+    fn answered(&self);
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -160,12 +168,4 @@ mod tests {
         let new = scope(2, &[("a", Some(2)), ("b", None)]);
         assert_eq!(merge(vec![old, new]), [scope(1, &[("a", Some(2)), ("b", Some(1))])]);
     }
-}
-
-/// Told of each request that a live reader makes.
-pub trait Progress: Send + Sync {
-    /// A request is queued.
-    fn asked(&self);
-    /// A request has its answer, or has failed for good.
-    fn answered(&self);
 }

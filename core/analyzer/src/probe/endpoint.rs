@@ -102,6 +102,16 @@ impl From<Endpoint> for String {
     }
 }
 
+/// Reads `HOST:PORT` or `[IPV6]:PORT`.
+pub fn parse_endpoint(text: &str) -> Result<(String, u16), String> {
+    let (host, port) = text.rsplit_once(':').ok_or("expected HOST:PORT, such as mcr.microsoft.com:443")?;
+    let host = host.trim_start_matches('[').trim_end_matches(']');
+    if host.is_empty() || host.contains('/') {
+        return Err("expected a host name or an address before the port".to_owned());
+    }
+    Ok((host.to_owned(), port.parse().map_err(|_| format!("`{port}` is not a port number"))?))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -120,14 +130,4 @@ mod tests {
             assert!(text.parse::<Endpoint>().is_err(), "{text}");
         }
     }
-}
-
-/// Reads `HOST:PORT` or `[IPV6]:PORT`.
-pub fn parse_endpoint(text: &str) -> Result<(String, u16), String> {
-    let (host, port) = text.rsplit_once(':').ok_or("expected HOST:PORT, such as mcr.microsoft.com:443")?;
-    let host = host.trim_start_matches('[').trim_end_matches(']');
-    if host.is_empty() || host.contains('/') {
-        return Err("expected a host name or an address before the port".to_owned());
-    }
-    Ok((host.to_owned(), port.parse().map_err(|_| format!("`{port}` is not a port number"))?))
 }

@@ -171,10 +171,10 @@ impl<'a> Ids<'a> {
             if let Value::Symbol(id) = owner.after("id")
                 && owner.sibling(&id.resource).is_some_and(|sought| !sought.is_lookup())
             {
-                return self.of_symbol(owner, &id);
+                return self.of_symbol(owner, id);
             }
             let kind = NAMED.into_iter().find(|kind| *kind == owner.kind())?;
-            return self.of_text(owner, &spell(&owner.after("name"), owner)?, kind);
+            return self.of_text(owner, &spell(owner.after("name"), owner)?, kind);
         }
         // One adopter never names another, so this cannot go round.
         let is_adopter = |record: Record<'_>| ADOPTERS.iter().any(|(kind, _)| *kind == record.kind());

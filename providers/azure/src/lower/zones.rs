@@ -16,7 +16,7 @@ use super::private_names::PrivateName;
 use super::residents::Occupant;
 use crate::id::{self, Id};
 use crate::inventory::{Address, Attachment, DNS_POLICY_UNREAD, Vnet, find};
-use crate::observed::UNLISTED;
+
 use crate::registry::API_RECORD_WRONG;
 
 /// A zone, what links it to the VNet, and why that link is in doubt.
@@ -113,7 +113,7 @@ impl<'i> Lowering<'i> {
         let name = private.name.to_string();
         let label = name.strip_suffix(id::name(zone)).map(|label| label.trim_end_matches('.'));
         let is_listed =
-            self.is_as_read(private, zone) && records.get(&id::child(zone, "a", UNLISTED)).is_none();
+            self.is_as_read(private, zone) && records.below(zone).all(|record| record.read.is_ok());
         let is_elsewhere = |address: &Known<Address>| {
             address
                 .as_ref()

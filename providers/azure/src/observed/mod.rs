@@ -24,7 +24,7 @@ pub use self::wanted::Wanted;
 pub const CLUSTER_CALL: &str = "Microsoft.ContainerService/managedClusters";
 
 /// The name of the child that stands for those which could not be listed.
-pub(crate) const UNLISTED: &str = "#";
+const UNLISTED: &str = "#";
 
 /// The fact that every occupant of a subnet was read, so that any other address in it is nobody's.
 pub(crate) struct AllOccupantsRead;

@@ -2,11 +2,11 @@
 
 use std::collections::HashMap;
 
-use willjoin_records::{Provenance, Rank, Reading, Record, Table};
+use willjoin_records::{Provenance, Rank, Reading, Record, Table, Value};
 
 use crate::id;
 use crate::inventory::Inventory;
-use crate::observed::{CLUSTER_CALL, UNLISTED};
+use crate::observed::CLUSTER_CALL;
 
 /// The search of every subscription for zones and rulesets that are linked to a scope's VNets.
 const LINK_SEARCH: (&str, &str) = ("Microsoft.Network/privateDnsZones/virtualNetworkLinks", "linked");
@@ -86,7 +86,7 @@ impl Inventory {
         for reading in readings.iter().filter(|reading| reading.scope.source != Provenance::Export) {
             for resource in Record::of(&reading.objects) {
                 let id = resource.address().to_ascii_lowercase();
-                if id::name(&id) == UNLISTED {
+                if id != id::top_level(&id) && matches!(resource.after("body"), Value::Unknown(_)) {
                     parents.insert(id::top_level(&id).to_owned(), None);
                 } else if id == id::top_level(&id) {
                     parents.entry(id).or_insert(Some(reading.rank));

@@ -173,7 +173,9 @@ shapes! {
         network_interfaces, metadata_options
     }
     LaunchTemplateIamInstanceProfileSpecification { arn, name }
-    LaunchTemplateInstanceNetworkInterfaceSpecification { groups, subnet_id, associate_public_ip_address }
+    LaunchTemplateInstanceNetworkInterfaceSpecification {
+        groups, subnet_id, associate_public_ip_address, network_interface_id
+    }
     LaunchTemplateInstanceMetadataOptions { http_endpoint, http_tokens, http_put_response_hop_limit }
     Image { image_id, name }
     Reservation { instances }

@@ -134,7 +134,7 @@ shapes! { profiles, Pascal; ProfileAssociation { id, profile_id, resource_id, st
 shapes! {
     types, Pascal;
     ResolverRule { id, arn, name, domain_name, rule_type, target_ips, resolver_endpoint_id, share_status }
-    TargetAddress { ip, ipv6 }
+    TargetAddress { ip, ipv6, port, protocol }
     ResolverRuleAssociation { resolver_rule_id, vpc_id as "VPCId", status }
     ResolverEndpoint { id, name, direction, security_group_ids, status }
     IpAddressResponse { subnet_id, ip }
@@ -145,5 +145,5 @@ shapes! {
     FirewallDomainListMetadata { id, name, managed_owner_name };
 
     RuleTypeOption, ShareStatus, ResolverRuleAssociationStatus, ResolverEndpointDirection, ResolverEndpointStatus,
-    FirewallRuleGroupAssociationStatus, Action, FirewallDomainRedirectionAction, DnsThreatProtection
+    FirewallRuleGroupAssociationStatus, Action, FirewallDomainRedirectionAction, DnsThreatProtection, Protocol
 }

@@ -119,7 +119,7 @@ shapes! {
     FargateProfile { cluster_name, fargate_profile_name, status, subnets }
     Addon { cluster_name, addon_name, addon_version, service_account_role_arn, configuration_values }
     PodIdentityAssociationSummary { association_id, namespace, service_account }
-    PodIdentityAssociation { cluster_name, association_id, service_account, role_arn }
+    PodIdentityAssociation { cluster_name, association_id, service_account, role_arn, target_role_arn }
     AccessEntry { cluster_name, principal_arn, r#type };
 
     ClusterStatus, ClusterIssueCode, IpFamily, AuthenticationMode, NodegroupStatus, NodegroupIssueCode, AmiTypes,

@@ -54,7 +54,7 @@ shapes! { describe_rule_group, Pascal; DescribeRuleGroupOutput { rule_group_resp
 shapes! {
     types, Pascal;
     FirewallMetadata { firewall_arn }
-    Firewall { firewall_arn, firewall_name, firewall_policy_arn, vpc_id, subnet_mappings }
+    Firewall { firewall_arn, firewall_name, firewall_policy_arn, vpc_id, subnet_mappings, transit_gateway_id }
     SubnetMapping { subnet_id }
     FirewallStatus { sync_states }
     SyncState { attachment }
@@ -66,7 +66,8 @@ shapes! {
         tls_inspection_configuration_arn as "TLSInspectionConfigurationArn"
     }
     StatelessRuleGroupReference { resource_arn, priority }
-    StatefulRuleGroupReference { resource_arn, priority }
+    StatefulRuleGroupReference { resource_arn, priority, r#override }
+    StatefulRuleGroupOverride { action }
     StatefulEngineOptions { rule_order }
     PolicyVariables { rule_variables }
     RuleGroupResponse { rule_group_arn, rule_group_name, r#type }
@@ -90,5 +91,5 @@ shapes! {
     TcpFlagField { flags };
 
     RuleOrder, RuleGroupType, TargetType, GeneratedRulesType, StatefulAction, StatefulRuleProtocol,
-    StatefulRuleDirection, TcpFlag
+    StatefulRuleDirection, TcpFlag, OverrideAction
 }

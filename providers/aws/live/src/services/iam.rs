@@ -113,7 +113,8 @@ shapes! { get_role_policy, Pascal; GetRolePolicyOutput { role_name, policy_name,
 shapes! {
     types, Pascal;
     InstanceProfile { instance_profile_name, arn }
-    Role { role_name, arn, path, assume_role_policy_document }
+    Role { role_name, arn, path, assume_role_policy_document, permissions_boundary }
+    AttachedPermissionsBoundary { permissions_boundary_arn }
     AttachedPolicy { policy_arn }
     Policy { policy_name, arn, default_version_id }
     PolicyVersion { document };

@@ -91,14 +91,16 @@ shapes! {
     AttributeValue { value }
     Vpc {
         vpc_id, owner_id, cidr_block, cidr_block_association_set, ipv6_cidr_block_association_set,
-        dhcp_options_id, tags
+        dhcp_options_id, tags,
+        encryption_control
     }
+    VpcEncryptionControl { mode }
     VpcCidrBlockAssociation { cidr_block, cidr_block_state }
     VpcIpv6CidrBlockAssociation { ipv6_cidr_block, ipv6_cidr_block_state }
     VpcCidrBlockState { state }
     Subnet {
         subnet_id, vpc_id, cidr_block, ipv6_cidr_block_association_set, ipv6_native, availability_zone,
-        availability_zone_id, map_public_ip_on_launch, assign_ipv6_address_on_creation, outpost_arn, tags
+        availability_zone_id, map_public_ip_on_launch, assign_ipv6_address_on_creation, outpost_arn, enable_dns64, tags
     }
     SubnetIpv6CidrBlockAssociation { ipv6_cidr_block, ipv6_cidr_block_state }
     SubnetCidrBlockState { state }
@@ -129,13 +131,14 @@ shapes! {
     InternetGatewayAttachment { vpc_id }
     NatGateway {
         nat_gateway_id, state, vpc_id, subnet_id, connectivity_type, availability_mode, route_table_id,
-        nat_gateway_addresses, tags
+        nat_gateway_addresses, attached_appliances, tags
     }
+    NatGatewayAttachedAppliance { appliance_arn }
     NatGatewayAddress { allocation_id, public_ip, is_primary, status }
     Address { allocation_id, public_ip, tags }
     VpcEndpoint {
         vpc_endpoint_id, vpc_endpoint_type, state, vpc_id, service_name, policy_document, route_table_ids,
-        subnet_ids, groups, private_dns_enabled, dns_options, dns_entries, tags
+        subnet_ids, groups, private_dns_enabled, dns_options, dns_entries, ip_address_type, tags
     }
     SecurityGroupIdentifier { group_id }
     DnsOptions { private_dns_only_for_inbound_resolver_endpoint }
@@ -151,5 +154,6 @@ shapes! {
     VpcCidrBlockStateCode, SubnetCidrBlockStateCode, RouteTableAssociationStateCode, RouteOrigin, RouteState,
     RuleAction, NatGatewayState, ConnectivityType, AvailabilityMode, NatGatewayAddressStatus, VpcEndpointType,
     State, VpcPeeringConnectionStateReasonCode, InternetGatewayBlockMode, VpcBlockPublicAccessExclusionState,
-    InternetGatewayExclusionMode
+    InternetGatewayExclusionMode,
+    IpAddressType, VpcEncryptionControlMode
 }

@@ -18,7 +18,7 @@ use willjoin_analyzer::checks::extra_needs::add_needs;
 use willjoin_analyzer::probe::Targets;
 use willjoin_kubernetes::Unmodelled;
 use willjoin_model::{Finding, Model, Origin, Severity};
-use willjoin_records::{FileKind, Platform, Reading, Record, Remark, Source};
+use willjoin_records::{Change, FileKind, Platform, Reading, Record, Remark, Source};
 
 pub(crate) use self::lower::in_region;
 use crate::coverage;
@@ -176,8 +176,11 @@ impl Estate {
     /// Refuses inputs that only say what exists, for `--only-new` would excuse every fault in them.
     pub(crate) fn require_a_change(&self) -> anyhow::Result<()> {
         let has_installer = self.run.files.read.iter().any(|file| file.kind == FileKind::InstallerFile);
-        let has_change =
-            has_installer || self.has_trial || self.sources.iter().any(|source| source.is_plan());
+        let has_change = has_installer
+            || self.has_trial
+            || self.sources.iter().any(|source| {
+                source.is_plan() || source.headers().iter().any(|own| own.change != Change::None)
+            });
         let mut names = self
             .sources
             .iter()

@@ -45,8 +45,9 @@ pub(crate) fn read(providers: &Providers, args: &InputArgs) -> anyhow::Result<In
     let mut files = Recognised::of(providers, &paths, &options)?;
     let (now, mut contents) = (now()?, files.finish()?);
     let has_others = live.is_audit() || files.read.iter().any(|(_, kind)| *kind != FileKind::State);
-    unplanned::refuse_states(&contents, has_others)?;
-    unplanned::refuse_sources(&files.passed_over, &contents, options.source_dir, &paths)?;
+    let documents = unplanned::documents(&contents, &files.read);
+    unplanned::refuse_states(&documents, &contents, has_others)?;
+    unplanned::refuse_sources(&files.passed_over, &documents, &contents, options.source_dir, &paths)?;
     let probes = files.probes.take_results(now, args.cloud.max_age);
     let account = Account {
         first: paths.first().map(|path| path.display().to_string()).unwrap_or_default(),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
 use willjoin_kubernetes::cluster_kinds;
-use willjoin_records::{Contents, File, Source};
+use willjoin_records::{Contents, File, FileKind, Source};
 use willjoin_terraform::Declared;
 
 use super::unreadable::{self, HOW_TO_PLAN};
@@ -16,11 +16,30 @@ const LIBRARIES: [&str; 7] =
 
 const NO_PLAN_FILE: &str = "`terraform show -json` was probably run without the plan file";
 
+/// The sources that are Terraform's plans and states.
+pub(super) fn documents<'c>(contents: &'c Contents, read: &[(File, FileKind)]) -> Vec<&'c dyn Source> {
+    let is_manifest = |file: &File| {
+        read.iter().any(|(own, kind)| {
+            own.name == file.name && matches!(kind, FileKind::NodeFile | FileKind::InstallerFile)
+        })
+    };
+    contents
+        .sources
+        .iter()
+        .map(|source| &**source)
+        .filter(|source| !contents.files_of(*source).any(is_manifest))
+        .collect()
+}
+
 /// Refuses a state that is named as a plan, and an empty one unless it is named as a state and is not alone.
-pub(super) fn refuse_states(contents: &Contents, has_other_inputs: bool) -> anyhow::Result<()> {
+pub(super) fn refuse_states(
+    documents: &[&dyn Source],
+    contents: &Contents,
+    has_other_inputs: bool,
+) -> anyhow::Result<()> {
     let is_empty = |source: &dyn Source| !source.is_plan() && source.headers().is_empty();
-    let is_all = !has_other_inputs && contents.sources.iter().all(|source| is_empty(&**source));
-    for source in contents.sources.iter().map(|source| &**source).filter(|source| !source.is_plan()) {
+    let is_all = !has_other_inputs && documents.iter().all(|source| is_empty(*source));
+    for source in documents.iter().copied().filter(|source| !source.is_plan()) {
         let what = if is_empty(source) { "an empty state" } else { "a state" };
         let is_misplaced = |file: &&File| {
             is_all
@@ -45,6 +64,7 @@ pub(crate) fn nothing_to_compare(name: &str) -> anyhow::Error {
 /// Refuses sources among `others` that declare a cluster, unless one of the documents is theirs.
 pub(super) fn refuse_sources(
     others: &[File],
+    documents: &[&dyn Source],
     contents: &Contents,
     source_dir: Option<&Path>,
     tops: &[PathBuf],
@@ -59,22 +79,18 @@ pub(super) fn refuse_sources(
         return Ok(());
     }
     let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let homes = contents
-        .sources
-        .iter()
-        .flat_map(|source| contents.files_of(&**source))
-        .map(File::directory)
-        .chain(source_dir);
-    let sources = contents.sources.iter().flat_map(|source| source.source_files());
+    let homes =
+        documents.iter().flat_map(|source| contents.files_of(*source)).map(File::directory).chain(source_dir);
+    let sources = documents.iter().flat_map(|source| source.source_files());
     let modules = sources.filter_map(|source| Some(real(Path::new(&source)).parent()?.to_owned()));
     let planned: HashSet<PathBuf> = homes.map(real).chain(modules).collect();
     let with_sources: HashSet<PathBuf> = by_directory.keys().map(|directory| real(directory)).collect();
     // An artefact, kept away from its sources, stands for one root module.
-    let mut unmatched: Vec<_> = contents.sources.iter().map(|source| &**source).collect();
+    let mut unmatched = documents.to_vec();
     for (directory, files) in by_directory {
         let below_top = tops.iter().find_map(|top| directory.strip_prefix(top).ok()).unwrap_or(directory);
         let is_library = below_top.iter().any(|part| LIBRARIES.iter().any(|name| part == *name));
-        if planned.contains(&real(directory)) || is_library && !contents.sources.is_empty() {
+        if planned.contains(&real(directory)) || is_library && !documents.is_empty() {
             continue;
         }
         let Some((file, block)) = first_cluster(&files)? else { continue };

@@ -10,6 +10,7 @@ mod toy_format;
 
 use std::path::Path;
 
+use willjoin_kubernetes::manifests::ManifestFiles;
 use willjoin_kubernetes::{InstallerFiles, ManagedOpenShift, NodeFiles};
 use willjoin_model::Rule;
 use willjoin_records::{Cloud, CloudFiles, Format, Platform};
@@ -40,6 +41,8 @@ pub(crate) const BUILT_IN: Providers = Providers {
             Box::new(TerraformFiles::new(options.source_dir)),
             Box::new(CloudFiles::new(CLOUDS)),
             Box::new(InstallerFiles::default()),
+            Box::new(willjoin_aws::EksctlFiles::default()),
+            Box::new(ManifestFiles::default()),
             Box::new(NodeFiles::new(options.nodes)),
         ]
     },

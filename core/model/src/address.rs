@@ -48,6 +48,38 @@ pub enum Holds {
     Maybe,
 }
 
+impl Holds {
+    pub fn any(answers: impl IntoIterator<Item = Self>) -> Self {
+        answers.into_iter().fold(Self::No, |so_far, next| match (so_far, next) {
+            (Self::Yes, _) | (_, Self::Yes) => Self::Yes,
+            (Self::No, Self::No) => Self::No,
+            _ => Self::Maybe,
+        })
+    }
+
+    pub fn all(answers: impl IntoIterator<Item = Self>) -> Self {
+        !Self::any(answers.into_iter().map(|answer| !answer))
+    }
+}
+
+impl From<bool> for Holds {
+    fn from(is_so: bool) -> Self {
+        if is_so { Self::Yes } else { Self::No }
+    }
+}
+
+impl std::ops::Not for Holds {
+    type Output = Self;
+
+    fn not(self) -> Self {
+        match self {
+            Self::Yes => Self::No,
+            Self::No => Self::Yes,
+            Self::Maybe => Self::Maybe,
+        }
+    }
+}
+
 impl Addr {
     /// Every address of `range`.
     pub fn each(label: impl Into<Arc<str>>, range: IpSet) -> Self {

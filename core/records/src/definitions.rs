@@ -4,7 +4,7 @@ use std::any::Any;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use willjoin_model::Origin;
+use willjoin_model::{Location, Origin};
 
 use crate::{Change, Fields, Header, Side, Source, Step, Value, from_json};
 
@@ -20,6 +20,8 @@ pub struct Definition {
     pub attributes: BTreeMap<String, Value>,
     /// What its cloud knows of it that no attribute of its type can say.
     pub fact: Option<Fact>,
+    /// Where some of its attributes are written. The empty name stands for the whole.
+    pub places: Vec<(&'static str, Arc<Location>)>,
 }
 
 impl Definition {
@@ -32,6 +34,7 @@ impl Definition {
             kind,
             attributes: fields.into_iter().map(|(name, value)| (name, from_json(value))).collect(),
             fact: None,
+            places: Vec::new(),
         }
     }
 }
@@ -42,6 +45,7 @@ pub struct Definitions {
     headers: Vec<Header>,
     attributes: Vec<Fields>,
     facts: Vec<Option<Fact>>,
+    places: Vec<Vec<(&'static str, Arc<Location>)>>,
     is_plan: bool,
     is_qualified: bool,
 }
@@ -57,14 +61,11 @@ impl Definitions {
         Self::new(name, all, Change::Create)
     }
 
-    pub(crate) fn fact(&self, of: usize) -> Option<&Fact> {
-        self.facts.get(of)?.as_ref()
-    }
-
     fn new(name: &str, mut all: Vec<Definition>, change: Change) -> Self {
         all.sort_by(|a, b| a.address.cmp(&b.address));
         all.dedup_by(|later, first| later.address == first.address);
         let facts = all.iter_mut().map(|definition| definition.fact.take()).collect();
+        let places = all.iter_mut().map(|definition| std::mem::take(&mut definition.places)).collect();
         let split = |Definition { address, kind, attributes, .. }| {
             (
                 Header {
@@ -83,6 +84,7 @@ impl Definitions {
             headers,
             attributes,
             facts,
+            places,
             is_plan: change == Change::Create,
             is_qualified: false,
         }
@@ -110,13 +112,24 @@ impl Source for Definitions {
         self.attributes.get(of).into_iter().flat_map(Fields::keys).map(|name| &**name).collect()
     }
 
-    fn locate(&self, of: usize, _: &[Step<'_>]) -> Option<Origin> {
-        let origin = Origin::new(self.headers.get(of)?.address.clone());
+    fn fact(&self, of: usize) -> Option<&Fact> {
+        self.facts.get(of)?.as_ref()
+    }
+
+    fn locate(&self, of: usize, path: &[Step<'_>]) -> Option<Origin> {
+        let is_on_path = |name: &str| name.is_empty() || path.contains(&Step::Key(name));
+        let places = self.places.get(of)?.iter().filter(|(name, _)| is_on_path(name));
+        let location = places.max_by_key(|(name, _)| name.len()).map(|(_, location)| location.clone());
+        let origin = Origin { location, ..Origin::new(self.headers.get(of)?.address.clone()) };
         Some(if self.is_qualified { origin.qualified(&self.name) } else { origin })
     }
 
     fn before(&self) -> anyhow::Result<Box<dyn Source>> {
         Ok(Box::new(if self.is_plan { Self::planned(&self.name, Vec::new()) } else { self.clone() }))
+    }
+
+    fn depends_on(&self, _: usize, _: usize) -> Option<bool> {
+        Some(false)
     }
 
     fn qualify(&mut self) {

@@ -61,6 +61,15 @@ impl<'a> Node<'a> {
         Self { layer, under: self.under.as_ref().map(|under| Rc::new(under.at(paths))) }
     }
 
+    /// Descends by one key, which may hold dots.
+    #[must_use]
+    pub fn get(&self, key: &str) -> Self {
+        Self {
+            layer: self.layer.clone().child(key),
+            under: self.under.as_ref().map(|under| Rc::new(under.get(key))),
+        }
+    }
+
     /// Descends to blocks whose absence would decide a verdict. Without sources, a `dynamic` block over an
     /// unknown collection looks just like a block left to the provider, so both are unknown.
     #[must_use]
@@ -82,8 +91,14 @@ impl<'a> Node<'a> {
             Ok(Value::Encoded(Encoding::Json, value)) => Some(Value::clone(value)),
             _ => None,
         };
-        match (decoded, self.top()) {
-            (Some(root), Layer::Within(record, place)) => Self::within(*record, place.decoded(root)),
+        decoded.map_or_else(|| self.clone(), |document| self.holding(document))
+    }
+
+    /// A document that the text here stands for, as if it were written in the text's place.
+    #[must_use]
+    pub fn holding(&self, document: Value) -> Self {
+        match self.top() {
+            Layer::Within(record, place) => Self::within(*record, place.decoded(document)),
             _ => self.clone(),
         }
     }
@@ -151,6 +166,13 @@ impl<'a> Node<'a> {
             Value::Bool(flag) => Ok(Some(flag.to_string().into())),
             _ => Err(self.not_known()),
         }
+    }
+
+    /// Text that is only of use when it is known.
+    pub fn known_text(&self) -> Option<String> {
+        // Asking first saves working out why a value is not known.
+        self.value().ok().filter(|value| value.is_known())?;
+        self.text().ok().flatten()
     }
 
     /// The text in lower case, or `default` when absent.

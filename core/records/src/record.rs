@@ -99,6 +99,11 @@ impl<'a> Record<'a> {
         self.header.is_lookup
     }
 
+    /// Whether its source manages the object, and keeps it.
+    pub fn is_kept(&self) -> bool {
+        !self.is_lookup() && self.change() != Change::Delete
+    }
+
     pub fn is_deferred(&self) -> bool {
         self.header.is_deferred
     }
@@ -165,9 +170,9 @@ impl<'a> Record<'a> {
         self.source.attribute_names(self.position, side)
     }
 
-    /// The [fact](crate::Definition::fact) that its cloud gave it, if that is of this type.
+    /// Its [fact](Source::fact), if that is of this type.
     pub fn fact<T: 'static>(&self) -> Option<&'a T> {
-        self.reading.filter(|_| !self.is_unread)?.objects.fact(self.position)?.downcast_ref()
+        self.source.fact(self.position).filter(|_| !self.is_unread)?.downcast_ref()
     }
 
     pub fn has(&self, name: &str) -> bool {

@@ -42,12 +42,20 @@ pub struct Listing {
     /// The object that the call was about. `None` for the whole scope.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub of: Option<String>,
+    /// Goes up when its cloud's reader starts to keep more of an answer, so that what an earlier one left out is
+    /// not taken to be absent.
+    #[serde(default, skip_serializing_if = "is_first")]
+    pub revision: u8,
     /// Why `items` may lack some.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub gap: Option<Gap>,
     /// The objects, as Resource Manager or the AWS CLI spells them.
     #[serde(default)]
     pub items: Vec<Value>,
+}
+
+fn is_first(revision: &u8) -> bool {
+    *revision == 0
 }
 
 /// A read that was denied or failed.
@@ -141,6 +149,7 @@ mod tests {
 
     fn scope(second: i64, calls: &[(&str, Option<u8>)]) -> Scope {
         let listing = |(call, item): &(&str, Option<u8>)| Listing {
+            revision: 0,
             call: (*call).to_owned(),
             of: None,
             gap: item.is_none().then(|| Gap { permission: (*call).to_owned(), reason: "403".to_owned() }),

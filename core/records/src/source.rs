@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use willjoin_model::{Location, Origin};
 
-use crate::{Change, Value};
+use crate::{Change, Fact, Value};
 
 /// A plan, a state, a template or a cloud's answers. `of` is a position among its [`headers`](Self::headers).
 ///
@@ -70,6 +70,11 @@ pub trait Source {
 
     /// Whether `other` is finished before `of` is begun, if that can be told.
     fn depends_on(&self, _of: usize, _other: usize) -> Option<bool> {
+        None
+    }
+
+    /// What its maker knows of the record that no attribute can say.
+    fn fact(&self, _of: usize) -> Option<&Fact> {
         None
     }
 

@@ -4,8 +4,10 @@
 //! holds all of AWS's quirks. `docs/aws.md` says what is modelled and what is not.
 
 mod eks;
+mod eksctl;
 mod inventory;
 mod lower;
+mod managed_policies;
 pub mod observed;
 mod policy;
 mod read;
@@ -22,6 +24,7 @@ mod trial;
 use willjoin_model::{CLUSTERS_FOR_A_THREAD, Model, Rule, Segment, Version, side_by_side};
 use willjoin_records::{Cloud, Definition, Export, Failure, Log, Reading, Record, Schemas, Scope, Trial};
 
+pub use self::eksctl::EksctlFiles;
 use self::inventory::Inventory;
 
 pub const NAME: &str = "aws";
@@ -53,7 +56,12 @@ impl Cloud for Aws {
         model.findings.extend(
             strays.iter().map(|gap| gap.finding("cannot tell whether these nodes can join").hiding_nodes()),
         );
-        model.not_checked.extend(rules::not_checked(&clusters));
+        model.not_checked.extend(rules::not_checked(inventory, &clusters));
+        for pool in eks::classes_alone(inventory) {
+            model.clusters.push(lower::class_alone(&pool, &mut model.network));
+            model.findings.extend(rules::of_class_alone(inventory, &pool, upgrade_to));
+            model.not_checked.extend(rules::not_checked_alone(&pool));
+        }
         Model { changes_shared, ..model }
     }
 

@@ -4,7 +4,7 @@ use wildmatch::WildMatch;
 use willjoin_model::Holds;
 use willjoin_records::Known;
 
-use crate::inventory::{Condition, Patterns, Statement};
+use crate::inventory::{Condition, Patterns, Role, Statement};
 use crate::service::OTHER_IMAGE_ACCOUNT;
 
 /// Keys that a policy sets to its owner's own network. Only a call through an endpoint has them.
@@ -23,6 +23,8 @@ pub(crate) struct Request<'a> {
     /// Whether AWS signs it, as it does the links to image layers.
     pub(crate) is_signed_by_aws: bool,
     pub(crate) is_through_endpoint: bool,
+    /// The role that it is about, in place of `resource`.
+    pub(crate) role: Option<&'a Role>,
 }
 
 impl Request<'_> {
@@ -36,36 +38,78 @@ pub(crate) fn allows<'s>(
     statements: impl IntoIterator<Item = &'s Statement> + Clone,
     request: Request<'_>,
 ) -> Holds {
-    let matching = |allows| {
-        any(statements.clone().into_iter().filter(|s| s.allows == allows).map(|s| applies(s, request)))
-    };
-    all([matching(true), not(matching(false))])
+    Holds::all([grants(statements.clone(), request), !denies(statements, request)])
+}
+
+/// Whether some statement allows the request, whatever others deny.
+pub(crate) fn grants<'s>(statements: impl IntoIterator<Item = &'s Statement>, request: Request<'_>) -> Holds {
+    Holds::any(
+        statements
+            .into_iter()
+            .filter(|statement| statement.allows)
+            .map(|statement| applies(statement, request)),
+    )
 }
 
 /// Whether a trust policy could let this service account assume its role.
 pub(crate) fn trusts_service_account(trust: &[Statement], account: &str) -> bool {
     let request = Request { action: "sts:AssumeRoleWithWebIdentity", ..Request::default() };
     let may_name_it = |test: &Condition| {
-        let is_it = |value: &Known<String>| {
-            value.as_ref().map_or(true, |value| WildMatch::new(value).matches(account))
-        };
-        !test.key.ends_with(":sub") || test.operator.contains("not") || test.values.iter().any(is_it)
+        let claims = [(":sub", account), (":aud", "sts.amazonaws.com")];
+        claims.iter().all(|(claim, own)| !test.key.ends_with(claim) || may_accept(test, own))
     };
     allows(trust.iter().filter(|statement| statement.conditions.iter().all(may_name_it)), request)
         != Holds::No
 }
 
+/// Whether a test of a string could hold for this value. Only the operators that end in `Like` take wildcards.
+fn may_accept(test: &Condition, own: &str) -> bool {
+    let is_it = |value: &String| {
+        value.contains("${")
+            || value == own
+            || test.operator.contains("like") && WildMatch::new(value).matches(own)
+    };
+    test.operator.contains("not") || test.values.iter().any(|value| value.as_ref().map_or(true, is_it))
+}
+
+/// Whether a trust policy could let a service do this. A condition, such as one on the source account, is taken
+/// to be met.
+pub(crate) fn trusts_service<'s>(
+    trust: impl IntoIterator<Item = &'s Statement> + Clone,
+    service: &str,
+    action: &str,
+) -> bool {
+    allows(trust, Request { action, principal: Some(service), ..Request::default() }) != Holds::No
+}
+
+/// Whether a pattern of ARNs holds a role. A new role's ARN is a symbol, and its account is taken to be right.
+fn holds_role(pattern: &str, role: &Role) -> Holds {
+    let is_symbol = |text: &str| text.starts_with("${") && text.ends_with(".arn}");
+    match (role.arn.as_deref(), role.name.as_deref(), pattern.split_once(":role/")) {
+        (Some(arn), ..) if WildMatch::new(pattern).matches(arn) => Holds::Yes,
+        (Some(_), ..) if is_symbol(pattern) => Holds::No,
+        (Some(arn), ..) if !arn.contains("${") && !pattern.contains("${") => Holds::No,
+        (_, Some(name), Some((_, own))) if !name.contains("${") && !own.contains("${") => {
+            WildMatch::new(own.rsplit('/').next().unwrap_or(own)).matches(name).into()
+        }
+        _ => Holds::Maybe,
+    }
+}
+
 /// Whether some statement denies the request.
 pub(crate) fn denies<'s>(statements: impl IntoIterator<Item = &'s Statement>, request: Request<'_>) -> Holds {
-    any(statements
-        .into_iter()
-        .filter(|statement| !statement.allows)
-        .map(|statement| applies(statement, request)))
+    Holds::any(
+        statements
+            .into_iter()
+            .filter(|statement| !statement.allows)
+            .map(|statement| applies(statement, request)),
+    )
 }
 
 fn applies(statement: &Statement, request: Request<'_>) -> Holds {
     let action = request.action.to_ascii_lowercase();
     let resource = |pattern: &str| match request.resource {
+        _ if request.role.is_some() => request.role.map_or(Holds::No, |role| holds_role(pattern, role)),
         Some(arn) if WildMatch::new(pattern).matches(arn) => Holds::Yes,
         Some(_) if request.resource_account() != Some(OTHER_IMAGE_ACCOUNT) => Holds::No,
         _ if pattern == "*" => Holds::Yes,
@@ -75,29 +119,33 @@ fn applies(statement: &Statement, request: Request<'_>) -> Holds {
     };
     let principal = |pattern: &str| match request.principal {
         _ if pattern == "*" => Holds::Yes,
-        Some(name) => sure(pattern.trim_end_matches(".cn") == name),
+        Some(name) => Holds::from(pattern.trim_end_matches(".cn") == name),
         None if request.is_signed_by_aws => Holds::No,
         None if pattern.ends_with(":root") => Holds::Yes,
         None => Holds::Maybe,
     };
     let elements = [
         element(&statement.actions, |pattern| {
-            sure(WildMatch::new(&pattern.to_ascii_lowercase()).matches(&action))
+            Holds::from(WildMatch::new(&pattern.to_ascii_lowercase()).matches(&action))
         }),
         element(&statement.resources, resource),
         element(&statement.principals, principal),
     ];
-    all(elements.into_iter().chain(statement.conditions.iter().map(|test| condition(test, request))))
+    Holds::all(elements.into_iter().chain(statement.conditions.iter().map(|test| condition(test, request))))
 }
 
 fn element(patterns: &Patterns, matches: impl Fn(&str) -> Holds) -> Holds {
-    let found = any(patterns.items.iter().map(|item| item.as_deref().map_or(Holds::Maybe, &matches)));
-    if patterns.is_negated { not(found) } else { found }
+    let found = Holds::any(patterns.items.iter().map(|item| item.as_deref().map_or(Holds::Maybe, &matches)));
+    if patterns.is_negated { !found } else { found }
 }
 
-/// Whether [`condition`] looks at the values of a key, and not only at how many there are.
+/// Whether a rule looks at the values of a key, and not only at how many there are.
 pub(crate) fn reads_values_of(key: &str) -> bool {
-    OWN_RESOURCE_KEYS.iter().chain(&["aws:securetransport"]).any(|own| own.eq_ignore_ascii_case(key))
+    let key = key.to_ascii_lowercase();
+    OWN_RESOURCE_KEYS
+        .iter()
+        .chain(&["aws:securetransport", "aws:sourcearn", ":sub", ":aud"])
+        .any(|own| key.ends_with(own))
 }
 
 /// Only the conditions that fence in an account are decided. Their one value is taken to be the user's own.
@@ -114,38 +162,14 @@ fn condition(test: &Condition, request: Request<'_>) -> Holds {
             if test.values.iter().any(is_listed) { Holds::Yes } else { unless_listed() }
         }
         _ if OWN_CALLER_KEYS.contains(&key) || OWN_RESOURCE_KEYS.contains(&key) => Holds::Yes,
-        "aws:securetransport" => sure(test.values.iter().any(|value| is_value(value, "true"))),
+        "aws:securetransport" => Holds::from(test.values.iter().any(|value| is_value(value, "true"))),
         _ => Holds::Maybe,
     };
     match test.operator.trim_end_matches("ifexists") {
         "stringequals" | "stringlike" | "bool" => is_equal,
-        "stringnotequals" | "stringnotlike" => not(is_equal),
+        "stringnotequals" | "stringnotlike" => !is_equal,
         _ => Holds::Maybe,
     }
-}
-
-fn sure(is_so: bool) -> Holds {
-    if is_so { Holds::Yes } else { Holds::No }
-}
-
-pub(crate) fn not(holds: Holds) -> Holds {
-    match holds {
-        Holds::Yes => Holds::No,
-        Holds::No => Holds::Yes,
-        Holds::Maybe => Holds::Maybe,
-    }
-}
-
-pub(crate) fn any(answers: impl IntoIterator<Item = Holds>) -> Holds {
-    answers.into_iter().fold(Holds::No, |so_far, next| match (so_far, next) {
-        (Holds::Yes, _) | (_, Holds::Yes) => Holds::Yes,
-        (Holds::No, Holds::No) => Holds::No,
-        _ => Holds::Maybe,
-    })
-}
-
-pub(crate) fn all(answers: impl IntoIterator<Item = Holds>) -> Holds {
-    not(any(answers.into_iter().map(not)))
 }
 
 #[cfg(test)]

@@ -134,25 +134,45 @@ willjoin_model::rules! {
     group is never installed.",
     "install the vpc-cni add-on without depending on the nodes; in the module, set before_compute = true";
 
-    USER_DATA_UNFIT: "eks-user-data-unfit",
-    "User data is not in the form that the image or the node group takes",
-    "Amazon Linux 2023 takes a NodeConfig and has no working bootstrap.sh, Amazon Linux 2 the reverse, and \
-    Bottlerocket takes TOML. Where EKS adds its own user data to Amazon Linux, yours must be MIME multipart.",
-    "write the user data for the image's family";
 
-    BOOTSTRAP_INCOMPLETE: "eks-bootstrap-incomplete",
-    "User data does not join the node to this cluster",
-    "EKS adds no user data to self-managed nodes, nor to a managed group whose template names an image. A \
-    NodeConfig then needs the cluster's name, endpoint, certificate authority and service range, and Bottlerocket \
-    the first three.",
-    "pass the cluster's details by reference; in terraform-aws-modules/eks, set enable_bootstrap_user_data = true";
 
-    BOOTSTRAP_REPEATED: "eks-bootstrap-repeated",
-    "User data bootstraps a node that EKS bootstraps too",
-    "Unless the template names an image, EKS adds its own bootstrap. The second run overwrites the settings of the \
-    first, and can disturb the network interfaces of a node that has already joined.",
-    "remove the call, or name an image in the launch template";
-
+    CNI_MISCONFIGURED: "eks-cni-misconfigured",
+        "The VPC CNI has settings with which it does not start",
+        "With custom networking each node needs an ENIConfig, named by its zone or a label, whose subnet is in its own \
+         zone. Prefix mode needs a warm target above zero. IPv6 needs prefix mode and a Nitro instance, and takes no custom \
+         networking. A role by Pod Identity needs the agent on the node first.",
+        "change the setting as the finding says";
+    CLASS_REFUSED: "node-class-refused",
+        "The cluster refuses a node class or a NodePool",
+        "A class needs terms for its subnets and groups, and one of role and instanceProfile. An EC2NodeClass needs an alias \
+         as its only image term, or else an amiFamily. A NodePool may not set the labels that Karpenter owns. A NodeClass \
+         needs a cluster in Auto Mode.",
+        "change the manifest as the finding says";
+    CLASS_SELECTS_NOTHING: "node-class-selects-nothing",
+        "A node class or a NodePool finds no subnet, group, role or class",
+        "The terms of a selector are alternatives, and all tags of one term must match, in the same letter case. A class \
+         that finds nothing is never Ready. The search covers the whole region, so a match in another VPC is a warning.",
+        "tag the subnets and the group as the class expects, or correct the selector";
+    CLASS_IMAGE_UNFIT: "node-class-image-unfit",
+        "An EC2NodeClass selects an image that does not fit its family or the version",
+        "amiFamily decides only which user data Karpenter writes, and the terms decide the image. Amazon Linux 2 has no \
+         image after 1.32, and Windows Server 2025 none before 1.35.",
+        "use an alias, or select an image of the family that amiFamily names";
+    KARPENTER_UNFIT: "karpenter-controller-unfit",
+        "Karpenter's controller cannot run, or does not suit the cluster",
+        "The controller refuses the nodes that it launches, so it needs a node group or a Fargate profile, and CoreDNS unless \
+         its dnsPolicy is Default. A version that is too old for the cluster is a warning, and so is user data of the Custom \
+         family without Karpenter's start-up taint.",
+        "follow the finding";
+    KARPENTER_NODES_UNCHECKED: "karpenter-nodes-not-checked",
+        "A cluster runs Karpenter, and the inputs hold none of its classes",
+        "The manifests are often kept outside Terraform. Without them, the nodes that Karpenter launches are not checked.",
+        "add the files with the EC2NodeClasses and NodePools to the inputs, or: kubectl get ec2nodeclasses,nodepools -o yaml";
+    EKSCTL_REFUSED: "eksctl-config-refused",
+        "eksctl refuses a ClusterConfig",
+        "eksctl checks its file before it makes anything. It also refuses a key that it does not know; one that willjoin does \
+         not know is a warning, since it may be newer.",
+        "change the file as the finding says";
     FAULT_REPORTED: "eks-reports-fault",
     "EKS reports that a cluster or a node group has failed or is degraded",
     "The status stays after its cause is mended, so this is a warning, or an unknown when nodes have failed to join. \

@@ -6,6 +6,7 @@ use willjoin_model::{Name, NamePattern};
 const IMAGE_ACCOUNT: &str = "602401143452";
 /// Stands in an ARN for the account of AWS's that holds the images in any other region.
 pub(crate) const OTHER_IMAGE_ACCOUNT: &str = "other";
+const IAM_HOST: &str = "iam.amazonaws.com";
 const IMAGE_ACCOUNT_REGIONS: [&str; 17] = [
     "ap-northeast-1",
     "ap-northeast-2",
@@ -26,7 +27,7 @@ const IMAGE_ACCOUNT_REGIONS: [&str; 17] = [
     "us-west-2",
 ];
 
-/// A service that nodes call.
+/// A service that nodes or Karpenter's controller call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Service {
     Ec2,
@@ -36,11 +37,26 @@ pub(crate) enum Service {
     Eks,
     Sts,
     PodIdentity,
+    Ssm,
+    Iam,
+    Sqs,
+    PublicEcr,
 }
 
 impl Service {
-    pub(crate) const ALL: [Self; 7] =
-        [Self::Ec2, Self::EcrApi, Self::EcrRegistry, Self::Layers, Self::Eks, Self::Sts, Self::PodIdentity];
+    pub(crate) const ALL: [Self; 11] = [
+        Self::Ec2,
+        Self::EcrApi,
+        Self::EcrRegistry,
+        Self::Layers,
+        Self::Eks,
+        Self::Sts,
+        Self::PodIdentity,
+        Self::Ssm,
+        Self::Iam,
+        Self::Sqs,
+        Self::PublicEcr,
+    ];
 
     pub(crate) fn host(self, region: &str) -> Name {
         let domain = domain(region);
@@ -55,7 +71,29 @@ impl Service {
             Self::Eks => format!("eks.{domain}"),
             Self::Sts => format!("sts.{domain}"),
             Self::PodIdentity => format!("eks-auth.{}", dual_stack_domain(region)),
+            Self::Ssm => format!("ssm.{domain}"),
+            Self::Iam if is_china(region) => "iam.cn-north-1.amazonaws.com.cn".to_owned(),
+            Self::Iam if region.starts_with("us-gov-") => "iam.us-gov.amazonaws.com".to_owned(),
+            Self::Iam => IAM_HOST.to_owned(),
+            Self::Sqs => format!("sqs.{domain}"),
+            Self::PublicEcr => "public.ecr.aws".to_owned(),
         })
+    }
+
+    /// Completes "nodes cannot reach".
+    pub(crate) fn label(self) -> &'static str {
+        match self {
+            Self::Ec2 => "the EC2 API",
+            Self::EcrApi | Self::EcrRegistry => "ECR",
+            Self::Layers => "image layers in S3",
+            Self::Eks => "the EKS API",
+            Self::Sts => "STS",
+            Self::PodIdentity => "the Pod Identity API",
+            Self::Ssm => "the SSM API",
+            Self::Iam => "the IAM API",
+            Self::Sqs => "SQS",
+            Self::PublicEcr => "ECR Public",
+        }
     }
 
     /// The actions that nodes ask of it.
@@ -68,6 +106,10 @@ impl Service {
             Self::Eks => &["eks:DescribeCluster"],
             Self::Sts => &["sts:AssumeRoleWithWebIdentity"],
             Self::PodIdentity => &["eks-auth:AssumeRoleForPodIdentity"],
+            Self::Ssm => &["ssm:GetParameter"],
+            Self::Iam => &["iam:CreateInstanceProfile"],
+            Self::Sqs => &["sqs:ReceiveMessage"],
+            Self::PublicEcr => &[],
         }
     }
 
@@ -118,20 +160,28 @@ pub(crate) fn cluster_domain(region: &str, is_ipv6: bool) -> String {
 /// An endpoint service of AWS's own, such as `com.amazonaws.eu-west-1.ecr.api`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct EndpointService {
-    pub(crate) region: String,
+    /// `None` for IAM, which has one for all.
+    pub(crate) region: Option<String>,
     name: String,
 }
 
 impl EndpointService {
     pub(crate) fn parse(text: &str) -> Option<Self> {
-        let (region, name) =
-            text.trim_start_matches("cn.").strip_prefix("com.amazonaws.")?.split_once('.')?;
-        is_region(region).then(|| Self { region: region.to_owned(), name: name.to_owned() })
+        let rest = text.trim_start_matches("cn.").strip_prefix("com.amazonaws.")?;
+        match rest.split_once('.') {
+            Some((region, name)) => {
+                is_region(region).then(|| Self { region: Some(region.to_owned()), name: name.to_owned() })
+            }
+            None => (rest == "iam").then(|| Self { region: None, name: rest.to_owned() }),
+        }
     }
 
     /// The one that serves a regional host.
     pub(crate) fn of_host(host: &Name) -> Option<Self> {
         let host = host.to_string();
+        if host == IAM_HOST {
+            return Self::parse("com.amazonaws.iam");
+        }
         let labels: Vec<_> = host.split('.').collect();
         let (before, after) = labels.split_at(labels.iter().rposition(|label| is_region(label))?);
         let name = match (before, after) {
@@ -144,29 +194,36 @@ impl EndpointService {
             },
             _ => return None,
         };
-        Some(Self { region: (*after.first()?).to_owned(), name: name.to_owned() })
+        Some(Self { region: Some((*after.first()?).to_owned()), name: name.to_owned() })
     }
 
     /// The address group of its public hosts.
     pub(crate) fn group(&self) -> String {
-        format!("com.amazonaws.{}.{}", self.region, self.name)
+        let region = self.region.iter().map(String::as_str);
+        ["com.amazonaws"].into_iter().chain(region).chain([&*self.name]).collect::<Vec<_>>().join(".")
+    }
+
+    /// The region to ask [`Service`] about.
+    pub(crate) fn home(&self) -> &str {
+        self.region.as_deref().unwrap_or("us-east-1")
     }
 
     /// The services among its hosts that nodes call.
     pub(crate) fn services(&self) -> impl Iterator<Item = Service> {
         Service::ALL
             .into_iter()
-            .filter(|service| Self::of_host(&service.host(&self.region)).as_ref() == Some(self))
+            .filter(|service| Self::of_host(&service.host(self.home())).as_ref() == Some(self))
     }
 
     /// The names that private DNS takes over.
     pub(crate) fn private_names(&self) -> Vec<NamePattern> {
-        let (domain, name) = (domain(&self.region), &self.name);
+        let (domain, name) = (domain(self.home()), &self.name);
         match &**name {
+            "iam" => vec![NamePattern::glob(IAM_HOST)],
             "ecr.api" => vec![NamePattern::glob(&format!("api.ecr.{domain}"))],
             "ecr.dkr" => vec![NamePattern::domain(&format!("dkr.ecr.{domain}"))],
             "s3" => vec![NamePattern::domain(&format!("s3.{domain}"))],
-            _ => [domain, dual_stack_domain(&self.region)]
+            _ => [domain, dual_stack_domain(self.home())]
                 .map(|end| NamePattern::glob(&format!("{name}.{end}")))
                 .into(),
         }

@@ -9,7 +9,7 @@ use crate::kubelet::{Distribution, Word, known_minors};
 use crate::read::{self, Contents, Object, Piece, Role};
 use crate::rules::NODE_SETTINGS_UNREAD;
 use crate::setup::{Bootstrap, Setup};
-use crate::{Error, fleet, host};
+use crate::{Error, fleet, host, user_data};
 
 /// A file that says how nodes start or are run.
 #[derive(Debug)]
@@ -30,11 +30,7 @@ impl NodeFile {
 
     /// Whether it says nothing about nodes, as most scripts and manifests do not.
     pub fn is_empty(&self) -> bool {
-        !self.is_checked() && self.contents.skipped.is_empty()
-    }
-
-    fn is_checked(&self) -> bool {
-        !self.contents.pieces.is_empty() || !self.contents.objects.is_empty()
+        self.contents.pieces.is_empty() && self.contents.objects.is_empty()
     }
 
     fn has_whole(&self) -> bool {
@@ -98,9 +94,8 @@ impl Platform for NodeFiles {
 
 /// The files as one cluster, whose network is not known beyond each host.
 pub fn lower(files: &[NodeFile], options: Options) -> Model {
-    let not_checked = files.iter().flat_map(|file| file.contents.skipped.clone()).collect();
-    let mut model = Model { not_checked, ..Model::default() };
-    let mut files: Vec<&NodeFile> = files.iter().filter(|file| file.is_checked()).collect();
+    let mut model = Model::default();
+    let mut files: Vec<&NodeFile> = files.iter().filter(|file| !file.is_empty()).collect();
     files.sort_by_key(|file| &file.name);
     let Some(first) = files.first() else { return model };
     let objects: Vec<&Object> = files.iter().flat_map(|file| &file.contents.objects).collect();
@@ -135,6 +130,7 @@ pub fn lower(files: &[NodeFile], options: Options) -> Model {
             needs: needs.into(),
         });
         model.findings.extend(setup.check(version, os));
+        model.findings.extend(user_data::check_loose(setup, name));
         model.not_checked.extend(setup.not_checked());
         if setup.has_kubelet_settings() {
             describe(setup, version, options, &mut model);

@@ -110,9 +110,26 @@ impl Place {
         Origin { location: location.map(Arc::new), ..Origin::new(name.replace(UNKNOWN_TEXT, "*")) }
     }
 
+    /// The object `id`, at the line of one of its own settings. That is shown if it is one key and one plain word.
+    pub(crate) fn setting(&self, id: &str) -> Origin {
+        let mut origin = self.own_origin(id);
+        let line = self.file.as_ref().and_then(|file| file.lines.get(self.line.saturating_sub(1) as usize));
+        if let (Some(location), Some(line)) =
+            (&mut origin.location, line.filter(|line| !self.packed && is_plain_entry(line)))
+        {
+            Arc::make_mut(location).excerpt = Some(Arc::from(&**line));
+        }
+        origin
+    }
+
     /// Adds `name`, which is written here, to a finding's causes.
     pub(crate) fn blame(&self, name: &str, finding: Finding) -> Finding {
         finding.cause(&self.origin(name)).cause(&self.own_origin(name))
+    }
+
+    /// Adds the file, for a fault of all of it.
+    pub(crate) fn blame_file(&self, finding: Finding) -> Finding {
+        self.file.iter().fold(finding, |finding, file| finding.cause(&Origin::new(file.name.clone())))
     }
 
     /// Tells apart two settings of one name.
@@ -122,10 +139,21 @@ impl Place {
     }
 }
 
+const SECRET: [&str; 8] = ["auth", "cred", "header", "key", "pass", "proxy", "secret", "token"];
+
+fn is_plain_entry(line: &str) -> bool {
+    let Some((key, value)) = line.trim_start_matches([' ', '-']).split_once(':') else { return false };
+    let is_word = |text: &str| {
+        text.len() <= 63 && text.chars().all(|c| c.is_ascii_alphanumeric() || "-_./*@".contains(c))
+    };
+    is_word(key)
+        && is_word(value.trim_matches([' ', '"', '\'']))
+        && !SECRET.iter().any(|word| line.to_lowercase().contains(word))
+}
+
 /// Whether a line is just this setting and a switch, a number or a path. Any other line of user data may hold a
 /// join token or a password, and is never shown.
 fn holds_only(line: &str, name: &str) -> bool {
-    const SECRET: [&str; 8] = ["auth", "cred", "header", "key", "pass", "proxy", "secret", "token"];
     let frame = |c: char| c.is_whitespace() || "-\"',\\".contains(c);
     let name = name.rsplit('.').next().unwrap_or(name).trim_start_matches('-');
     let Some(rest) = line.trim_matches(frame).strip_prefix(name) else { return false };

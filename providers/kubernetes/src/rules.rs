@@ -112,6 +112,41 @@ willjoin_model::rules! {
     not given, or holds them in a shape that the node may not take either.",
     "pass the file or object that holds the settings, or correct their shape";
 
+    USER_DATA_REFUSED: "user-data-refused",
+        "User data that the node's own parser refuses",
+        "nodeadm and Karpenter read MIME strictly: each part needs a blank line after its headers, and the message a \
+         closing boundary. A NodeConfig must be YAML, and Bottlerocket's settings TOML, with every value of the right \
+         type. One fault loses all of the user data. A setting that willjoin does not know is a warning.",
+        "correct the line that the finding names";
+    USER_DATA_UNFIT: "eks-user-data-unfit",
+    "User data is not in the form that the image or the node group takes",
+    "Amazon Linux 2023 takes a NodeConfig and has no working bootstrap.sh, Amazon Linux 2 the reverse, and \
+    Bottlerocket takes TOML. Where EKS adds its own user data to Amazon Linux, yours must be MIME multipart.",
+    "write the user data for the image's family";
+
+    BOOTSTRAP_INCOMPLETE: "eks-bootstrap-incomplete",
+    "User data does not join the node to this cluster",
+    "EKS adds no user data to self-managed nodes, nor to a managed group whose template names an image. A \
+    NodeConfig then needs the cluster's name, endpoint, certificate authority and service range, and Bottlerocket \
+    the first three.",
+    "pass the cluster's details by reference; in terraform-aws-modules/eks, set enable_bootstrap_user_data = true";
+
+    BOOTSTRAP_REPEATED: "eks-bootstrap-repeated",
+    "User data bootstraps a node that EKS bootstraps too",
+    "Unless the template names an image, EKS adds its own bootstrap. The second run overwrites the settings of the \
+    first, and can disturb the network interfaces of a node that has already joined.",
+    "remove the call, or name an image in the launch template";
+    PAUSE_IMAGE_HIDDEN: "pause-image-hidden",
+        "User data hides the pause image that is cached in containerd's store",
+        "On Amazon Linux 2023 the pause image is localhost/kubernetes/pause, which no registry has. Once /var/lib/containerd \
+         is deleted or has a new disk mounted over it, no pod starts. It is a warning when the disk may hold images already.",
+        "copy the store to the new disk first, or run: ctr --namespace k8s.io image import /etc/eks/pause.tar";
+    KERNEL_PARAMETER_REFUSED: "kernel-parameter-refused",
+        "A kernel parameter that a kubelet with protectKernelDefaults refuses",
+        "EKS's images turn protectKernelDefaults on. The kubelet then exits unless vm.overcommit_memory, vm.panic_on_oom, \
+         kernel.panic, kernel.panic_on_oops and the two kernel.keys limits have its own values. A value that takes effect \
+         only at the next boot, after the join or in a branch is a warning.",
+        "leave the parameter as the image sets it, or set protectKernelDefaults to false";
     HOST_ROUTE_MISSING: "host-route-missing",
     "A host with no working route to something it needs",
     "The host's own route table has no route for the address, or its best route discards \

@@ -3,11 +3,13 @@
 use willjoin_model::{Finding, Os, Severity, Version};
 
 use crate::document::Node;
+use crate::error::Problem;
 use crate::host::Host;
 use crate::kubelet::{self, Config, Distribution, Settings, Word};
-use crate::place::{Place, is_known};
-use crate::rules::NODE_SETTINGS_UNREAD;
+use crate::place::{Place, UNKNOWN_TEXT, is_known};
+use crate::rules::{NODE_SETTINGS_UNREAD, USER_DATA_REFUSED};
 use crate::service::Service;
+use crate::signs::Signs;
 
 /// Words that only OpenShift's units and files have. Flatcar and Fedora CoreOS use Ignition too.
 const OPENSHIFT_MARKS: [&str; 3] = ["node.openshift.io/os_id", "kubenswrapper", "machine-config-daemon"];
@@ -61,6 +63,15 @@ pub(crate) struct Setup {
     /// Some value, such as a named pipe, suggests Windows.
     pub(crate) suggests_windows: bool,
     pub(crate) join: Join,
+    /// The call or the setting that joins the node.
+    pub(crate) joined_at: Option<Word>,
+    /// Those of the outermost text.
+    pub(crate) signs: Option<Signs>,
+    pub(crate) mime_defects: Vec<MimeDefect>,
+    /// Whether the node's own parser refuses all of it.
+    pub(crate) is_refused: bool,
+    /// Whether the node is known to be EKS's, whatever joins it.
+    pub(crate) is_for_eks: bool,
     pub(crate) host: Host,
     pub(crate) cgroup_v1: Option<Word>,
     pub(crate) swap: Option<Word>,
@@ -68,9 +79,25 @@ pub(crate) struct Setup {
     pub(crate) not_checked: Vec<String>,
 }
 
+/// What Go's parser stops at, which nodeadm and Karpenter use. cloud-init's goes on.
+#[derive(Clone, Debug)]
+pub(crate) struct MimeDefect {
+    pub(crate) at: Word,
+    pub(crate) reason: &'static str,
+    /// Whether the part that it is in could not be read here either.
+    pub(crate) hides_part: bool,
+}
+
 /// Text that is given, as an optional value.
 pub(crate) fn given(text: &str) -> Option<String> {
     Some(text.to_owned()).filter(|text| !text.is_empty())
+}
+
+pub(crate) fn refusal(parser: &str, what: &Word, reason: &str) -> Finding {
+    let message = format!("{parser} refuses the user data: {}", reason.replace(UNKNOWN_TEXT, "*"));
+    let finding = Finding::new(&USER_DATA_REFUSED, Severity::Error, message)
+        .symptom("the node starts with none of its settings, and never registers");
+    what.place.blame_file(what.place.blame(&what.text, finding))
 }
 
 impl Setup {
@@ -86,6 +113,7 @@ impl Setup {
             && self.host.is_empty()
             && self.join == Join::default()
             && self.findings.is_empty()
+            && self.mime_defects.iter().all(|defect| !defect.hides_part)
             && self.version.is_none()
             && self.cgroup_v1.is_none()
     }
@@ -103,6 +131,34 @@ impl Setup {
 
     pub(crate) fn push_flag(&mut self, name: &str, value: &Word) {
         self.arguments.push(Word::new(format!("--{name}={}", value.text), &value.place));
+    }
+
+    pub(crate) fn joins_by(&mut self, bootstrap: Bootstrap, name: &str, place: &Place) {
+        (self.join.bootstrap, self.joined_at) = (Some(bootstrap), Some(Word::new(name, place)));
+    }
+
+    /// Records that the node's own parser stops at `what`.
+    pub(crate) fn refuse(&mut self, parser: &str, what: &Word, reason: &str) {
+        self.is_refused = true;
+        self.findings.push(refusal(parser, what, reason));
+    }
+
+    /// The same for text that does not parse. Where a part of it is not known, that may be the cause.
+    pub(crate) fn refuse_syntax(
+        &mut self,
+        parser: &str,
+        name: &str,
+        text: &Word,
+        problem: Problem,
+    ) -> Result<(), Problem> {
+        let Problem::Syntax { format, line, detail } = &problem else { return Err(problem) };
+        let is_gap = |line: &str| !is_known(line) && (*format != "TOML" || !line.contains('"'));
+        if text.text.lines().any(is_gap) {
+            return Err(problem);
+        }
+        let at = Word::new(name, &text.place.line(u32::try_from(*line).unwrap_or(u32::MAX)));
+        self.refuse(parser, &at, &format!("it is not valid {format}: {detail}"));
+        Ok(())
     }
 
     /// Records that settings lie in `what`, which was not given.
@@ -147,6 +203,7 @@ impl Setup {
         self.host.extend(later.host);
         self.findings.extend(later.findings);
         self.not_checked.extend(later.not_checked);
+        self.mime_defects.extend(later.mime_defects);
         Self {
             distribution: self.distribution.max(later.distribution),
             runs_kubelet: self.runs_kubelet || later.runs_kubelet,
@@ -159,6 +216,9 @@ impl Setup {
                 endpoint: later.join.endpoint.or(self.join.endpoint),
                 ..later.join
             },
+            joined_at: later.joined_at.or(self.joined_at),
+            signs: later.signs.or(self.signs),
+            is_refused: self.is_refused || later.is_refused,
             cgroup_v1: later.cgroup_v1.or(self.cgroup_v1),
             swap: later.swap.or(self.swap),
             ..self
@@ -188,6 +248,9 @@ impl Setup {
             variables: self.service.variables().into_keys().map(str::to_owned).collect(),
             cgroup_v1: self.cgroup_v1.clone(),
             swap: self.swap.clone(),
+            kernel: self.host.kernel.clone(),
+            protects_kernel: self.is_for_eks
+                || self.join.bootstrap.is_some_and(|own| own != Bootstrap::Kubeadm),
         }
     }
 

@@ -4,6 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use willjoin_model::{Finding, Model, Severity};
 use willjoin_records::{Change, Cloud, Harmless, Part, Platform, Record, Side, Value};
 
+use crate::manifests::{self, Kind};
 use crate::rules::NOT_MODELLED;
 use crate::{cluster_kinds, platform};
 
@@ -31,14 +32,14 @@ const TEMPLATES: [(&str, &str); 5] = [
 /// A template with one of these deploys another that it does not hold.
 const TEMPLATE_LINKS: [&str; 2] = ["aws::cloudformation::stack", "\"templatelink\""];
 
-/// The API groups whose objects make nodes.
-const NODE_APIS: [(&str, &str); 6] = [
-    ("karpenter.sh/v1", "Karpenter"),
-    ("karpenter.k8s.aws/v1", "Karpenter"),
-    ("karpenter.azure.com/v1", "node auto-provisioning"),
-    ("eks.amazonaws.com/v1\n", "Auto Mode"),
-    ("cluster.x-k8s.io/v1", "Cluster API"),
-    ("machine.openshift.io/v1", "OpenShift's machine API"),
+/// The API groups whose objects make nodes, and the kinds whose manifests name them.
+const NODE_APIS: [(&str, &str, &[Kind]); 6] = [
+    ("karpenter.sh/v1", "Karpenter", &[Kind::NodePool]),
+    ("karpenter.k8s.aws/v1", "Karpenter", &[Kind::Ec2NodeClass, Kind::NodePool]),
+    ("karpenter.azure.com/v1", "node auto-provisioning", &[Kind::AksNodeClass, Kind::NodePool]),
+    ("eks.amazonaws.com/v1\nkind: nodeclass", "Auto Mode", &[Kind::AutoModeNodeClass]),
+    ("cluster.x-k8s.io/v1", "Cluster API", &[]),
+    ("machine.openshift.io/v1", "OpenShift's machine API", &[]),
 ];
 const USER_DATA: [&str; 4] = ["user_data", "user_data_base64", "custom_data", "metadata_startup_script"];
 const JOIN_COMMANDS: [&str; 6] =
@@ -53,9 +54,7 @@ impl Platform for Unmodelled {
     fn add_to(&self, models: &mut Vec<Model>, records: &[Record<'_>]) {
         let has_plan = records.iter().any(|record| record.source.is_plan());
         let mut model = Model::default();
-        let is_managed = |record: &&Record<'_>| {
-            record.reading.is_none() && !record.is_lookup() && record.change() != Change::Delete
-        };
+        let is_managed = |record: &&Record<'_>| record.reading.is_none() && record.is_kept();
         for &record in records.iter().filter(is_managed) {
             let is_read =
                 self.0.iter().any(|cloud| cloud.reads(record)) || platform::is_installed(record, records);
@@ -79,9 +78,6 @@ impl Platform for Unmodelled {
                     .filter_map(|cloud| cloud.schemas())
                     .for_each(|own| own.account_for_type(record, &mut model)),
             }
-            model
-                .not_checked
-                .extend(autoscaler(record).map(|name| format!("the nodes that {name} launches")));
         }
 
         models.push(model);
@@ -112,14 +108,25 @@ fn nodes_of(record: Record<'_>, is_read: bool) -> Option<String> {
     if let Some(path) = template.or(is_deployment.then_some("body")) {
         return of_template(node.at(path).value().unwrap_or(&Value::Null));
     }
-    let manifests = match kind {
-        "helm_release" => "values",
-        _ if kind.ends_with("_manifest") => "yaml_body|manifest",
-        _ => return joined_by(record, &[&JOIN_COMMANDS[..], &EKS_BOOTSTRAPS].concat()),
-    };
-    let text = known_text(node.at(manifests).value().ok()?).replace(['"', '\r'], "\n");
-    let (_, maker) = NODE_APIS.iter().find(|(group, _)| text.contains(group))?;
-    Some(format!("the nodes of {maker} are not modelled"))
+    if kind == "helm_release" || kind.ends_with("_manifest") {
+        return of_manifests(record);
+    }
+    joined_by(record, &[&JOIN_COMMANDS[..], &EKS_BOOTSTRAPS].concat())
+}
+
+/// Each mention of an API that makes nodes must be a manifest that a cloud has read.
+fn of_manifests(record: Record<'_>) -> Option<String> {
+    let read = manifests::of(record, Side::After);
+    if read.iter().any(|own| own.kind == Kind::NodePool && own.class_kind() == Ok(None)) {
+        return Some("its NodePool names a kind of class that is not modelled".to_owned());
+    }
+    let held = record.node(Side::After).at("yaml_body|manifest|values");
+    let text = known_text(held.value().ok().filter(|_| record.fact::<manifests::Written>().is_none())?);
+    let text = text.replace(['"', '\r'], "\n");
+    let (_, maker, _) = NODE_APIS.iter().find(|(group, _, kinds)| {
+        text.contains(group) && !read.iter().any(|own| kinds.contains(&own.kind))
+    })?;
+    Some(format!("it has a manifest of {maker} that is not modelled, or cannot be read"))
 }
 
 fn of_template(template: &Value) -> Option<String> {
@@ -166,24 +173,4 @@ fn known_text(value: &Value) -> String {
             .collect(),
         _ => String::new(),
     }
-}
-
-/// The controller that the resource installs or prepares for, which launches nodes that are in no plan.
-fn autoscaler(record: Record<'_>) -> Option<&'static str> {
-    let (kind, node) = (record.kind(), record.node(Side::After));
-    let is_karpenter = record.address().contains("karpenter")
-        || kind == "helm_release"
-            && node.at("chart").word_or("").is_ok_and(|chart| chart.contains("karpenter"))
-        || record.has("tags")
-            && kind.starts_with("aws_")
-            && record.after("tags").get("karpenter.sh/discovery").is_some();
-    let settings = match kind {
-        _ if is_karpenter => return Some("Karpenter"),
-        "azurerm_kubernetes_cluster" => node,
-        "azapi_resource" | "azapi_update_resource" => node.at("body").decoded(),
-        _ => return None,
-    };
-    let is = |path, word| settings.at(path).word_or("").is_ok_and(|own| own == word);
-    (is("node_provisioning_profile.mode", "auto") || is("sku.name", "automatic"))
-        .then_some("node auto-provisioning")
 }

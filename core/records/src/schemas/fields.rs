@@ -50,9 +50,7 @@ impl Schemas {
     /// One note for each such field of a type, other than those of routes and rules.
     pub fn field_notes(&self, records: &[Record<'_>], readings: &[Reading]) -> Vec<Finding> {
         let mut first: BTreeMap<(String, String), Origin> = BTreeMap::new();
-        for &record in
-            records.iter().filter(|record| !record.is_lookup() && record.change() != Change::Delete)
-        {
+        for &record in records.iter().filter(|record| record.is_kept()) {
             let (kind, body) = self.kind_of(record);
             // An object that was made from an answer is accounted for there.
             let is_original = body.is_some() || record.reading.is_none();

@@ -45,9 +45,7 @@ impl Schemas {
     /// The position of each record that a resource without a reader changes, and the gap that this leaves.
     pub fn changed_unseen(&self, records: &[Record<'_>]) -> Vec<(usize, Unread)> {
         let mut gaps = Vec::new();
-        for &record in
-            records.iter().filter(|record| !record.is_lookup() && record.change() != Change::Delete)
-        {
+        for &record in records.iter().filter(|record| record.is_kept()) {
             let Some(target) = self.target_of(record) else { continue };
             let (owner, id) = match target.value() {
                 Ok(Value::Symbol(symbol) | Value::Derived(symbol)) => {

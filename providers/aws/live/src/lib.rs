@@ -102,8 +102,9 @@ pub async fn read(request: &Request, progress: Arc<dyn Progress>) -> Result<Vec<
     }
     let (mut readers, mut asked, mut with_clusters) = (Vec::new(), BTreeSet::new(), true);
     while !next.is_empty() {
-        let reader =
-            |(index, region): &(usize, String)| Some(Reader::new(sessions.get(*index)?, region, &*progress));
+        let reader = |(index, region): &(usize, String)| {
+            Some(Reader::new(sessions.get(*index)?, region, &request.wanted, &*progress))
+        };
         let round: Vec<_> = next.iter().filter_map(reader).collect();
         let read = |reader| services::read(reader, &request.wanted, with_clusters);
         iter(&round).for_each_concurrent(SCOPES_AT_ONCE, read).await;

@@ -7,7 +7,7 @@ use aws_config::SdkConfig;
 use futures_util::future::{LocalBoxFuture, join_all};
 use serde_json::Value;
 use tokio::sync::Semaphore;
-use willjoin_aws::observed::{self, Fields, calls};
+use willjoin_aws::observed::{self, Fields, Wanted, calls};
 
 use crate::failure::{Failure, Kind, retrying};
 use crate::newer_fields::RefuseNewerFields;
@@ -66,12 +66,18 @@ pub(crate) struct Reader<'r> {
     pub(crate) ec2: aws_sdk_ec2::Client,
     attempts: u32,
     limits: [(&'static str, Semaphore); AT_ONCE.len()],
+    wanted: &'r Wanted,
     progress: &'r dyn Progress,
     listings: RefCell<Vec<Listing>>,
 }
 
 impl<'r> Reader<'r> {
-    pub(crate) fn new(session: &'r Session, region: &str, progress: &'r dyn Progress) -> Self {
+    pub(crate) fn new(
+        session: &'r Session,
+        region: &str,
+        wanted: &'r Wanted,
+        progress: &'r dyn Progress,
+    ) -> Self {
         let config = session.config_for(region);
         Self {
             account: &session.account,
@@ -82,6 +88,7 @@ impl<'r> Reader<'r> {
             config,
             attempts: session.attempts,
             limits: AT_ONCE.map(|(service, most)| (service, Semaphore::new(most))),
+            wanted,
             progress,
             listings: RefCell::default(),
         }
@@ -152,7 +159,9 @@ impl<'r> Reader<'r> {
         answer: Result<Vec<Value>, Failure>,
     ) -> Vec<Value> {
         let answer = answer.map_err(|failure| Gap { permission: call.to_owned(), reason: failure.reason });
-        let listing = observed::listing(call, subject.map(str::to_owned), answer);
+        let listing = observed::listing(call, subject.map(str::to_owned), answer, &|key| {
+            self.wanted.tag_keys.contains(key)
+        });
         let items = listing.items.clone();
         self.listings.borrow_mut().push(listing);
         items

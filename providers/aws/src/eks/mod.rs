@@ -1,21 +1,22 @@
 //! An EKS cluster as a whole: its pools of every kind, and its network plugin.
 
-mod image;
+mod classes;
+mod controller;
 mod pool;
-mod proxy;
+mod selection;
 
 use std::collections::HashSet;
 
 use willjoin_model::{Origin, Version};
 use willjoin_records::{Change, Known, Object, Rank, Unread};
 
-pub(crate) use self::image::ImageFamily;
+pub(crate) use self::classes::{Miss, MissKind, classes_alone};
 use self::pool::Owner;
-pub(crate) use self::pool::{Boot, Pool, PoolKind};
-pub(crate) use self::proxy::Proxy;
+pub(crate) use self::pool::{Pool, PoolKind};
+
 use crate::inventory::{
-    Addon, Borrowed, Cluster, Find, Id, Inventory, Metadata, PluginInstaller, Template, Vpc, Zone,
-    account_setting, child,
+    Addon, Borrowed, Cluster, Find, Id, Inventory, Metadata, PluginInstaller, PodIdentity, Template, Vpc,
+    WaitsFor, Zone, account_setting, child,
 };
 use crate::service::EndpointService;
 
@@ -25,13 +26,15 @@ pub(crate) struct Eks<'i> {
     pub(crate) pools: Vec<Pool<'i>>,
     /// The machines that could be its nodes, for all that can be read of them.
     pub(crate) doubtful_machines: Vec<Unread>,
+    /// The selectors that give its pools nothing, or also what they cannot use.
+    pub(crate) misses: Vec<Miss<'i>>,
     /// Whether any subnet of the inputs is marked as one for pods.
     pub(crate) may_have_pod_subnets: bool,
     upgrade_to: Option<Version>,
 }
 
-/// How the VPC CNI comes by a role of its own.
-pub(crate) enum PluginRole {
+/// How a pod comes by a role of its own.
+pub(crate) enum PodRole {
     ServiceAccount(Id),
     PodIdentity(Id),
 }
@@ -47,6 +50,7 @@ impl<'i> Eks<'i> {
                 cluster,
                 pools,
                 doubtful_machines: Vec::new(),
+                misses: Vec::new(),
                 may_have_pod_subnets,
                 upgrade_to,
             }
@@ -77,6 +81,7 @@ impl<'i> Eks<'i> {
                 }
             }
         }
+        strays.extend(classes::add_pools(inventory, &mut clusters));
         strays.extend(unused_templates(inventory));
         // With a cluster at hand, these are told as its gaps.
         let orphans = [inventory.node_groups.complete(), inventory.fargate_profiles.complete()];
@@ -138,11 +143,12 @@ impl<'i> Eks<'i> {
         self.pools.iter().all(runs_it).then_some(own)
     }
 
-    /// Whether AWS has listed its nodes of every kind, so that there are no others. A list that failed is a gap.
+    /// Whether AWS or an eksctl file has listed its nodes of every kind, so that there are no others. A list that failed is a gap.
     pub(crate) fn has_listed_nodes(&self) -> bool {
-        self.cluster.is_observed
-            && self.cluster.rank != Rank::Export
-            && self.settings().remote_ranges == Ok(Vec::new())
+        self.settings().by_eksctl.is_some()
+            || self.cluster.is_observed
+                && self.cluster.rank != Rank::Export
+                && self.settings().remote_ranges == Ok(Vec::new())
     }
 
     pub(crate) fn is_upgrade_asked(&self) -> bool {
@@ -167,10 +173,7 @@ impl<'i> Eks<'i> {
             }
             let vpc = inventory.vpcs.get(subnet.vpc.as_ref().ok()?)?;
             let mut services = inventory.endpoints_in(&vpc.id).flat_map(|endpoint| &endpoint.data.service);
-            vpc.data
-                .region
-                .clone()
-                .or_else(|| Some(services.find_map(|name| EndpointService::parse(name))?.region))
+            vpc.data.region.clone().or_else(|| services.find_map(|name| EndpointService::parse(name)?.region))
         };
         let lists = [&self.settings().subnets].into_iter().chain(self.pools.iter().map(|pool| &pool.subnets));
         self.settings().region.clone().or_else(|| lists.flatten().flatten().find_map(of_subnet))
@@ -204,11 +207,27 @@ impl<'i> Eks<'i> {
         }
     }
 
+    /// Whether an object that is for this cluster, or for any, counts here.
+    pub(crate) fn holds(&self, cluster: &Option<Id>) -> bool {
+        cluster.as_ref().is_none_or(|id| *id == self.cluster.id)
+    }
+
+    /// Whether something is made only after the nodes of a new managed group are Ready.
+    pub(crate) fn is_after(&self, waits_for: &WaitsFor, pool: &Pool<'_>) -> Known<bool> {
+        Ok(pool.count() > 0
+            && waits_for.known()?.iter().any(|group| pool.id == child(&self.cluster.id, group)))
+    }
+
+    pub(crate) fn pod_identity(&self, account: &str) -> Known<Option<&'i Object<Known<PodIdentity>>>> {
+        let all = &self.inventory.pod_identities;
+        match all.get(&child(&self.cluster.id, account)) {
+            Some(identity) => Ok(Some(identity)),
+            None => all.complete_below(&self.cluster.id).map(|()| None),
+        }
+    }
+
     pub(crate) fn plugin_installers(&self) -> impl Iterator<Item = &'i Object<PluginInstaller>> {
-        let is_own = |installer: &&Object<PluginInstaller>| {
-            installer.data.cluster.as_ref().is_none_or(|id| *id == self.cluster.id)
-        };
-        self.inventory.plugin_installers.iter().filter(is_own)
+        self.inventory.plugin_installers.iter().filter(|installer| self.holds(&installer.data.cluster))
     }
 
     /// Whether nodes run the VPC CNI, which is so unless the inputs install another plugin in its place.
@@ -223,20 +242,18 @@ impl<'i> Eks<'i> {
         self.cluster.rank.is_observed() && matches!(self.addon("vpc-cni"), Ok(None))
     }
 
-    pub(crate) fn plugin_role(&self) -> Known<Option<PluginRole>> {
+    pub(crate) fn plugin_role(&self) -> Known<Option<PodRole>> {
         if let Some(addon) = self.addon("vpc-cni")? {
             let addon = addon.data.known()?;
-            let by_identity = addon.pod_identity_role.clone()?.map(PluginRole::PodIdentity);
+            let by_identity = addon.pod_identity_role.clone()?.map(PodRole::PodIdentity);
             if let Some(role) =
-                addon.service_account_role.clone()?.map(PluginRole::ServiceAccount).or(by_identity)
+                addon.service_account_role.clone()?.map(PodRole::ServiceAccount).or(by_identity)
             {
                 return Ok(Some(role));
             }
         }
-        match self.inventory.pod_identities.get(&child(&self.cluster.id, "aws-node")) {
-            Some(identity) => Ok(Some(PluginRole::PodIdentity(identity.data.clone()?))),
-            None => self.inventory.pod_identities.complete_below(&self.cluster.id).map(|()| None),
-        }
+        let identity = self.pod_identity("aws-node")?.map(|identity| identity.data.known()).transpose()?;
+        Ok(identity.map(|identity| PodRole::PodIdentity(identity.role.clone())))
     }
 }
 
@@ -252,10 +269,11 @@ fn unused_templates(inventory: &Inventory) -> impl Iterator<Item = Unread> {
     let is_unused = move |template: &&Object<Template>| {
         template.change != Change::None
             && inventory.machines.get(&template.id).is_none()
+            && inventory.node_classes.get(&template.id).is_none()
             && used.as_ref().is_ok_and(|used| !used.contains(&Some(&template.id)))
     };
     let joins = |template: &&Object<Template>| {
-        Boot::of(&Ok(Some(template))).is_ok_and(|boot| boot.is_some_and(|boot| boot.bootstrap().is_some()))
+        template.data.user_data.iter().flatten().any(|script| script.user_data.bootstrap().is_some())
     };
     let label = "its user data joins nodes, and what launches them is not in the inputs or not modelled";
     inventory

@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
-use willjoin_kubernetes::{Bootstrap, Join, UserData};
+use willjoin_kubernetes::{Bootstrap, ImageFamily, Joiner, UserData};
 use willjoin_model::{Origin, Os, Version};
 use willjoin_records::{Change, Known, Object, Unread};
 
-use super::{ImageFamily, image};
 use crate::inventory::{
-    Borrowed, Cluster, Find, Id, Inventory, Link, Machines, NodeGroup, Script, Template, TemplateUse,
-    TemplateVersion, child,
+    Borrowed, Cluster, FargateProfile, Find, Generated, Id, Inventory, Link, Machines, NodeClass, NodeGroup,
+    Script, Template, TemplateUse, TemplateVersion, child,
 };
 
 pub(crate) struct Pool<'i> {
@@ -20,15 +19,18 @@ pub(crate) struct Pool<'i> {
     pub(crate) kind: PoolKind<'i>,
     pub(crate) subnets: Known<Vec<Id>>,
     pub(crate) template: Known<Option<&'i Object<Template>>>,
-    pub(crate) boot: Known<Option<Boot<'i>>>,
+    /// The groups that its class selects.
+    pub(super) selected_groups: Known<Vec<Id>>,
 }
 
 #[derive(Clone, Copy)]
 pub(crate) enum PoolKind<'i> {
     Managed(&'i NodeGroup),
     SelfManaged(&'i Machines),
-    Fargate,
-    AutoMode,
+    Fargate(&'i FargateProfile),
+    Karpenter(&'i NodeClass),
+    /// With `None`, the built-in pools.
+    AutoMode(Option<&'i NodeClass>),
 }
 
 /// Whose nodes some machines are.
@@ -37,46 +39,24 @@ pub(super) enum Owner<'i> {
     Cluster(Link, Box<Pool<'i>>),
 }
 
-/// A pool's own user data.
-pub(crate) struct Boot<'i> {
-    pub(crate) script: &'i Script,
-    pub(crate) origin: &'i Origin,
-    /// `None` when it is in no format that an image would act on.
-    pub(crate) parsed: Option<UserData>,
-}
-
-impl<'i> Boot<'i> {
-    pub(super) fn of(template: &Known<Option<&'i Object<Template>>>) -> Known<Option<Self>> {
-        let Some(template) = template.clone()? else { return Ok(None) };
-        let Some(script) = template.data.user_data.known()? else { return Ok(None) };
-        let origin = &template.data.user_data_at.0;
-        // The parser's own message could quote the text.
-        let parsed =
-            UserData::parse(script.text.as_bytes(), origin).map_err(|error| match error.limit() {
-                Some(limit) => Unread::over_limit(origin, format!("in the user data: {limit}")),
-                None => Unread::value(origin, "the user data is not valid MIME, YAML or TOML"),
-            })?;
-        Ok(Some(Self { script, origin, parsed }))
-    }
-
-    pub(crate) fn join(&self) -> Option<&Join> {
-        self.parsed.as_ref().map(UserData::join)
-    }
-
-    pub(crate) fn bootstrap(&self) -> Option<Bootstrap> {
-        self.join()?.bootstrap
-    }
-}
-
 impl<'i> Pool<'i> {
-    fn new<T>(
+    pub(super) fn new<T>(
         object: &'i Object<T>,
         kind: PoolKind<'i>,
         subnets: Known<Vec<Id>>,
         template: Known<Option<&'i Object<Template>>>,
     ) -> Self {
-        let (id, name, boot) = (object.id.clone(), object.name.clone(), Boot::of(&template));
-        Self { id, name, origin: &object.origin, change: object.change, kind, subnets, template, boot }
+        let (id, name) = (object.id.clone(), object.name.clone());
+        Self {
+            id,
+            name,
+            origin: &object.origin,
+            change: object.change,
+            kind,
+            subnets,
+            template,
+            selected_groups: Ok(Vec::new()),
+        }
     }
 
     /// The pools that EKS itself launches.
@@ -89,12 +69,14 @@ impl<'i> Pool<'i> {
             Self::new(group, PoolKind::Managed(&group.data), group.data.subnets.clone(), template)
         });
         let profiles = inventory.fargate_profiles.below(&cluster.id);
-        let fargate =
-            profiles.map(|profile| Self::new(profile, PoolKind::Fargate, profile.data.clone(), Ok(None)));
-        let auto = (cluster.data.has_auto_mode == Ok(true)).then(|| Self {
-            name: "auto-mode".into(),
-            ..Self::new(cluster, PoolKind::AutoMode, cluster.data.subnets.clone(), Ok(None))
+        let fargate = profiles.map(|profile| {
+            Self::new(profile, PoolKind::Fargate(&profile.data), profile.data.subnets.clone(), Ok(None))
         });
+        let auto = (cluster.data.has_auto_mode == Ok(true) && cluster.data.has_built_in_pools != Ok(false))
+            .then(|| Self {
+                name: "auto-mode".into(),
+                ..Self::new(cluster, PoolKind::AutoMode(None), cluster.data.subnets.clone(), Ok(None))
+            });
         managed.chain(fargate).chain(auto).collect()
     }
 
@@ -110,10 +92,10 @@ impl<'i> Pool<'i> {
             .and_then(|subnets| if subnets.is_empty() { own_subnet() } else { Ok(subnets) });
         let pool = Self::new(machines, PoolKind::SelfManaged(&machines.data), subnets, template.map(Some));
         let tagged = machines.data.tagged_for.clone();
-        let cluster = match &pool.boot {
-            Ok(Some(boot)) if boot.bootstrap() == Some(Bootstrap::Kubeadm) => None,
-            Ok(Some(boot)) if boot.bootstrap().is_some() => {
-                let name = boot.join().and_then(|join| join.cluster_name.as_ref());
+        let cluster = match &pool.script() {
+            Ok(Some(script)) if script.user_data.bootstrap() == Some(Bootstrap::Kubeadm) => None,
+            Ok(Some(Script { user_data, clusters })) if user_data.bootstrap().is_some() => {
+                let name = user_data.join().cluster_name.as_ref();
                 let named = inventory
                     .clusters
                     .iter()
@@ -122,13 +104,9 @@ impl<'i> Pool<'i> {
                 let named =
                     named.min_by_key(|cluster| inventory.lie_apart(&cluster.data.subnets, &pool.subnets));
                 let by_text = || named.map(|cluster| cluster.id.clone());
-                let by_reference = boot
-                    .script
-                    .clusters
-                    .iter()
-                    .chain(&tagged)
-                    .find(|id| inventory.clusters.get(id).is_some());
-                let stray = || Unread::part(boot.origin, "joins a cluster that is not in the inputs");
+                let by_reference =
+                    clusters.iter().chain(&tagged).find(|id| inventory.clusters.get(id).is_some());
+                let stray = || Unread::part(user_data.origin(), "joins a cluster that is not in the inputs");
                 return Ok(Owner::Cluster(
                     by_reference.cloned().or_else(by_text).ok_or_else(stray),
                     pool.into(),
@@ -152,12 +130,41 @@ impl<'i> Pool<'i> {
 
     /// Whether its nodes are instances that the user sets up.
     pub(crate) fn is_ec2(&self) -> bool {
-        matches!(self.kind, PoolKind::Managed(_) | PoolKind::SelfManaged(_))
+        matches!(self.kind, PoolKind::Managed(_) | PoolKind::SelfManaged(_) | PoolKind::Karpenter(_))
+    }
+
+    pub(crate) fn class(&self) -> Option<&'i NodeClass> {
+        match self.kind {
+            PoolKind::Karpenter(class) | PoolKind::AutoMode(Some(class)) => Some(class),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn is_fargate(&self) -> bool {
+        matches!(self.kind, PoolKind::Fargate(_))
+    }
+
+    fn script(&self) -> Known<Option<&'i Script>> {
+        self.setting(|template| template.user_data.known().map(Option::as_ref))
+    }
+
+    /// Its own user data, without what a launcher adds.
+    pub(crate) fn user_data(&self) -> Known<Option<&'i UserData>> {
+        Ok(self.script()?.map(|script| &script.user_data))
+    }
+
+    /// The same, where what is not known is reported elsewhere.
+    pub(crate) fn known_user_data(&self) -> Option<&'i UserData> {
+        self.user_data().ok().flatten()
+    }
+
+    fn generated(&self) -> Option<Generated> {
+        self.setting(|template| Ok(template.generated)).ok().flatten()
     }
 
     /// Whether EKS is about to refuse it in a public subnet that does not suit it.
     pub(crate) fn is_checked_for_public_subnets(&self) -> bool {
-        self.is_new() && matches!(self.kind, PoolKind::Managed(_) | PoolKind::Fargate)
+        self.is_new() && matches!(self.kind, PoolKind::Managed(_) | PoolKind::Fargate(_))
     }
 
     pub(crate) fn group(&self) -> Option<&'i NodeGroup> {
@@ -170,7 +177,7 @@ impl<'i> Pool<'i> {
             PoolKind::Managed(NodeGroup { count, .. }) | PoolKind::SelfManaged(Machines { count, .. }) => {
                 count.unwrap_or(0)
             }
-            PoolKind::Fargate | PoolKind::AutoMode => 0,
+            PoolKind::Fargate(_) | PoolKind::Karpenter(_) | PoolKind::AutoMode(_) => 0,
         }
     }
 
@@ -188,9 +195,17 @@ impl<'i> Pool<'i> {
         self.setting(|template| Ok(template.image.known()?.is_some()))
     }
 
-    /// Whether EKS adds user data that joins the node.
-    pub(crate) fn is_bootstrapped_by_eks(&self) -> Known<bool> {
-        Ok(self.group().is_some() && !self.has_own_image()?)
+    pub(crate) fn joiner(&self) -> Known<Joiner> {
+        Ok(match self.generated() {
+            Some(generated) => generated.joiner,
+            None if self.group().is_some() && !self.has_own_image()? => Joiner::Eks,
+            None => Joiner::User,
+        })
+    }
+
+    /// Whether its image is known by no more than its id.
+    pub(crate) fn has_unnamed_image(&self) -> bool {
+        self.image_name() == Ok(None) && (self.generated().is_none() || self.class().is_some())
     }
 
     pub(crate) fn image_name(&self) -> Known<Option<&'i str>> {
@@ -199,6 +214,9 @@ impl<'i> Pool<'i> {
 
     /// `None` for an image that is known only by its id.
     pub(crate) fn family(&self) -> Known<Option<ImageFamily>> {
+        if let Some(generated) = self.generated() {
+            return Ok(generated.family.or(self.image_name()?.and_then(ImageFamily::of)));
+        }
         Ok(match self.group().filter(|_| self.has_own_image() != Ok(true)) {
             Some(group) => group
                 .image_type
@@ -210,18 +228,17 @@ impl<'i> Pool<'i> {
     }
 
     pub(crate) fn os(&self) -> Os {
-        let written_for = || self.boot.as_ref().ok()?.as_ref()?.parsed.as_ref().map(UserData::os);
         match self.family() {
             Ok(Some(ImageFamily::Windows)) => Os::Windows,
             Ok(Some(_)) => Os::Linux,
-            _ => written_for().unwrap_or_default(),
+            _ => self.known_user_data().map(UserData::os).unwrap_or_default(),
         }
     }
 
-    pub(super) fn version(&self) -> Known<Option<Version>> {
+    pub(crate) fn version(&self) -> Known<Option<Version>> {
         match self.group().filter(|_| self.has_own_image() != Ok(true)) {
             Some(group) => group.version.clone(),
-            None => Ok(self.image_name()?.and_then(image::version)),
+            None => Ok(self.image_name()?.and_then(ImageFamily::version_in)),
         }
     }
 
@@ -235,10 +252,15 @@ impl<'i> Pool<'i> {
             .collect()
     }
 
-    /// The groups that its template names.
+    /// The groups that its template names or its class selects.
     pub(crate) fn own_groups(&self) -> Known<Vec<Id>> {
         self.setting(|template| {
-            Ok([template.instance_groups.clone()?, template.interface_groups.clone()?].concat())
+            Ok([
+                template.instance_groups.clone()?,
+                template.interface_groups.clone()?,
+                self.selected_groups.clone()?,
+            ]
+            .concat())
         })
     }
 
@@ -247,15 +269,17 @@ impl<'i> Pool<'i> {
         let of_profile = |id: Id| -> Link {
             inventory.instance_profiles.find(&id, "instance profile", self.settings_origin())?.data.clone()
         };
-        match self.group() {
-            Some(group) => group.role.clone().map(Some),
-            None => self.setting(|template| template.profile.clone())?.map(of_profile).transpose(),
+        match (self.kind, self.class()) {
+            (PoolKind::Managed(group), _) => group.role.clone().map(Some),
+            (PoolKind::Fargate(profile), _) => profile.role.clone(),
+            (_, Some(class)) if class.has_role => class.role.clone(),
+            _ => self.setting(|template| template.profile.clone())?.map(of_profile).transpose(),
         }
     }
 
     /// Whether nodes go by their instance id, and so need not ask the EC2 API for their name.
     pub(crate) fn is_named_by_instance(&self) -> bool {
-        self.boot.iter().flatten().any(|boot| boot.script.names_nodes_by_instance())
+        self.known_user_data().is_some_and(UserData::names_nodes_by_instance)
     }
 }
 

@@ -1,8 +1,9 @@
 //! Launch settings, and the machines that are started with them.
 
+use willjoin_kubernetes::{ImageFamily, Joiner, UserData};
 use willjoin_records::{Known, Written};
 
-use super::{Id, Script};
+use super::Id;
 
 /// A launch template, a launch configuration, or an instance's own settings.
 #[derive(Debug, PartialEq)]
@@ -10,7 +11,8 @@ pub(crate) struct Template {
     pub(crate) image: Known<Option<Image>>,
     pub(crate) instance_type: Option<String>,
     pub(crate) user_data: Known<Option<Script>>,
-    pub(crate) user_data_at: Written,
+    /// Set when Karpenter or eksctl writes the template, and knows more of it than AWS is told.
+    pub(crate) generated: Option<Generated>,
     pub(crate) instance_groups: Known<Vec<Id>>,
     pub(crate) interface_groups: Known<Vec<Id>>,
     pub(crate) subnet: Known<Option<Id>>,
@@ -21,6 +23,20 @@ pub(crate) struct Template {
     /// The number of the version that these settings are, unless apply will make it.
     pub(crate) latest_version: Option<u32>,
     pub(crate) default_version: Option<u32>,
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) struct Script {
+    pub(crate) user_data: UserData,
+    /// The clusters whose attributes it holds.
+    pub(crate) clusters: Vec<Id>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Generated {
+    pub(crate) joiner: Joiner,
+    /// The family that its user data is written for.
+    pub(crate) family: Option<ImageFamily>,
 }
 
 /// A machine image.

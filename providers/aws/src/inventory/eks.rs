@@ -1,7 +1,7 @@
 //! EKS clusters, and what belongs to them.
 
 use ipnet::IpNet;
-use willjoin_model::Version;
+use willjoin_model::{Finding, Version};
 use willjoin_records::{Known, Written};
 
 use super::{Address, Id, Link, TemplateUse};
@@ -31,6 +31,11 @@ pub(crate) struct Cluster {
     pub(crate) authentication: Known<Authentication>,
     pub(crate) has_default_addons: Known<bool>,
     pub(crate) has_auto_mode: Known<bool>,
+    pub(crate) has_built_in_pools: Known<bool>,
+    /// The role of the nodes of Auto Mode's built-in pools.
+    pub(crate) built_in_role: Known<Option<Id>>,
+    /// Set if eksctl is to make it, to what eksctl would say of its file.
+    pub(crate) by_eksctl: Option<Vec<Finding>>,
     /// The ranges of hybrid nodes and their pods.
     pub(crate) remote_ranges: Known<Vec<IpNet>>,
     pub(crate) is_on_outpost: bool,
@@ -64,8 +69,7 @@ pub(crate) struct NodeGroup {
     pub(crate) reported_faults: Vec<String>,
 }
 
-/// Parts of the names of the VPC CNI's settings that change where pods get their addresses.
-pub(crate) const ADDRESSING_SETTINGS: [&str; 3] = ["CUSTOM_NETWORK", "WARM_", "PREFIX"];
+pub(crate) const IDENTITY_AGENT: &str = "eks-pod-identity-agent";
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Addon {
@@ -82,13 +86,18 @@ pub(crate) struct Addon {
 /// The new managed node groups that Terraform finishes first, by address.
 pub(crate) type WaitsFor = Known<Vec<Id>>;
 
-/// A Helm release, a manifest or a command that installs a network plugin.
 #[derive(Debug, PartialEq)]
-pub(crate) struct PluginInstaller {
-    /// `None` when it could be for any.
-    pub(crate) cluster: Option<Id>,
-    /// Whether it is the VPC CNI, or runs on top of it.
-    pub(crate) is_vpc_cni: bool,
+pub(crate) struct FargateProfile {
+    pub(crate) subnets: Known<Vec<Id>>,
+    /// `None` in a snapshot that did not keep it.
+    pub(crate) role: Known<Option<Id>>,
+    /// The patterns of the namespaces whose pods it may run.
+    pub(crate) namespaces: Known<Vec<String>>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct PodIdentity {
+    pub(crate) role: Id,
     pub(crate) waits_for: WaitsFor,
 }
 

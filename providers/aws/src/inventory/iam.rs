@@ -9,6 +9,9 @@ pub(crate) struct Role {
     pub(crate) trust: Known<Policy>,
     /// Whether its ARN holds a path, which aws-auth must leave out.
     pub(crate) has_path: bool,
+    /// Its name and its ARN as a policy would spell them, which for a new role may be symbols.
+    pub(crate) name: Option<String>,
+    pub(crate) arn: Option<String>,
 }
 
 /// A policy of a role.

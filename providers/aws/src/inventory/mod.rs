@@ -3,13 +3,15 @@
 //! An object's key is its AWS id or ARN, or its Terraform address while it has none. A child's key is
 //! its parent's, a slash, and what tells it from its siblings.
 
+mod classes;
+mod cni;
 mod compute;
 mod dns;
 mod eks;
 mod firewall;
 mod iam;
 mod network;
-mod script;
+
 mod security;
 mod transit;
 
@@ -20,13 +22,14 @@ use ipnet::IpNet;
 use willjoin_model::Origin;
 use willjoin_records::{Known, Object, Table, Unread};
 
+pub(crate) use self::classes::*;
+pub(crate) use self::cni::*;
 pub(crate) use self::compute::*;
 pub(crate) use self::dns::*;
 pub(crate) use self::eks::*;
 pub(crate) use self::firewall::*;
 pub(crate) use self::iam::*;
 pub(crate) use self::network::*;
-pub(crate) use self::script::*;
 pub(crate) use self::security::*;
 pub(crate) use self::transit::*;
 
@@ -147,14 +150,26 @@ pub(crate) struct Inventory {
     pub(crate) clusters: Table<Cluster>,
     /// `cluster/group`
     pub(crate) node_groups: Table<NodeGroup>,
-    /// `cluster/profile`, with its subnets.
-    pub(crate) fargate_profiles: Table<Known<Vec<Id>>>,
+    /// `cluster/profile`
+    pub(crate) fargate_profiles: Table<FargateProfile>,
+    /// Each has a template with the same key.
+    pub(crate) node_classes: Table<NodeClass>,
+    pub(crate) node_pools: Table<NodePool>,
+    pub(crate) controllers: Table<Controller>,
+    /// By the key of a subnet or a security group. They are read only if some class selects by them.
+    pub(crate) tags: Table<Tags>,
+    /// `object/key`, with the key and the value.
+    pub(crate) added_tags: Table<Known<(String, Known<String>)>>,
+    pub(crate) cni_settings: Table<CniSettings>,
+    pub(crate) eni_configs: Table<EniConfig>,
     /// `cluster/add-on`
     pub(crate) addons: Table<Known<Addon>>,
-    /// `cluster/service account`, with its role.
-    pub(crate) pod_identities: Table<Link>,
+    /// `cluster/service account`
+    pub(crate) pod_identities: Table<Known<PodIdentity>>,
     /// `cluster/role`, with its type.
     pub(crate) access_entries: Table<Known<(Id, Known<String>)>>,
+    /// `cluster/role/policy`, with the name of the access policy.
+    pub(crate) access_policies: Table<Known<String>>,
     pub(crate) auth_maps: Table<AuthMap>,
     /// What installs a network plugin by other means than an add-on.
     pub(crate) plugin_installers: Table<PluginInstaller>,
@@ -167,6 +182,10 @@ pub(crate) struct Inventory {
     pub(crate) relaunching: BTreeSet<Arc<str>>,
     /// What plans do that none of the tables shows.
     pub(crate) unapplied: Vec<Unread>,
+    /// Whether a resource is named or tagged for Karpenter.
+    pub(crate) mentions_karpenter: bool,
+    /// Whether a chart installs the Pod Identity agent.
+    pub(crate) has_agent_chart: bool,
     /// Whether AWS was asked in this run, so that it should have shown every VPC that exists.
     pub(crate) is_read_live: bool,
 }

@@ -104,9 +104,8 @@ impl<'i> Lowering<'i> {
         if let Some(sibling) = endpoints().filter(is_own).find(is_interface)
             && let Some(own) = sibling.data.service.as_deref().ok().and_then(EndpointService::parse)
         {
-            let services = Service::ALL
-                .iter()
-                .filter_map(|service| EndpointService::of_host(&service.host(&own.region)));
+            let services =
+                Service::ALL.iter().filter_map(|service| EndpointService::of_host(&service.host(own.home())));
             let label = "has no route out, and no endpoint serves this host in the nodes' place";
             let blame = Blame::new(&ENDPOINT_MISSING, &table.origin, label)
                 .cause(&hops.vpc.origin)
@@ -153,19 +152,18 @@ impl<'i> Lowering<'i> {
             Err(unread) => (Err(unread), &endpoint.origin),
         };
         let rule = |service: Service| {
-            let (resource, actions) = (service.resource(&own.region), service.actions().join(" and "));
+            let (resource, actions) = (service.resource(own.home()), service.actions().join(" and "));
             let request = |action| Request {
                 action,
                 resource: resource.as_deref(),
                 principal: None,
                 is_signed_by_aws: service == Service::Layers,
                 is_through_endpoint: true,
+                role: None,
             };
             let answer = policy.clone().map(|policy| {
                 policy.map_or(Holds::Yes, |policy| {
-                    policy::all(
-                        service.actions().iter().map(|action| policy::allows(policy, request(action))),
-                    )
+                    Holds::all(service.actions().iter().map(|action| policy::allows(policy, request(action))))
                 })
             });
             let doubt = match answer {
@@ -181,7 +179,7 @@ impl<'i> Lowering<'i> {
                 origin,
                 format!("its policy does not allow {actions} for nodes"),
             );
-            let names = [NamePattern::glob(&service.host(&own.region).to_string())];
+            let names = [NamePattern::glob(&service.host(own.home()).to_string())];
             let exit = Exit::default().with(Effect::Drop(blame.cause(&endpoint.origin).into()));
             Some(Match { names: Some(names.into()), doubt, ..Match::default() }.then(exit))
         };

@@ -26,14 +26,14 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use willjoin_model::{
-    Addr, Addresses, Effect, Exit, FilterRule, HopId, HopKind, IpSet, Match, Model, Name, Network, Origin,
-    PortSet, PublicHosts, ResolverId, Route, Segment, Source,
+    self as model, Addr, Addresses, Effect, Exit, FilterRule, HopId, HopKind, IpSet, Match, Model, Name,
+    Network, Origin, PortSet, PublicHosts, ResolverId, Route, Segment, Source,
 };
 use willjoin_records::{Known, Object, Unread};
 
 use self::addresses::{IN_A_SUBNET, Internet};
 use self::contents::{ByVpc, Contents};
-use crate::eks::Eks;
+use crate::eks::{Eks, Pool};
 use crate::inventory::{Authentication, Borrowed, Direction, Find, Id, Inventory, Subnet, Vpc};
 use crate::service::Service;
 
@@ -108,11 +108,39 @@ pub(crate) fn lower<'i>(inventory: &'i Inventory, clusters: &'i [Eks<'i>]) -> Mo
     Model { network: lowering.network, ..model }
 }
 
+/// A class that is given with no network, as a cluster of its own in which whatever leaves a node arrives.
+pub(crate) fn class_alone(pool: &Pool<'_>, network: &mut Network) -> model::Cluster {
+    let needs = pool.known_user_data().map(|own| own.needs_on_host(network)).unwrap_or_default();
+    let (name, origin) = (pool.name.clone(), pool.origin.clone());
+    let pools = vec![model::Pool {
+        name: name.clone(),
+        origin: origin.clone(),
+        makes_nodes: true,
+        needs: needs.into(),
+    }];
+    model::Cluster { name, origin, pools, needs_no_pool: false, version: None }
+}
+
 fn assumptions(inventory: &Inventory, clusters: &[Eks<'_>]) -> Vec<String> {
     let has_existing_vpc = clusters
         .iter()
         .any(|eks| eks.vpc().is_ok_and(|vpc| vpc.is_managed() && !vpc.is_new() && !vpc.is_observed));
+    let has_classes = |eks: &Eks<'_>| eks.karpenter_pools().next().is_some();
     let all = [
+        (
+            clusters.iter().any(|eks| {
+                has_classes(eks) && (eks.controller().is_none() || eks.controller_hosts().is_empty())
+            }),
+            "Karpenter's controller is installed and running",
+        ),
+        (
+            clusters.iter().any(|eks| has_classes(eks) && matches!(eks.controller_role(), Ok(None))),
+            "Karpenter's controller has a role that may launch these nodes",
+        ),
+        (
+            clusters.iter().any(|eks| eks.settings().by_eksctl.is_some()),
+            "a ClusterConfig is checked as `eksctl create cluster` would build it",
+        ),
         (inventory.public_access_blocks.iter().next().is_none(), "VPC Block Public Access is off"),
         (
             inventory.metadata_defaults.iter().next().is_none(),

@@ -3,7 +3,7 @@
 use std::net::Ipv4Addr;
 use std::sync::Arc;
 
-use willjoin_kubernetes::Bootstrap;
+use willjoin_kubernetes::{Bootstrap, ImageFamily, Joiner, NodeProxy, UserData};
 use willjoin_model::shared_rules::OPAQUE_HOP;
 use willjoin_model::{
     self as model, Addr, Blame, Exit, Holds, Impact, IpSet, Name, Need, NeedKind, Origin, Os, PortSet,
@@ -16,7 +16,7 @@ use super::api_server::{ApiServer, HTTPS};
 use super::dns::DNS_PORT;
 use super::nodes::{KUBELET_PORT, Nodes};
 use super::{Lowering, SubnetHops};
-use crate::eks::{Eks, PluginRole, Pool, Proxy};
+use crate::eks::{Eks, PodRole, Pool};
 use crate::inventory::{Address, child, whole};
 use crate::service::Service;
 
@@ -27,42 +27,56 @@ const NEVER_READY: &str = "nodes stay NotReady, with aws-node unable to start";
 /// A call to one of AWS's services.
 struct Call {
     service: Service,
-    purpose: &'static str,
+    is_by_controller: bool,
     impact: Impact,
     symptom: &'static str,
 }
 
 /// The services that a pool's nodes call. The kubelet signs its token itself, so STS is not among them.
 fn calls(eks: &Eks<'_>, pool: &Pool<'_>) -> Known<Vec<Call>> {
-    let call = |service, purpose, impact, symptom| Call { service, purpose, impact, symptom };
+    let call = |service, impact, symptom| Call { service, is_by_controller: false, impact, symptom };
     let runs_cni = pool.is_ec2() && pool.os() == Os::Linux && eks.uses_vpc_cni();
     let mut calls = Vec::new();
     if pool.is_ec2() && (runs_cni || !pool.is_named_by_instance()) {
         let symptom = if pool.is_named_by_instance() { NEVER_READY } else { NEVER_JOINS };
-        calls.push(call(Service::Ec2, "the EC2 API", Impact::Fatal, symptom));
+        calls.push(call(Service::Ec2, Impact::Fatal, symptom));
     }
-    let describes_cluster = pool.boot.iter().flatten().filter_map(|boot| boot.join()).any(|join| {
+    let describes_cluster = pool.known_user_data().map(UserData::join).is_some_and(|join| {
         matches!(join.bootstrap, Some(Bootstrap::EksScript | Bootstrap::EksWindows))
             && !(join.endpoint.is_some() && join.has_certificate_authority)
     });
-    if describes_cluster && !pool.is_bootstrapped_by_eks()? {
-        calls.push(call(Service::Eks, "the EKS API", Impact::Fatal, NEVER_JOINS));
+    if describes_cluster && pool.joiner()? == Joiner::User {
+        calls.push(call(Service::Eks, Impact::Fatal, NEVER_JOINS));
     }
     let (impact, symptom) = match pool.os() {
         _ if runs_cni => (Impact::Fatal, NEVER_READY),
+        _ if pool.is_fargate() && eks.standing_pools().is_empty() => {
+            (Impact::Fatal, "no pod starts, CoreDNS included")
+        }
         Os::Linux => (Impact::Degrading, "pods with images from ECR do not start"),
         Os::Windows => (Impact::Optional, "pods with images from ECR do not start"),
     };
-    let images =
-        [(Service::EcrApi, "ECR"), (Service::EcrRegistry, "ECR"), (Service::Layers, "image layers in S3")];
-    calls.extend(images.map(|(service, purpose)| call(service, purpose, impact, symptom)));
+    calls.extend(
+        [Service::EcrApi, Service::EcrRegistry, Service::Layers]
+            .map(|service| call(service, impact, symptom)),
+    );
     calls.extend(match if runs_cni { eks.plugin_role()? } else { None } {
-        Some(PluginRole::ServiceAccount(_)) => Some(call(Service::Sts, "STS", Impact::Fatal, NEVER_READY)),
-        Some(PluginRole::PodIdentity(_)) => {
-            Some(call(Service::PodIdentity, "the Pod Identity API", Impact::Fatal, NEVER_READY))
-        }
+        Some(PodRole::ServiceAccount(_)) => Some(call(Service::Sts, Impact::Fatal, NEVER_READY)),
+        Some(PodRole::PodIdentity(_)) => Some(call(Service::PodIdentity, Impact::Fatal, NEVER_READY)),
         None => None,
     });
+    let services = eks.controller_services();
+    if !services.is_empty() && eks.controller_hosts().iter().any(|host| host.id == pool.id) {
+        for service in services {
+            let (impact, symptom) = match service {
+                Service::Sqs => (Impact::Degrading, "Karpenter misses interruption notices"),
+                _ => (Impact::Fatal, "pods stay Pending, and Karpenter launches no node"),
+            };
+            if calls.iter().all(|own| own.service != service) {
+                calls.push(Call { is_by_controller: true, ..call(service, impact, symptom) });
+            }
+        }
+    }
     Ok(calls)
 }
 
@@ -90,6 +104,10 @@ impl<'i> Lowering<'i> {
 
     fn pool_needs(&mut self, server: &ApiServer<'i>, pool: &Pool<'i>) -> Vec<Need> {
         let eks = server.eks;
+        // A class that selects no subnet is a finding of its own.
+        if pool.class().is_some() && pool.subnets.as_ref().is_ok_and(Vec::is_empty) {
+            return Vec::new();
+        }
         let segments =
             self.segments_of(&pool.subnets, pool.origin).and_then(|segments| match segments.is_empty() {
                 true => Err(Unread::part(
@@ -137,18 +155,16 @@ impl<'i> Lowering<'i> {
     ) -> Vec<Need> {
         let (eks, from) = (server.eks, &nodes.from);
         let mut needs = Vec::new();
-        let proxy = pool
-            .boot
-            .iter()
-            .flatten()
-            .find_map(|boot| Some((Proxy::of(&boot.script.text, pool.family().ok()?)?, boot.origin)));
+        let proxy = pool.known_user_data().and_then(|own| Some((own.proxy()?, own.origin())));
+        let has_nodeadm = pool.family() == Ok(Some(ImageFamily::AmazonLinux2023));
+        let serves_bootstrap = proxy.is_some_and(|(proxy, _)| proxy.reaches_nodeadm || !has_nodeadm);
         let mut direct = Vec::new();
         match server.target() {
             // With both kinds of access off, the cluster is refused, which is a finding of its own.
             Ok(Target::Name { places, .. }) if places.is_empty() => {}
             Ok(to) => direct.push((
                 Need::fatal(NeedKind::ApiServer, "their API server", from, to, HTTPS).symptom(NEVER_JOINS),
-                false,
+                true,
             )),
             Err(unread) => {
                 needs.push(self.undecided(NeedKind::ApiServer, "their API server", pool.origin, unread.gap()))
@@ -157,7 +173,11 @@ impl<'i> Lowering<'i> {
         match calls(eks, pool) {
             Ok(calls) => {
                 let (region, endpoint) = (eks.region(), self.unseen_endpoint(segment));
-                direct.extend(calls.into_iter().map(|Call { service, purpose, impact, symptom }| {
+                direct.extend(calls.into_iter().map(|Call { service, is_by_controller, impact, symptom }| {
+                    let purpose = match is_by_controller {
+                        true => format!("{}, which Karpenter's controller needs", service.label()),
+                        false => service.label().to_owned(),
+                    };
                     let need = Need::fatal(
                         NeedKind::Egress,
                         purpose,
@@ -165,17 +185,19 @@ impl<'i> Lowering<'i> {
                         self.service_target(service, region.clone(), endpoint.clone()),
                         HTTPS,
                     );
-                    (Need { impact, ..need.symptom(symptom) }, service == Service::Ec2)
+                    // A pod takes no proxy from its node.
+                    let may_be_proxied = !is_by_controller && (serves_bootstrap || service != Service::Ec2);
+                    (Need { impact, ..need.symptom(symptom) }, may_be_proxied)
                 }))
             }
             Err(unread) => {
                 needs.push(self.undecided(NeedKind::Egress, "AWS's services", pool.origin, unread.gap()))
             }
         }
-        for (need, is_by_bootstrap) in direct {
+        for (need, may_be_proxied) in direct {
             match (&proxy, &need.to) {
                 (Some((proxy, origin)), Target::Name { name, .. })
-                    if proxy.exempts(name) != Holds::Yes && (proxy.serves_bootstrap || !is_by_bootstrap) =>
+                    if proxy.exempts(name) != Holds::Yes && may_be_proxied =>
                 {
                     needs.extend(self.proxied(&need, segment, proxy, origin));
                 }
@@ -205,7 +227,13 @@ impl<'i> Lowering<'i> {
     }
 
     /// The way to the proxy, if its address is known, and then what the proxy alone decides.
-    fn proxied(&mut self, need: &Need, segment: SubnetHops<'i>, proxy: &Proxy, origin: &Origin) -> Vec<Need> {
+    fn proxied(
+        &mut self,
+        need: &Need,
+        segment: SubnetHops<'i>,
+        proxy: &NodeProxy,
+        origin: &Origin,
+    ) -> Vec<Need> {
         let gap = Arc::new(Blame::new(&OPAQUE_HOP, origin, "sets a proxy, whose rules cannot be read"));
         let beyond = self.undecided(need.kind, &need.purpose, &segment.subnet.origin, gap.clone());
         let mut ways = Vec::new();

@@ -90,8 +90,7 @@ impl<'i> Lowering<'i> {
 
     /// The routes and firewall rules that user data sets on the node, ahead of `next`.
     fn through_host(&mut self, pool: &Pool<'i>, kind: NeedKind, next: HopId) -> HopId {
-        let user_data = pool.boot.iter().flatten().find_map(|boot| boot.parsed.as_ref());
-        user_data.map_or(next, |user_data| user_data.lower_host(kind, &mut self.network, next))
+        pool.known_user_data().map_or(next, |user_data| user_data.lower_host(kind, &mut self.network, next))
     }
 
     /// The first hop of a request for instance metadata, which never reaches the VPC.

@@ -40,6 +40,11 @@ impl<'s> Answers<'s> {
         self.scope.answers(call).flat_map(|listing| &listing.items).collect()
     }
 
+    /// Whether the answers to a call were reduced by a release that kept less of them.
+    pub(super) fn is_abridged(&self, call: &str) -> bool {
+        self.scope.answers(call).any(|listing| listing.revision == 0)
+    }
+
     /// The objects that a call was made about.
     pub(super) fn subjects(&self, call: &str) -> Vec<&'s str> {
         self.scope.answers(call).filter_map(|listing| listing.of.as_deref()).collect()

@@ -108,6 +108,7 @@ calls! {
     ACCESS_ENTRIES: "eks:ListAccessEntries", "accessEntries", UnderKey, FileName;
     ACCESS_ENTRY: "eks:DescribeAccessEntry", "accessEntry", UnderKey, Content(&["clusterName", "principalArn"]);
 
+    ACCESS_POLICIES: "eks:ListAssociatedAccessPolicies", "associatedAccessPolicies", Whole, Content(&["clusterName", "principalArn"]);
     INSTANCE_PROFILE: "iam:GetInstanceProfile", "InstanceProfile", UnderKey, Content(&["InstanceProfileName"]);
     ROLE: "iam:GetRole", "Role", UnderKey, Content(&["RoleName"]);
     ATTACHED_POLICIES: "iam:ListAttachedRolePolicies", "AttachedPolicies", UnderKey, FileName;

@@ -7,7 +7,7 @@ use serde_json::Value;
 use willjoin_records::{Export, Gap, Listing, Provenance, Scope};
 
 use super::calls::{self, About, Call, Items};
-use super::{Fields, NOT_SHOWN, listing};
+use super::{Fields, NOT_SHOWN};
 
 /// The keys by which an output says that the CLI stopped before the last page.
 const MORE: [&str; 4] = ["NextToken", "nextToken", "Marker", "AdditionalRoutesAvailable"];
@@ -89,6 +89,8 @@ fn listing_of(Export { name, json }: &Export) -> Option<Listing> {
         About::FileName => subject_of(name).map(|subject| Some(subject.to_owned())),
     };
     let gap = |reason: &str| Some(Gap { permission: call.action.to_owned(), reason: reason.to_owned() });
+    // Nothing of an export is written anywhere, so it keeps every tag.
+    let listing = |call, of, answer| super::listing(call, of, answer, &|_| true);
     let has_more = MORE.iter().any(|key| json.text(key).is_some() || *json.one(key) == true);
     Some(match subject {
         Some(subject) if has_more || *json.one("IsTruncated") == true => Listing {

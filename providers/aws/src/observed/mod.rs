@@ -24,13 +24,19 @@ pub use self::wanted::{Kind, Wanted};
 
 /// The add-ons whose settings bear on nodes.
 pub const ADDONS_READ: [&str; 2] = ["vpc-cni", "aws-ebs-csi-driver"];
-/// The service accounts of those add-ons.
-pub const SERVICE_ACCOUNTS_READ: [&str; 2] = ["aws-node", "ebs-csi-controller-sa"];
+/// The service accounts of those add-ons, and of Karpenter's controller.
+pub const SERVICE_ACCOUNTS_READ: [&str; 3] = ["aws-node", "ebs-csi-controller-sa", "karpenter"];
 /// What the key of the tag that ties a machine to a cluster starts with. The cluster's name follows.
 pub const CLUSTER_TAG: &str = "kubernetes.io/cluster/";
 
 /// Stands in a scope's name for an account or a region that no export shows.
 const NOT_SHOWN: &str = "unknown";
+
+/// Stands for a value that may be a secret, and that no rule has asked for.
+pub(crate) const LEFT_OUT: &str = "?";
+
+/// Marks user data of a listing's first revision, which kept no more of it than the rules then read.
+pub(crate) struct Abridged;
 
 /// A status that is not sound, and the codes of EKS's health issues. Their messages are never kept.
 pub(crate) struct ReportedFaults(pub(crate) Vec<String>);
@@ -73,4 +79,20 @@ pub fn is_launched_by_controller(machines: &Value) -> bool {
         "aws:autoscaling:groupName",
     ];
     marks.iter().any(|key| machines.tag(key).is_some())
+}
+
+/// The tags with the names of an instance's class and pool, for Karpenter and then for Auto Mode.
+pub(crate) const CLASS_TAGS: [[&str; 2]; 2] = [
+    ["karpenter.k8s.aws/ec2nodeclass", "karpenter.sh/nodepool"],
+    ["eks:kubernetes-node-class-name", "eks:kubernetes-node-pool-name"],
+];
+
+/// For an instance that is launched from a class, what tells it from those that fare alike.
+pub fn launch_of(instance: &Value) -> Option<String> {
+    let class = CLASS_TAGS.iter().flatten().find_map(|key| instance.tag(key))?;
+    let clusters = instance.texts("Tags.Key").into_iter().filter(|key| key.starts_with(CLUSTER_TAG));
+    let settings = ["SubnetId", "SecurityGroups.GroupId", "IamInstanceProfile.Arn"]
+        .into_iter()
+        .flat_map(|path| instance.texts(path));
+    Some([class].into_iter().chain(clusters).chain(settings).collect::<Vec<_>>().join(" "))
 }

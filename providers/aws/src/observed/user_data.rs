@@ -13,8 +13,6 @@ use flate2::write::GzEncoder;
 use willjoin_kubernetes::{Summary, UserData};
 use willjoin_model::{Finding, Origin, Version};
 
-use crate::eks::{ImageFamily, Proxy};
-use crate::inventory::Script;
 use crate::read::decode_user_data;
 
 /// The most bytes that all trials together may parse. EC2's 16 kB take a few hundred trials.
@@ -32,43 +30,30 @@ type Test<'t> = &'t dyn Fn(&str) -> bool;
 /// The reduced user data in base64, or `None` if it cannot be reduced.
 pub(super) fn reduce(encoded: &str) -> Option<String> {
     let text = decode_user_data(encoded).ok()?;
-    let (conclusions, spent) = (Conclusions::of(&text), Cell::new(0));
+    let (conclusions, spent) = (summary(&text), Cell::new(0));
     let findings: Vec<_> = findings(&text).collect();
     let is_alike = |trial: &str| {
         spent.set(spent.get() + trial.len());
         spent.get() <= MAX_EFFORT
-            && Conclusions::of(trial) == conclusions
+            && summary(trial) == conclusions
             && self::findings(trial).eq(findings.iter().cloned())
     };
     let reduced = shrink(&text, &is_alike, MAX_DEPTH)?;
     is_alike(&reduced).then(|| STANDARD.encode(reduced))
 }
 
-/// What the parser, and what reads the bare text, conclude apart from findings.
-#[derive(PartialEq)]
-struct Conclusions {
-    signs: Vec<bool>,
-    proxy: Option<Proxy>,
-    parsed: Result<Option<Summary>, ()>,
+fn parse(text: &str) -> Option<UserData> {
+    UserData::parse(text, &Origin::new("user data")).ok()
 }
 
-impl Conclusions {
-    fn of(text: &str) -> Self {
-        Self {
-            signs: Script { text: text.to_owned(), clusters: Vec::new(), has_gaps: false }.signs(),
-            proxy: Proxy::of(text, Some(ImageFamily::AmazonLinux2023)),
-            parsed: parse(text).map(|user_data| user_data.as_ref().map(UserData::summary)),
-        }
-    }
-}
-
-fn parse(text: &str) -> Result<Option<UserData>, ()> {
-    UserData::parse(text.as_bytes(), &Origin::new("user data")).map_err(drop)
+/// What the checks conclude apart from findings.
+fn summary(text: &str) -> Option<Summary> {
+    parse(text).as_ref().map(UserData::summary)
 }
 
 /// What the node checks find with no version, and with each.
 fn findings(text: &str) -> impl Iterator<Item = Vec<Finding>> {
-    let user_data = parse(text).ok().flatten();
+    let user_data = parse(text);
     let versions =
         [None].into_iter().chain(willjoin_kubernetes::known_minors().map(Version::of_minor).map(Some));
     versions.filter_map(move |version| Some(user_data.as_ref()?.check(version)))

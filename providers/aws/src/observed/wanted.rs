@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use willjoin_records::{Node, Record};
+use willjoin_kubernetes::manifests::{self, Release};
+use willjoin_records::{Node, Record, Side};
 
-use crate::read::{is_modelled, region};
+use crate::read::{is_for_eks, is_modelled, region};
 
 /// The regions to read, and what to read there even if nothing that exists leads to it.
 #[derive(Debug, Default)]
@@ -15,6 +16,8 @@ pub struct Wanted {
     pub has_default_region: bool,
     /// Launch templates by id or name, each with the number of a version or with none.
     pub templates: BTreeSet<(String, Option<u32>)>,
+    /// The keys of the tags that node classes select by.
+    pub tag_keys: BTreeSet<String>,
     named: BTreeSet<(Kind, String)>,
 }
 
@@ -40,7 +43,9 @@ pub enum Kind {
 }
 
 /// The start of a resource type, and the path in it to something of a kind.
-const REFERENCES: [(&str, &str, Kind); 20] = [
+const REFERENCES: [(&str, &str, Kind); 22] = [
+    ("aws_eks_cluster", "compute_config.node_role_arn", Kind::Role),
+    ("aws_eks_fargate_profile", "pod_execution_role_arn", Kind::Role),
     ("aws_eks_node_group", "node_role_arn", Kind::Role),
     ("aws_eks_addon", "service_account_role_arn", Kind::Role),
     ("aws_eks_addon", "pod_identity_association.role_arn", Kind::Role),
@@ -85,8 +90,22 @@ impl Wanted {
             }
             record.sides().iter().for_each(|side| wanted.add(record.kind(), &record.node(*side)));
         }
-        wanted.has_default_region |=
-            wanted.regions.is_empty() && records.iter().any(|record| is_modelled(*record));
+        let manifests: Vec<_> = records
+            .iter()
+            .flat_map(|record| manifests::of(*record, Side::After))
+            .filter(is_for_eks)
+            .collect();
+        manifests.iter().for_each(|manifest| wanted.add_class(&manifest.node.at("spec")));
+        let releases = records
+            .iter()
+            .filter_map(|record| Release::of(*record, Side::After))
+            .filter(|own| own.chart == "karpenter");
+        let roles = releases.filter_map(|own| {
+            own.value(&["serviceAccount", "annotations", "eks.amazonaws.com/role-arn"]).known_text()
+        });
+        wanted.named.extend(roles.map(|role| (Kind::Role, role)));
+        wanted.has_default_region |= wanted.regions.is_empty()
+            && (!manifests.is_empty() || records.iter().any(|record| is_modelled(*record)));
         wanted
     }
 
@@ -95,10 +114,23 @@ impl Wanted {
             let names = paths.split('|').flat_map(|path| texts(node, path));
             self.named.extend(names.map(|name| (*kind, name)));
         }
+        if node.at("compute_config.enabled").flag_or(false) == Ok(true) {
+            self.named.extend(texts(node, "role_arn").into_iter().map(|role| (Kind::Role, role)));
+        }
         let block = node.at(TEMPLATE_BLOCKS);
         if let Ok(Some(template)) = block.at("id|name|launch_template_id|launch_template_name").text() {
             self.templates.insert((template, block.at("version").number().ok().flatten()));
         }
+    }
+
+    fn add_class(&mut self, spec: &Node<'_>) {
+        self.named.extend(spec.at("role").known_text().map(|name| (Kind::Role, name)));
+        self.named.extend(spec.at("instanceProfile").known_text().map(|name| (Kind::InstanceProfile, name)));
+        let terms = ["subnetSelectorTerms", "securityGroupSelectorTerms"]
+            .into_iter()
+            .flat_map(|key| spec.at(key).items().unwrap_or_default());
+        self.tag_keys
+            .extend(terms.flat_map(|term| term.at("tags").entries().unwrap_or_default()).map(|(key, _)| key));
     }
 
     /// The names or ids of a kind.

@@ -1,13 +1,15 @@
-//! What other providers put into a cluster that nodes depend on: aws-auth, and network plugins.
+//! What other providers put into a cluster that nodes depend on: aws-auth, network plugins and node classes.
 
 use serde::Deserialize;
 use willjoin_kubernetes::UNKNOWN_TEXT;
+use willjoin_kubernetes::manifests::{self, Kind, Release};
 use willjoin_records::{Change, Known, Node, Record, Side, Symbol, Value};
 
 use super::eks::waits_for;
 use super::ids::{CLUSTER, Ids, PROFILE, ROLE, made_up};
 use super::loader::Loader;
-use super::text::{known_text, render};
+use super::text::render;
+use super::{cni, node_classes};
 use crate::inventory::{AuthMap, AuthRow, Id, PluginInstaller};
 
 const VPC_CNI: [&str; 2] = ["vpc-cni", "vpc_cni"];
@@ -20,18 +22,44 @@ pub(super) fn loader(kind: &str) -> Option<fn(&mut Loader<'_, '_>)> {
         "kubernetes_config_map" | "kubernetes_config_map_v1" | "kubernetes_config_map_v1_data" => {
             Some(config_map)
         }
-        "helm_release"
-        | "cilium"
-        | "kubectl_manifest"
-        | "kubernetes_manifest"
-        | "null_resource"
-        | "terraform_data" => Some(installer),
+        "helm_release" | "kubectl_manifest" | "kubernetes_manifest" => Some(applied),
+        "cilium" | "null_resource" | "terraform_data" => Some(|loader| installer(loader, false)),
         _ => None,
     }
 }
 
+fn applied(loader: &mut Loader<'_, '_>) {
+    let (record, all) = (loader.record, manifests::of(loader.record, loader.side));
+    for manifest in &all {
+        let name = manifest.name.as_deref().unwrap_or(record.address());
+        match manifest.kind {
+            Kind::Ec2NodeClass | Kind::AutoModeNodeClass => node_classes::class(loader, manifest, name),
+            Kind::NodePool => node_classes::pool(loader, manifest, name),
+            Kind::Karpenter => node_classes::deployment(loader, manifest),
+            Kind::EniConfig => cni::manifest(loader, manifest),
+            Kind::VpcCni => cni::daemon_set(loader, manifest),
+            Kind::AwsAuth => auth_map(loader, &manifest.node),
+            Kind::AksNodeClass | Kind::ClusterConfig => {}
+        }
+    }
+    match Release::of(record, loader.side) {
+        Some(release) if release.chart == "karpenter" => node_classes::release(loader, &release),
+        Some(release) if release.chart == "aws-vpc-cni" => {
+            cni::chart(loader, cluster_of(record, loader.ids), |path| release.value(path))
+        }
+        Some(release) => loader.inventory.has_agent_chart |= release.chart.contains("pod-identity-agent"),
+        None => {}
+    }
+    if all.iter().all(|manifest| manifest.kind == Kind::VpcCni) || record.kind() == "helm_release" {
+        installer(loader, all.iter().any(|manifest| manifest.kind == Kind::VpcCni));
+    }
+}
+
 /// The cluster that a resource's provider talks to, or else the only one beside it.
-fn cluster_of<'a>(record: Record<'a>, ids: &Ids<'a>) -> Option<Id> {
+pub(super) fn cluster_of<'a>(record: Record<'a>, ids: &Ids<'a>) -> Option<Id> {
+    if record.reading.is_some() {
+        return record.after("cluster_name").as_str().map(Into::into);
+    }
     let host = record.provider_setting("host");
     let is_host = |cluster: &Record<'a>| host != Value::Null && cluster.exported("endpoint") == host;
     let mut clusters: Vec<_> = match ids.beside(record, CLUSTER).find(is_host) {
@@ -45,10 +73,10 @@ fn cluster_of<'a>(record: Record<'a>, ids: &Ids<'a>) -> Option<Id> {
 }
 
 /// What a command or a manifest installs cannot be read, so its name has to tell.
-fn installer(loader: &mut Loader<'_, '_>) {
+fn installer(loader: &mut Loader<'_, '_>, holds_vpc_cni: bool) {
     let (record, node) = (loader.record, loader.record.as_given().node(loader.side));
-    let name = known_text(&node.at("chart")).unwrap_or_else(|| record.address().to_owned()).to_lowercase();
-    let is_named = VPC_CNI.iter().any(|word| name.contains(word));
+    let name = node.at("chart").known_text().unwrap_or_else(|| record.address().to_owned()).to_lowercase();
+    let is_named = holds_vpc_cni || VPC_CNI.iter().any(|word| name.contains(word));
     let values = ["values", "set"]
         .map(|path| {
             node.at(path).value().map(|value| render(value, &mut |_| String::new())).unwrap_or_default()
@@ -72,16 +100,23 @@ fn installer(loader: &mut Loader<'_, '_>) {
 }
 
 fn config_map(loader: &mut Loader<'_, '_>) {
-    let (record, node) = (loader.record, loader.record.as_given().node(loader.side));
-    let holds_roles = (loader.side == Side::After || record.change() == Change::Delete)
-        && !node.at("data.mapRoles").is_absent();
-    if holds_roles && known_text(&node.at("metadata.name")).is_some_and(|name| name == "aws-auth") {
+    let node = loader.record.as_given().node(loader.side);
+    if node.at("metadata.name").known_text().is_some_and(|name| name == "aws-auth") {
+        auth_map(loader, &node);
+    }
+}
+
+fn auth_map<'a>(loader: &mut Loader<'_, 'a>, map: &Node<'a>) {
+    let record = loader.record;
+    if (loader.side == Side::After || record.change() == Change::Delete)
+        && !map.at("data.mapRoles").is_absent()
+    {
         loader.object_as(
             |all| &mut all.auth_maps,
             Ok(made_up(record)),
             |node, ids| AuthMap {
                 cluster: cluster_of(record, ids),
-                rows: rows(&node.at("data.mapRoles"), record, ids),
+                rows: node.value().and_then(|_| rows(&map.at("data.mapRoles"), record, ids)),
                 waits_for: waits_for(record, ids),
             },
         );

@@ -1,13 +1,22 @@
 //! Launch templates and configurations, Auto Scaling groups and instances.
 
+use willjoin_kubernetes::{Joiner, UserData};
 use willjoin_records::{Known, Node, Record, Side, Value};
 
 use super::ids::{CLUSTER, Ids, LAUNCH_CONFIGURATION, PROFILE, TEMPLATE};
 use super::loader::Loader;
-use super::text::{known_text, spelt};
+use super::text::spelt;
 use super::values::switch;
 use super::{network, relaunch, user_data};
-use crate::inventory::{Id, Image, Machines, Metadata, Template, TemplateUse, TemplateVersion};
+use crate::inventory::{
+    Generated, Id, Image, Machines, Metadata, Script, Template, TemplateUse, TemplateVersion,
+};
+
+/// The fact of a template that eksctl writes.
+pub(crate) struct GroupTemplate {
+    pub(crate) user_data: UserData,
+    pub(crate) generated: Generated,
+}
 
 pub(super) fn template(loader: &mut Loader<'_, '_>) {
     loader.relaunch_unless(&relaunch::TEMPLATE);
@@ -15,15 +24,18 @@ pub(super) fn template(loader: &mut Loader<'_, '_>) {
 }
 
 fn read_template<'a>(node: &Node<'a>, ids: &Ids<'a>) -> Template {
-    let user_data = node.at("user_data_base64|user_data");
+    let generated = node.record().and_then(|record| record.fact::<GroupTemplate>());
     let public_ip = node.at("associate_public_ip_address|network_interfaces.associate_public_ip_address");
     let profile = node.at("iam_instance_profile");
     let is_block = matches!(profile.value(), Ok(Value::List(_)));
     Template {
         image: image(&node.at("image_id|ami"), ids),
-        instance_type: known_text(&node.at("instance_type")),
-        user_data: user_data::read(&user_data, ids),
-        user_data_at: user_data.written(),
+        instance_type: node.at("instance_type").known_text(),
+        user_data: match generated {
+            Some(own) => Ok(Some(Script { user_data: own.user_data.clone(), clusters: Vec::new() })),
+            None => user_data::read(&node.at("user_data_base64|user_data"), ids, Joiner::User),
+        },
+        generated: generated.map(|own| own.generated),
         instance_groups: ids.list(&node.at("vpc_security_group_ids|security_groups")),
         interface_groups: ids.list(&node.at("network_interfaces.security_groups")),
         subnet: ids.optional(&node.at("subnet_id|network_interfaces.subnet_id"), ""),
@@ -36,7 +48,7 @@ fn read_template<'a>(node: &Node<'a>, ids: &Ids<'a>) -> Template {
     }
 }
 
-fn metadata(options: &Node<'_>) -> Known<Metadata> {
+pub(super) fn metadata(options: &Node<'_>) -> Known<Metadata> {
     let tokens = options.at("http_tokens").text()?.filter(|word| word != "no-preference");
     Ok(Metadata {
         is_enabled: switch(&options.at("http_endpoint"))?,
@@ -55,7 +67,7 @@ pub(super) fn metadata_defaults(loader: &mut Loader<'_, '_>) {
 }
 
 /// The image, named by the look-up that its id comes from.
-fn image<'a>(node: &Node<'a>, ids: &Ids<'a>) -> Known<Option<Image>> {
+pub(super) fn image<'a>(node: &Node<'a>, ids: &Ids<'a>) -> Known<Option<Image>> {
     let value = node.value()?;
     let Some(record) = node.record().filter(|_| !node.is_absent()) else { return Ok(None) };
     let name = match value {
@@ -89,8 +101,8 @@ fn image_name(source: Record<'_>) -> Option<String> {
     let node = source.node(Side::After);
     let filters = node.at("filter").items().unwrap_or_default();
     let by_name =
-        filters.iter().find(|filter| known_text(&filter.at("name")).is_some_and(|name| name == "name"));
-    known_text(&node.at("name")).or_else(|| known_text(by_name?.at("values").items().ok()?.first()?))
+        filters.iter().find(|filter| filter.at("name").known_text().is_some_and(|name| name == "name"));
+    node.at("name").known_text().or_else(|| by_name?.at("values").items().ok()?.first()?.known_text())
 }
 
 /// The template that a `launch_template` block names.

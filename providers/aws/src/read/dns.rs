@@ -4,7 +4,7 @@ use willjoin_records::{Known, Node, Side};
 
 use super::ids::Ids;
 use super::loader::Loader;
-use super::text::{known_text, spelt};
+use super::text::spelt;
 use super::values::{address, addresses, each_address, known_range};
 use crate::inventory::{
     Address, DhcpOptions, DnsRecord, DnsRule, Family, NameServer, ResolverAction, ResolverEndpoint,
@@ -16,7 +16,7 @@ pub(super) fn dhcp_options(loader: &mut Loader<'_, '_>) {
     loader.object(
         |all| &mut all.dhcp_options,
         |node, ids| {
-            let server = |server: &Node<'_>| known_text(server).filter(|text| text == "AmazonProvidedDNS");
+            let server = |server: &Node<'_>| server.known_text().filter(|text| text == "AmazonProvidedDNS");
             let servers = node.at("domain_name_servers").each(|item| {
                 Ok(server(item)
                     .map_or_else(|| NameServer::At(address(item, Family::Both, ids)), |_| NameServer::Amazon))
@@ -59,7 +59,7 @@ pub(super) fn record(loader: &mut Loader<'_, '_>) {
     let name = if node.at("name").is_absent() { Ok(String::new()) } else { domain(&node.at("name")) };
     let record = name
         .map(|name| DnsRecord { name: name.replace("\\052", "*"), values: record_values(&node, loader.ids) });
-    let set = known_text(&node.at("set_identifier")).unwrap_or_default();
+    let set = node.at("set_identifier").known_text().unwrap_or_default();
     let key = record.as_ref().ok().map(|record| format!("{} {set}", record.name));
     loader.child(|all| &mut all.records, &loader.link("zone_id"), key, &node, record);
 }
@@ -67,7 +67,7 @@ pub(super) fn record(loader: &mut Loader<'_, '_>) {
 fn record_values<'a>(record: &Node<'a>, ids: &Ids<'a>) -> Vec<Address> {
     let endpoint_named = |name: String| {
         let has_name = |record: &Node<'_>| {
-            known_text(&record.at("dns_name")).is_some_and(|own| own == name.trim_end_matches('.'))
+            record.at("dns_name").known_text().is_some_and(|own| own == name.trim_end_matches('.'))
         };
         let mut endpoints = ids.of_kind("aws_vpc_endpoint");
         let endpoint = endpoints.find(|endpoint| {
@@ -76,7 +76,7 @@ fn record_values<'a>(record: &Node<'a>, ids: &Ids<'a>) -> Vec<Address> {
         Some(Address::Of(ids.own(endpoint, Side::After).ok()?, Family::V4))
     };
     each_address(&record.at("alias.name|records"), Family::V4, |value| {
-        known_text(value).and_then(endpoint_named).unwrap_or_else(|| address(value, Family::V4, ids))
+        value.known_text().and_then(endpoint_named).unwrap_or_else(|| address(value, Family::V4, ids))
     })
 }
 
@@ -134,7 +134,7 @@ pub(super) fn firewall_rule(loader: &mut Loader<'_, '_>) {
     let node = loader.node.clone();
     // Nodes ask for A records, and threat protection looks for names that no vendor uses.
     let is_for_others = node.at("q_type").word_or("a").is_ok_and(|kind| kind != "a");
-    if is_for_others || known_text(&node.at("dns_threat_protection")).is_some() {
+    if is_for_others || node.at("dns_threat_protection").known_text().is_some() {
         return;
     }
     let rule = loader.link("firewall_domain_list_id").and_then(|list| {

@@ -1,16 +1,17 @@
 //! EKS clusters, node groups, add-ons and access entries.
 
-use willjoin_model::Version;
+use willjoin_model::{Finding, Version};
 use willjoin_records::{Change, Known, Node, Record, Unread};
 
 use super::compute::template_use;
 use super::ids::{CLUSTER, Ids, ROLE, made_up};
 use super::loader::Loader;
-use super::relaunch;
-use super::text::{known_text, region, render};
+use super::text::{region, render, spelt};
 use super::values::{addresses, choice, parse_range};
+use super::{cni, relaunch};
 use crate::inventory::{
-    ADDRESSING_SETTINGS, Addon, Authentication, Cluster, Family, Link, NodeGroup, WaitsFor, child,
+    ADDRESSING_SETTINGS, Addon, Authentication, Cluster, Family, FargateProfile, IDENTITY_AGENT, Link,
+    NodeGroup, PodIdentity, WaitsFor, child,
 };
 use crate::observed::ReportedFaults;
 
@@ -19,6 +20,9 @@ const MODES: [(&str, Authentication); 3] = [
     ("API_AND_CONFIG_MAP", Authentication::Both),
     ("API", Authentication::Api),
 ];
+
+/// The fact of a cluster that eksctl is to make: what eksctl would say of its file.
+pub(crate) struct ByEksctl(pub(crate) Vec<Finding>);
 
 pub(super) fn cluster(loader: &mut Loader<'_, '_>) {
     loader.relaunch_unless(&relaunch::CLUSTER);
@@ -29,7 +33,7 @@ pub(super) fn read_cluster<'a>(node: &Node<'a>, ids: &Ids<'a>) -> Cluster {
     let (vpc, network) = (node.at("vpc_config"), node.at("kubernetes_network_config"));
     let remote = |path| node.at("remote_network_config").at(path).each(|range| range.required(parse_range));
     Cluster {
-        name: known_text(&node.at("name")),
+        name: node.at("name").known_text(),
         region: node.record().and_then(region),
         version: node.at("version").optional(Version::parse),
         version_at: node.at("version").written(),
@@ -41,7 +45,9 @@ pub(super) fn read_cluster<'a>(node: &Node<'a>, ids: &Ids<'a>) -> Cluster {
         has_public_access: vpc.at("endpoint_public_access").flag_or(true),
         public_ranges: addresses(&vpc.at("public_access_cidrs"), Family::Both, ids),
         public_ranges_at: vpc.at("public_access_cidrs").written(),
-        host: known_text(&node.at("endpoint"))
+        host: node
+            .at("endpoint")
+            .known_text()
             .map(|url| url.trim_start_matches("https://").to_ascii_lowercase()),
         is_ipv6: network.at("ip_family").word_or("ipv4").map(|family| family == "ipv6"),
         service_range: network.at("service_ipv4_cidr").optional(parse_range),
@@ -53,9 +59,12 @@ pub(super) fn read_cluster<'a>(node: &Node<'a>, ids: &Ids<'a>) -> Cluster {
         ),
         has_default_addons: node.at("bootstrap_self_managed_addons").flag_or(true),
         has_auto_mode: node.at("compute_config.enabled").flag_or(false),
+        has_built_in_pools: node.at("compute_config.node_pools").items().map(|pools| !pools.is_empty()),
+        built_in_role: ids.optional(&node.at("compute_config.node_role_arn"), ROLE),
+        by_eksctl: node.record().and_then(|record| record.fact::<ByEksctl>()).map(|own| own.0.clone()),
         remote_ranges: remote("remote_node_networks.cidrs")
             .and_then(|nodes| Ok([nodes, remote("remote_pod_networks.cidrs")?].concat())),
-        is_on_outpost: known_text(&node.at("outpost_config.control_plane_instance_type")).is_some(),
+        is_on_outpost: node.at("outpost_config.control_plane_instance_type").known_text().is_some(),
         reported_faults: reported_faults(node),
     }
 }
@@ -90,7 +99,7 @@ pub(super) fn node_group(loader: &mut Loader<'_, '_>) {
                 Some((key, value.text().ok()?.unwrap_or_default(), value.written()))
             };
             // An existing group shows what AWS chose, which its configuration need not set.
-            let sets = |path| is_new && known_text(&node.at(path)).is_some();
+            let sets = |path| is_new && node.at(path).known_text().is_some();
             NodeGroup {
                 subnets: ids.list(&node.at("subnet_ids")),
                 role: ids.required(&node.at("node_role_arn"), ROLE),
@@ -102,7 +111,7 @@ pub(super) fn node_group(loader: &mut Loader<'_, '_>) {
                     .items()
                     .iter()
                     .flatten()
-                    .filter_map(known_text)
+                    .filter_map(Node::known_text)
                     .collect(),
                 count: node.at("scaling_config.desired_size").number().ok().flatten(),
                 template: template_use(&node.at("launch_template"), ids),
@@ -116,7 +125,15 @@ pub(super) fn node_group(loader: &mut Loader<'_, '_>) {
 
 pub(super) fn fargate_profile(loader: &mut Loader<'_, '_>) {
     let id = loader.within_cluster();
-    loader.object_as(|all| &mut all.fargate_profiles, id, |node, ids| ids.list(&node.at("subnet_ids")));
+    loader.object_as(
+        |all| &mut all.fargate_profiles,
+        id,
+        |node, ids| FargateProfile {
+            subnets: ids.list(&node.at("subnet_ids")),
+            role: ids.optional(&node.at("pod_execution_role_arn"), ROLE),
+            namespaces: node.at("selector").each(|selector| spelt(&selector.at("namespace"))),
+        },
+    );
 }
 
 pub(super) fn addon(loader: &mut Loader<'_, '_>) {
@@ -128,15 +145,17 @@ pub(super) fn addon(loader: &mut Loader<'_, '_>) {
         pod_identity_role: ids.optional(&node.at("pod_identity_association.role_arn"), ROLE),
         changes_addressing: settings
             .is_ok_and(|text| ADDRESSING_SETTINGS.iter().any(|key| text.contains(key))),
-        version: known_text(&node.at("addon_version")),
+        version: node.at("addon_version").known_text(),
         is_preserved: node.at("preserve").flag_or(false) == Ok(true),
-        waits_for: if name.as_deref() == Ok("vpc-cni") {
-            waits_for(loader.record, ids)
-        } else {
-            Ok(Vec::new())
+        waits_for: match name.as_deref() {
+            Ok("vpc-cni" | IDENTITY_AGENT) => waits_for(loader.record, ids),
+            _ => Ok(Vec::new()),
         },
     };
     let cluster = name.clone().and(loader.cluster());
+    if name.as_deref() == Ok("vpc-cni") {
+        cni::addon(loader, cluster.clone().ok());
+    }
     loader.child(|all| &mut all.addons, &cluster, name.ok(), &node, Ok(addon));
 }
 
@@ -155,7 +174,10 @@ pub(super) fn waits_for<'a>(record: Record<'a>, ids: &Ids<'a>) -> WaitsFor {
 pub(super) fn pod_identity(loader: &mut Loader<'_, '_>) {
     let node = loader.node.clone();
     let account = node.at("service_account").word_or("");
-    let role = loader.ids.required(&node.at("role_arn"), ROLE);
+    let role = loader
+        .ids
+        .required(&node.at("role_arn"), ROLE)
+        .map(|role| PodIdentity { role, waits_for: waits_for(loader.record, loader.ids) });
     loader.child(
         |all| &mut all.pod_identities,
         &account.clone().and(loader.cluster()),
@@ -171,4 +193,12 @@ pub(super) fn access_entry(loader: &mut Loader<'_, '_>) {
     let kind: Known<String> = node.at("type").word_or("standard").map(|kind| kind.to_ascii_uppercase());
     let key = role.as_deref().ok().map(str::to_owned);
     loader.child(|all| &mut all.access_entries, &loader.cluster(), key, &node, role.map(|role| (role, kind)));
+}
+
+pub(super) fn access_policy(loader: &mut Loader<'_, '_>) {
+    let node = loader.node.clone();
+    let role = loader.ids.required(&node.at("principal_arn"), ROLE);
+    let entry = loader.cluster().and_then(|cluster| Ok(child(&cluster, &role?)));
+    let name = spelt(&node.at("policy_arn")).map(|arn| arn.rsplit('/').next().unwrap_or_default().to_owned());
+    loader.child(|all| &mut all.access_policies, &entry, name.clone().ok(), &node, name);
 }

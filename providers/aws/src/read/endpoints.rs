@@ -4,7 +4,7 @@ use willjoin_records::{Node, Rank, Side};
 
 use super::ids::Ids;
 use super::loader::{Loader, TableOf};
-use super::text::{known_text, spelt};
+use super::text::spelt;
 use super::values::choice;
 use super::{iam, network};
 use crate::inventory::{Endpoint, EndpointKind, Link, PrefixList};
@@ -36,9 +36,9 @@ pub(super) fn endpoint(loader: &mut Loader<'_, '_>) {
 /// A gateway endpoint that exists shows AWS's prefix list of its service.
 fn service_list(loader: &mut Loader<'_, '_>) {
     let node = loader.node.clone();
-    let Some(list) = known_text(&node.at("prefix_list_id")).map(|id| Ok(id.into())) else { return };
+    let Some(list) = node.at("prefix_list_id").known_text().map(|id| Ok(id.into())) else { return };
     loader.rank = Rank::Lookup;
-    let read = |node: &Node<'_>, _: &Ids<'_>| PrefixList { service: known_text(&node.at("service_name")) };
+    let read = |node: &Node<'_>, _: &Ids<'_>| PrefixList { service: node.at("service_name").known_text() };
     loader.object_as(|all| &mut all.prefix_lists, list.clone(), read);
     for range in node.at("cidr_blocks").items().unwrap_or_default() {
         network::put_entry(loader, &list, &range, &range);

@@ -6,7 +6,7 @@ use willjoin_records::{Known, Node};
 
 use super::ids::Ids;
 use super::loader::Loader;
-use super::text::{known_text, render, spelt};
+use super::text::{render, spelt};
 use super::values::{address, addresses, each_address, port_range, prefix_list, protocol};
 use crate::inventory::{
     Address, DomainList, Family, Firewall, FirewallPolicy, Id, RuleGroup, Rules, StatefulDefault,
@@ -19,7 +19,7 @@ pub(super) fn firewall(loader: &mut Loader<'_, '_>) {
         |all| &mut all.firewalls,
         |node, ids| {
             let endpoint = |state: &Node<'_>| {
-                let text = |path| known_text(&state.at(path)).map(Id::from);
+                let text = |path| state.at(path).known_text().map(Id::from);
                 text("attachment.endpoint_id").zip(text("attachment.subnet_id"))
             };
             let states = node.at("firewall_status.sync_states").items().unwrap_or_default();

@@ -6,8 +6,9 @@ use willjoin_records::{Known, Node, Side, Unread, Value};
 
 use super::ids::{POLICY, ROLE};
 use super::loader::Loader;
-use super::text::{known_text, spelt};
+use super::text::{spell, spelt};
 use crate::inventory::{Condition, Grant, Link, Patterns, Policy, Role, Statement};
+use crate::observed::LEFT_OUT;
 
 /// How many documents one policy may draw on, directly or not.
 const MAX_SOURCES: usize = 128;
@@ -17,7 +18,9 @@ pub(super) fn role(loader: &mut Loader<'_, '_>) {
         |all| &mut all.roles,
         |node, _| Role {
             trust: document(&node.at("assume_role_policy")),
-            has_path: known_text(&node.at("path")).is_some_and(|path| path != "/"),
+            has_path: node.at("path").known_text().is_some_and(|path| path != "/"),
+            name: spelling(node, "name"),
+            arn: spelling(node, "arn"),
         },
     );
     let role = loader.own();
@@ -27,6 +30,10 @@ pub(super) fn role(loader: &mut Loader<'_, '_>) {
             embed(loader, &role, policy);
         }
     });
+}
+
+fn spelling(role: &Node<'_>, attribute: &str) -> Option<String> {
+    role.record().and_then(|record| spell(&record.exported(attribute), record))
 }
 
 pub(super) fn policy(loader: &mut Loader<'_, '_>) {
@@ -71,7 +78,7 @@ fn attach<'a>(loader: &mut Loader<'_, 'a>, role: &Link, arn: &Node<'a>) {
 }
 
 fn embed<'a>(loader: &mut Loader<'_, 'a>, role: &Link, node: &Node<'a>) {
-    let key = known_text(&node.at("name")).map(|name| format!("inline {name}"));
+    let key = node.at("name").known_text().map(|name| format!("inline {name}"));
     loader.child(|all| &mut all.grants, role, key, node, document(&node.at("policy")).map(Grant::Inline));
 }
 
@@ -151,10 +158,14 @@ fn patterns(
 }
 
 fn condition(operator: &str, key: &str, values: &Node<'_>) -> Condition {
+    let unless_left_out = |value: Known<String>| match value? {
+        text if text == LEFT_OUT => Err(values.because("was left out of the snapshot")),
+        text => Ok(text),
+    };
     Condition {
         operator: operator.to_ascii_lowercase(),
         key: key.to_ascii_lowercase(),
-        values: texts(values),
+        values: texts(values).into_iter().map(unless_left_out).collect(),
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use willjoin_records::{Change, Known, Node, Record, Side, Symbol, Value};
 
-use super::text::{known_text, region, spell};
+use super::text::{region, spell};
 use crate::inventory::Id;
 
 pub(super) const CLUSTER: &str = "aws_eks_cluster";
@@ -106,7 +106,7 @@ impl<'a> Ids<'a> {
         let (node, kind) = (record.as_given().node(side), record.kind());
         let is_named_by_id = NAMED.contains(&kind) && kind != TEMPLATE || kind == "aws_autoscaling_group";
         let attribute = if is_named_by_id { "arn" } else { "id" };
-        if let Some(id) = known_text(&node.at(attribute)) {
+        if let Some(id) = node.at(attribute).known_text() {
             return Ok(id.into());
         }
         if let Some((_, attribute)) = ADOPTERS.iter().find(|(adopter, _)| *adopter == kind) {

@@ -8,8 +8,8 @@ use super::loader::mention;
 use super::network::mention_subnet;
 use super::{eks, network};
 use crate::inventory::{
-    AclRule, Address, Direction, GroupRule, Holder, Id, Inventory, NatPlace, Traffic, child, is_made_up,
-    parent,
+    AclRule, Address, Direction, GroupRule, Holder, Id, Inventory, NatPlace, Term, Traffic, child,
+    is_made_up, parent,
 };
 
 pub(super) fn add(inventory: &mut Inventory, ids: &Ids<'_>) {
@@ -128,7 +128,7 @@ fn add_mentions(inventory: &mut Inventory, ids: &Ids<'_>) {
     let lists = (inventory.clusters.iter().map(|cluster| (&cluster.data.subnets, &cluster.origin)))
         .chain(inventory.node_groups.iter().map(|group| (&group.data.subnets, &group.origin)))
         .chain(inventory.machines.iter().map(|group| (&group.data.subnets, &group.origin)))
-        .chain(inventory.fargate_profiles.iter().map(|profile| (&profile.data, &profile.origin)));
+        .chain(inventory.fargate_profiles.iter().map(|profile| (&profile.data.subnets, &profile.origin)));
     let mut subnets: Vec<_> = lists
         .flat_map(|(list, origin)| list.iter().flatten().map(|id| (id.clone(), origin.clone())))
         .collect();
@@ -138,6 +138,14 @@ fn add_mentions(inventory: &mut Inventory, ids: &Ids<'_>) {
             .iter()
             .filter_map(|link| Some((link.data.clone().ok()?, link.origin.clone()))),
     );
+    for selector in inventory.node_classes.iter().map(|class| &class.data.subnets) {
+        let ids = selector
+            .terms
+            .iter()
+            .flatten()
+            .filter_map(|term| if let Term::Id(id) = term { Some(id) } else { None });
+        subnets.extend(ids.map(|id| (id.clone(), selector.at.0.clone())));
+    }
     for (id, referrer) in subnets {
         mention_subnet(inventory, &id, &referrer, ids);
     }

@@ -134,6 +134,9 @@ fn of_resource(kind: &str) -> Option<Load> {
         "eks_addon" => eks::addon,
         "eks_pod_identity_association" => eks::pod_identity,
         "eks_access_entry" => eks::access_entry,
+        "eks_access_policy_association" => eks::access_policy,
+        // It is read with the other tags.
+        "ec2_tag" => |_| {},
         _ => return None,
     })
 }

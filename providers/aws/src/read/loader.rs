@@ -4,7 +4,6 @@ use willjoin_model::Origin;
 use willjoin_records::{Known, Node, Object, Rank, Record, Side, Table, Unread};
 
 use super::ids::{self, Ids};
-use super::text::known_text;
 use crate::inventory::{Find, Holder, Id, Inventory, Link, child};
 
 /// Picks a table of the inventory.
@@ -18,6 +17,8 @@ pub(super) struct Loader<'l, 'a> {
     pub(super) side: Side,
     pub(super) rank: Rank,
     pub(super) node: Node<'a>,
+    /// What to call the object, where that is not the resource's name.
+    pub(super) name: Option<String>,
 }
 
 impl<'a> Loader<'_, 'a> {
@@ -48,6 +49,20 @@ impl<'a> Loader<'_, 'a> {
     ) {
         let (node, ids) = (self.node.clone(), self.ids);
         self.put(place, id, &node, read(&node, ids), |node| read(node, ids));
+    }
+
+    /// Records an object that the resource puts into a cluster, and that is written at `node`.
+    pub(super) fn applied<T: PartialEq>(
+        &mut self,
+        place: TableOf<T>,
+        name: &str,
+        node: &Node<'a>,
+        read: impl Fn(&Node<'a>, &Ids<'a>) -> T,
+    ) {
+        let (ids, outer) = (self.ids, self.name.replace(name.to_owned()));
+        let id = Ok(format!("{}#{}", ids::made_up(self.record), name.replace('/', "_")).into());
+        self.put(place, id, node, read(node, ids), |node| read(node, ids));
+        self.name = outer;
     }
 
     /// Records a child that is written at `node`. One that cannot say what tells it from its siblings
@@ -98,7 +113,7 @@ impl<'a> Loader<'_, 'a> {
         let address = self.record.address();
         let unnamed =
             || if self.record.reading.is_some() { address.to_owned() } else { short_address(address) };
-        let name = name_of(&self.node).unwrap_or_else(unnamed).into();
+        let name = self.name.clone().or_else(|| name_of(&self.node)).unwrap_or_else(unnamed).into();
         let read = node.value().map(drop);
         let (origin, rank, is_observed) = (node.origin(), self.rank, self.record.reading.is_some());
         let object = Object { id, name, origin, change, rank, is_observed, read, data };
@@ -128,7 +143,7 @@ fn name_of(node: &Node<'_>) -> Option<String> {
     let is_named_by_tag = node.record().is_some_and(|record| !record.has("name"));
     let paths =
         ["node_group_name", "fargate_profile_name", if is_named_by_tag { "tags.Name" } else { "name" }];
-    paths.into_iter().find_map(|path| known_text(&node.at(path)))
+    paths.into_iter().find_map(|path| node.at(path).known_text())
 }
 
 /// The last instance key of a module, else the resource's own name: `general` for a group called `this[0]`.

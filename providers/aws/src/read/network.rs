@@ -5,7 +5,7 @@ use willjoin_records::{Known, Node, Side, Value};
 
 use super::ids::Ids;
 use super::loader::{Loader, mention};
-use super::text::{known_text, region};
+use super::text::region;
 use super::values::{address, choice, key_of, known_range, parse_range};
 use crate::inventory::{
     Address, Family, Id, Interface, Inventory, Link, NatGateway, NatPlace, Peering, PrefixList, PublicAccess,
@@ -54,12 +54,12 @@ pub(super) fn read_vpc<'a>(node: &Node<'a>, ids: &Ids<'a>) -> Vpc {
         ranges: [own_range(node, "cidr_block", Family::V4, ids)].into_iter().chain(ipv6).collect(),
         has_dns_support: node.at("enable_dns_support").flag_or(true),
         has_dns_hostnames: node.at("enable_dns_hostnames").flag_or(false),
-        dhcp_options: known_text(&node.at("dhcp_options_id")).map(Into::into),
+        dhcp_options: node.at("dhcp_options_id").known_text().map(Into::into),
         main_table: ids.part(node, "main_route_table_id"),
         default_acl: ids.part(node, "default_network_acl_id"),
         default_group: ids.part(node, "default_security_group_id"),
         region: node.record().and_then(region),
-        account: known_text(&node.at("owner_id")),
+        account: node.at("owner_id").known_text(),
     }
 }
 
@@ -94,10 +94,10 @@ pub(super) fn read_subnet<'a>(node: &Node<'a>, ids: &Ids<'a>) -> Subnet {
         ipv4: (!is_ipv6_only).then(|| own_range(node, "cidr_block", Family::V4, ids)),
         ipv6: has_ipv6.then(|| own_range(node, "ipv6_cidr_block", Family::V6, ids)),
         zone: zone(node),
-        zone_id: known_text(&node.at("availability_zone_id")),
+        zone_id: node.at("availability_zone_id").known_text(),
         assigns_public_ip: node.at("map_public_ip_on_launch").flag_or(false),
         assigns_ipv6: node.at("assign_ipv6_address_on_creation").flag_or(false),
-        is_on_outpost: known_text(&node.at("outpost_arn")).is_some(),
+        is_on_outpost: node.at("outpost_arn").known_text().is_some(),
         is_for_pods: tags.iter().any(|(key, _)| key == "kubernetes.io/role/cni"),
     }
 }
@@ -208,7 +208,7 @@ fn accepts(node: &Node<'_>) -> Known<bool> {
 
 pub(super) fn prefix_list(loader: &mut Loader<'_, '_>) {
     let service =
-        |node: &Node<'_>| known_text(&node.at("name")).filter(|name| name.contains("com.amazonaws."));
+        |node: &Node<'_>| node.at("name").known_text().filter(|name| name.contains("com.amazonaws."));
     loader.object(|all| &mut all.prefix_lists, |node, _| PrefixList { service: service(node) });
     let list = loader.own();
     for attribute in ["entry", "entries"] {

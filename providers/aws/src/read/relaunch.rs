@@ -47,6 +47,8 @@ pub(super) const MACHINES: Harmless = Harmless {
     counts: &["desired_capacity", "max_size", "min_size"],
 };
 
+pub(super) const MANIFEST: Harmless = Harmless { settings: &[METADATA], counts: &[] };
+
 /// A pool that names the new version by its number has a change of its own.
 pub(super) const TEMPLATE: Harmless =
     Harmless { settings: &[METADATA, &["latest_version", "tag_specifications"]], counts: &[] };

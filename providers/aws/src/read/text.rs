@@ -47,7 +47,7 @@ pub(super) fn render(value: &Value, fill: &mut dyn FnMut(Option<&Symbol>) -> Str
     }
 }
 
-fn to_json(value: &Value, fill: &mut dyn FnMut(Option<&Symbol>) -> String) -> Json {
+pub(super) fn to_json(value: &Value, fill: &mut dyn FnMut(Option<&Symbol>) -> String) -> Json {
     match value {
         Value::Null | Value::Unset => Json::Null,
         Value::Bool(flag) => Json::Bool(*flag),
@@ -88,11 +88,4 @@ pub(crate) fn region(record: Record<'_>) -> Option<String> {
         Some(known(record.after("arn"))?.split(':').nth(3)?.to_owned()).filter(|region| !region.is_empty())
     };
     known(record.after("region")).or_else(of_arn).or_else(|| known(&record.provider_setting("region")))
-}
-
-/// Text that is only of use when it is known.
-pub(super) fn known_text(node: &Node<'_>) -> Option<String> {
-    // Asking first saves working out why a value is not known.
-    node.value().ok().filter(|value| value.is_known())?;
-    node.text().ok().flatten()
 }

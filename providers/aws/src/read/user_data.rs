@@ -2,18 +2,19 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use willjoin_kubernetes::UNKNOWN_TEXT;
+use willjoin_kubernetes::{Joiner, UNKNOWN_TEXT, UserData};
 use willjoin_records::{Encoding, Known, Node, Record, Side, Unread, Value};
 
 use super::ids::{CLUSTER, Ids};
 use super::text::{foreseen, render};
 use crate::inventory::{Id, Script};
+use crate::observed::Abridged;
 
 /// EC2 takes 16 kB, so no real user data unpacks to more than this.
 const MAX_UNPACKED: u64 = 4 << 20;
 const BOUNDARY: &str = "willjoin-part-boundary";
 
-pub(super) fn read<'a>(node: &Node<'a>, ids: &Ids<'a>) -> Known<Option<Script>> {
+pub(super) fn read<'a>(node: &Node<'a>, ids: &Ids<'a>, joiner: Joiner) -> Known<Option<Script>> {
     let mut value = node.value()?;
     let Some(record) = node.record().filter(|_| !node.is_absent()) else { return Ok(None) };
     while let Value::Encoded(Encoding::Base64 | Encoding::Base64Gzip, inner) = value {
@@ -23,6 +24,7 @@ pub(super) fn read<'a>(node: &Node<'a>, ids: &Ids<'a>) -> Known<Option<Script>> 
     let text = match value {
         // Version 5 of the provider keeps only a SHA-1 of an instance's user data.
         Value::String(text) if text.len() == 40 && text.bytes().all(|byte| byte.is_ascii_hexdigit()) => None,
+        Value::String(text) if joiner == Joiner::Karpenter => Some(text.to_string()),
         Value::String(text) => match decode(text) {
             Err(limit @ willjoin_text::Error::Expansion(_)) => {
                 return Err(Unread::over_limit(&node.origin(), format!("in the user data: {limit}")));
@@ -38,8 +40,20 @@ pub(super) fn read<'a>(node: &Node<'a>, ids: &Ids<'a>) -> Known<Option<Script>> 
         _ => return Err(node.not_known()),
     };
     let text = text.ok_or_else(|| node.because("is not there as text"))?;
-    let has_gaps = text.lines().any(|line| line.trim_start().starts_with(UNKNOWN_TEXT));
-    Ok(Some(Script { text, clusters: writer.clusters, has_gaps }).filter(|script| !script.is_blank()))
+    if text.trim().is_empty() {
+        return Ok(None);
+    }
+    let parse = match joiner {
+        Joiner::Karpenter => UserData::parse_wrapped,
+        _ if record.fact::<Abridged>().is_some() => UserData::parse_remains,
+        _ => UserData::parse,
+    };
+    // The parser's own message could quote the text.
+    let user_data = parse(&text, &node.origin()).map_err(|error| match error.limit() {
+        Some(limit) => Unread::over_limit(&node.origin(), format!("in the user data: {limit}")),
+        None => Unread::value(&node.origin(), "the user data is not valid MIME, YAML or TOML"),
+    })?;
+    Ok(Some(Script { user_data, clusters: writer.clusters }))
 }
 
 /// Takes off base64 and gzip where they are present.

@@ -44,7 +44,7 @@ impl<'i> Mapping<'_, 'i> {
             }
         }
         inventory.access_entries.complete_below(&cluster.id)?;
-        let is_own = |map: &&Object<AuthMap>| map.data.cluster.as_ref().is_none_or(|id| *id == cluster.id);
+        let is_own = |map: &&Object<AuthMap>| self.eks.holds(&map.data.cluster);
         let maps: Vec<_> = inventory.auth_maps.iter().filter(is_own).collect();
         // EKS maps the role of a managed group, for every node that has it.
         // It does so when it makes the group, and does not bring back an entry that is deleted later.
@@ -111,7 +111,7 @@ impl<'i> Mapping<'_, 'i> {
     }
 
     fn is_bottlerocket(&self) -> bool {
-        self.pool.boot.iter().flatten().any(|boot| boot.bootstrap() == Some(Bootstrap::Bottlerocket))
+        self.pool.known_user_data().is_some_and(|own| own.bootstrap() == Some(Bootstrap::Bottlerocket))
     }
 
     /// Whether a row is for the role, or by mistake for its instance profile.

@@ -1,16 +1,15 @@
 //! Image types against versions and instance types, and versions against each other.
 
-use willjoin_kubernetes::{skipped_minor, version_skew};
+use willjoin_kubernetes::{ImageFamily, skipped_minor, version_skew};
 use willjoin_model::{Os, Version};
 use willjoin_records::Change;
 
 use super::settings::refused;
 use super::{Findings, error};
-use crate::eks::{Eks, ImageFamily, Pool};
+use crate::eks::{Eks, Pool};
 use crate::inventory::Borrowed;
 use crate::registry::CNI_MISSING;
 
-pub(super) const LAST_MINOR_WITH_AL2: u16 = 32;
 const OLDEST_CNI_FOR_AL2023: &str = "1.16.2";
 
 pub(super) fn of_cluster(eks: &Eks<'_>) -> Findings {
@@ -30,11 +29,7 @@ pub(super) fn of_pool<'i>(eks: &Eks<'i>, pool: &Pool<'i>) -> Findings {
     let mut findings = Vec::new();
     if let Some(group) = pool.group().filter(|_| pool.has_own_image() == Ok(false)) {
         let is_sent = pool.change != Change::None || eks.is_upgrade_asked();
-        // A cluster that names no version gets a current one.
-        if is_sent
-            && family == Some(ImageFamily::AmazonLinux2)
-            && own.is_none_or(|own| own.minor() > LAST_MINOR_WITH_AL2)
-        {
+        if is_sent && family.is_some_and(|family| !family.serves(own)) {
             findings.push(
                 refuse("Amazon Linux 2 has no image after 1.32", "use an AL2023 or a Bottlerocket ami_type")
                     .cause(&eks.cluster.origin),

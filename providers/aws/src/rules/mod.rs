@@ -1,32 +1,45 @@
 //! The rules that need no packet.
 
 mod access;
+mod auto_mode;
 mod capacity;
 mod changes;
+mod classes;
 mod dependants;
+mod fargate;
 mod health;
 mod images;
+mod karpenter;
+mod permissions;
 mod plugin;
 mod ranges;
 mod role;
 mod settings;
 mod subnets;
+mod unchecked;
 mod user_data;
 mod vpc;
+mod vpc_cni;
 
-use willjoin_model::{Finding, Origin, Rule, Severity};
-use willjoin_records::Known;
+use willjoin_kubernetes::ImageFamily;
+use willjoin_model::{Finding, Origin, Rule, Severity, Version};
+use willjoin_records::{Known, Unread};
 
 pub(crate) use self::changes::changes_shared;
-use crate::eks::{Eks, Pool, PoolKind};
+pub(crate) use self::unchecked::{not_checked, not_checked_alone};
+use crate::eks::{Eks, Pool};
 use crate::inventory::{Find, Inventory};
+use crate::registry::METADATA_DISABLED;
 
 type Findings = Known<Vec<Finding>>;
 type ClusterRule = fn(&Eks<'_>) -> Findings;
 type PoolRule = for<'i> fn(&Eks<'i>, &Pool<'i>) -> Findings;
 
 /// Each rule, and the question that it answers. The question ends "cannot tell whether".
-const CLUSTER_RULES: [(ClusterRule, &str); 9] = [
+const CLUSTER_RULES: [(ClusterRule, &str); 12] = [
+    (classes::of_cluster, "its classes select anything"),
+    (karpenter::check, "Karpenter can launch its nodes"),
+    (plugin::identity_agent, "its network plugin gets credentials"),
     (settings::of_cluster, "EKS takes its settings"),
     (subnets::of_cluster, "EKS takes its subnets"),
     (ranges::check, "its ranges overlap another"),
@@ -38,7 +51,11 @@ const CLUSTER_RULES: [(ClusterRule, &str); 9] = [
     (all_pools_are_seen, "the inputs hold further nodes"),
 ];
 
-const POOL_RULES: [(PoolRule, &str); 9] = [
+const POOL_RULES: [(PoolRule, &str); 13] = [
+    (classes::of_pool, "its class can be used"),
+    (auto_mode::check, "Auto Mode can launch and admit its nodes"),
+    (fargate::check, "Fargate may use its role"),
+    (vpc_cni::check, "the VPC CNI starts on its nodes"),
     (settings::of_group, "EKS takes its settings"),
     (subnets::of_pool, "EKS takes its subnets"),
     (images::of_pool, "its image fits"),
@@ -72,6 +89,34 @@ pub(crate) fn check(inventory: &Inventory, clusters: &[Eks<'_>]) -> Vec<Finding>
     findings
 }
 
+/// The rules that need neither a cluster nor a network.
+pub(crate) fn of_class_alone<'i>(
+    inventory: &'i Inventory,
+    pool: &Pool<'i>,
+    version: Option<Version>,
+) -> Vec<Finding> {
+    let is_off = pool
+        .setting(|template| template.metadata.clone())
+        .is_ok_and(|options| options.is_enabled == Some(false));
+    let metadata = pool.template.iter().flatten().filter(|_| is_off).map(|template| {
+        let message = format!("nodes of {} cannot reach instance metadata", pool.name);
+        error(&METADATA_DISABLED, &template.data.metadata_at, message).label("turns instance metadata off")
+    });
+    let answers = [
+        classes::settings(inventory, pool, || Ok(version)),
+        user_data::joins(pool, None, version.is_some() && !ImageFamily::AmazonLinux2.serves(version)),
+        user_data::starts_kubelet(pool, pool.version().map(|own| version.or(own))),
+        Ok(metadata.collect()),
+    ];
+    let gap =
+        |unread: Unread| vec![unread.finding(format!("cannot tell whether nodes of {} can join", pool.name))];
+    answers
+        .into_iter()
+        .flat_map(|found| found.unwrap_or_else(gap))
+        .map(|finding| finding.in_cluster(pool.origin))
+        .collect()
+}
+
 /// One cause is one finding, however many pools and clusters meet it.
 fn add(findings: &mut Vec<Finding>, finding: Finding, cluster: &Origin) {
     let is_same = |other: &&mut Finding| {
@@ -98,46 +143,6 @@ fn all_pools_are_seen(eks: &Eks<'_>) -> Findings {
     let gap = gaps.into_iter().find_map(Result::err).or_else(|| eks.doubtful_machines.first().cloned());
     let message = || format!("cannot tell, for {}, whether the inputs hold further nodes", eks.cluster.name);
     Ok(gap.map(|unread| unread.finding(message()).hiding_nodes()).into_iter().collect())
-}
-
-/// What could stop a join and is not looked at, one phrase each.
-pub(crate) fn not_checked(clusters: &[Eks<'_>]) -> Vec<String> {
-    let mut phrases = Vec::new();
-    for eks in clusters {
-        let name = &eks.cluster.name;
-        phrases.push("AWS quota and capacity, organisation policy, permission boundaries, key access and the node image's contents".to_owned());
-        if eks
-            .addon("vpc-cni")
-            .ok()
-            .flatten()
-            .is_some_and(|addon| addon.data.as_ref().is_ok_and(|own| own.changes_addressing))
-        {
-            phrases
-                .push(format!("the custom networking, prefix mode or warm targets of the VPC CNI of {name}"));
-        }
-        if eks.settings().remote_ranges.as_ref().is_ok_and(|ranges| !ranges.is_empty()) {
-            phrases.push(format!("the hybrid nodes of {name}, apart from their ranges"));
-        }
-        for pool in &eks.pools {
-            phrases.extend(match pool.kind {
-                PoolKind::Fargate => Some(format!("the execution role of the Fargate profiles of {name}")),
-                PoolKind::AutoMode => {
-                    Some(format!("the role and the NodeClasses of the Auto Mode nodes of {name}"))
-                }
-                PoolKind::Managed(_) | PoolKind::SelfManaged(_) => (pool.family() == Ok(None)).then(|| {
-                    format!("whether the image of {} fits its user data and the version of {name}", pool.name)
-                }),
-            });
-            phrases.extend(
-                pool.boot
-                    .iter()
-                    .flatten()
-                    .flat_map(|boot| &boot.parsed)
-                    .flat_map(|parsed| parsed.not_checked()),
-            );
-        }
-    }
-    phrases
 }
 
 fn error(rule: &'static Rule, cause: &Origin, message: String) -> Finding {

@@ -1,12 +1,12 @@
 //! Whether a network plugin is there when nodes start, and add-ons can get credentials.
 
-use willjoin_model::{Origin, Os};
-use willjoin_records::{Known, Object, Unread};
+use willjoin_model::{Finding, Origin, Os, Severity};
+use willjoin_records::{Known, Unread};
 
 use super::{Findings, error, warning};
-use crate::eks::{Eks, Pool};
-use crate::inventory::{Borrowed, PluginInstaller, WaitsFor, child};
-use crate::registry::{CNI_MISSING, METADATA_HOP_LIMIT};
+use crate::eks::{Eks, PodRole, Pool};
+use crate::inventory::{Borrowed, IDENTITY_AGENT, WaitsFor, child};
+use crate::registry::{CNI_MISCONFIGURED, CNI_MISSING, METADATA_HOP_LIMIT};
 
 const UNHEALTHY: &str =
     "NodeCreationFailure: Unhealthy nodes in the kubernetes cluster, with `cni plugin not initialized`";
@@ -14,7 +14,7 @@ const UNHEALTHY: &str =
 pub(super) fn check(eks: &Eks<'_>) -> Findings {
     let (cluster, name) = (eks.cluster, &eks.cluster.name);
     let pools: Vec<_> = eks.pools.iter().filter(|pool| pool.is_ec2() && pool.os() == Os::Linux).collect();
-    if pools.is_empty() || eks.settings().has_auto_mode.clone()? {
+    if pools.is_empty() {
         return Ok(Vec::new());
     }
     let removed = eks
@@ -39,11 +39,8 @@ pub(super) fn check(eks: &Eks<'_>) -> Findings {
         installers.insert(0, (&addon.origin, &addon.data.known()?.waits_for));
     }
     let awaited = |waits_for: &WaitsFor| -> Known<Option<&Pool<'_>>> {
-        let groups = waits_for.known()?;
-        Ok(pools
-            .iter()
-            .copied()
-            .find(|pool| pool.count() > 0 && groups.iter().any(|group| pool.id == child(&cluster.id, group))))
+        waits_for.known()?;
+        Ok(pools.iter().copied().find(|pool| eks.is_after(waits_for, pool) == Ok(true)))
     };
     let mut late = Vec::new();
     for (origin, waits_for) in &installers {
@@ -83,10 +80,7 @@ fn kept_plugin(eks: &Eks<'_>, pools: &[&Pool<'_>]) -> Known<()> {
     if !matches!(eks.addon("vpc-cni"), Ok(None)) || eks.plugin_installers().next().is_some() {
         return Ok(());
     }
-    let is_own = |installer: &&Object<PluginInstaller>| {
-        installer.data.cluster.as_ref().is_none_or(|id| *id == eks.cluster.id)
-    };
-    match eks.inventory.plugin_installers.deleted().find(is_own) {
+    match eks.inventory.plugin_installers.deleted().find(|installer| eks.holds(&installer.data.cluster)) {
         Some(deleted) => {
             Err(Unread::part(&deleted.origin, "is deleted, and no other plugin is in the inputs"))
         }
@@ -96,6 +90,68 @@ fn kept_plugin(eks: &Eks<'_>, pools: &[&Pool<'_>]) -> Known<()> {
         )),
         None => Ok(()),
     }
+}
+
+/// Pod Identity gives credentials only through its agent on the node.
+pub(super) fn identity_agent(eks: &Eks<'_>) -> Findings {
+    let is_used = eks.uses_vpc_cni()
+        && eks.pools.iter().any(Pool::is_ec2)
+        && matches!(eks.plugin_role(), Ok(Some(PodRole::PodIdentity(_))));
+    let of_addon = eks
+        .addon("vpc-cni")
+        .unwrap_or_default()
+        .and_then(|addon| Some((&addon.origin, addon.data.as_ref().ok()?)));
+    let of_addon = of_addon
+        .filter(|(_, addon)| addon.pod_identity_role != Ok(None))
+        .map(|(origin, addon)| (origin, &addon.waits_for));
+    let of_association = || {
+        eks.pod_identity("aws-node")
+            .ok()?
+            .and_then(|own| Some((&own.origin, &own.data.as_ref().ok()?.waits_for)))
+    };
+    let Some((user, identity_waits_for)) = of_addon.or_else(of_association).filter(|_| is_used) else {
+        return Ok(Vec::new());
+    };
+    let Some(agent) = eks.addon(IDENTITY_AGENT)? else {
+        return Ok(agent_missing(eks, "the VPC CNI", user).into_iter().collect());
+    };
+    for pool in &eks.pools {
+        if eks.is_after(&agent.data.known()?.waits_for, pool)? && !eks.is_after(identity_waits_for, pool)? {
+            let message = format!(
+                "the Pod Identity agent of {} waits for nodes that cannot turn Ready without it",
+                eks.cluster.name
+            );
+            let finding = error(&CNI_MISCONFIGURED, &agent.origin, message)
+                .label(format!("is installed only after {}", pool.name));
+            return Ok(vec![
+                finding
+                    .cause(user)
+                    .symptom(UNHEALTHY)
+                    .fix("install it before the nodes; in the module, set before_compute = true"),
+            ]);
+        }
+    }
+    Ok(Vec::new())
+}
+
+/// An existing cluster may have been given the agent by other means.
+pub(super) fn agent_missing(eks: &Eks<'_>, pod: &str, user: &Origin) -> Option<Finding> {
+    let is_missing = matches!(eks.addon(IDENTITY_AGENT), Ok(None))
+        && !eks.inventory.has_agent_chart
+        && eks.cluster.is_managed();
+    let severity = if eks.cluster.is_new() { Severity::Error } else { Severity::Warning };
+    let finding = Finding::new(
+        &CNI_MISCONFIGURED,
+        severity,
+        format!("{pod} gets no credentials, as {} has no Pod Identity agent", eks.cluster.name),
+    );
+    is_missing.then(|| {
+        finding
+            .cause(user)
+            .label("gets its role by Pod Identity")
+            .cause(&eks.cluster.origin)
+            .fix(format!("add the add-on {IDENTITY_AGENT}"))
+    })
 }
 
 /// It only ever warns, so what is not known is passed over.

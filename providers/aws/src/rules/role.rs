@@ -1,157 +1,21 @@
 //! Whether the nodes' role, and the VPC CNI's, may do what they need.
 
-use willjoin_model::shared_rules::READ_FAILED;
-use willjoin_model::{Finding, Holds, Origin, Os};
+use willjoin_model::{Finding, Origin, Os};
 use willjoin_records::{Known, Object, Unread};
 
+use super::permissions::{
+    ASSIGN_IPV4, ASSIGN_IPV6, CONTROL_RESOURCES, DESCRIBE, GIVE_IDENTITIES, LAUNCH, PULL, Permission, Rights,
+    faults_first,
+};
 use super::{Findings, error, warning};
-use crate::eks::{Eks, PluginRole, Pool};
-use crate::inventory::{Borrowed, Find, Grant, Inventory, Role, Statement};
+use crate::eks::{Eks, PodRole, Pool};
+use crate::inventory::{Borrowed, Inventory, Role};
 use crate::policy::{self, Request};
 use crate::registry::{ROLE_LACKS_PERMISSION, WINDOWS_INCOMPLETE};
 use crate::service::Service;
 
-/// Something that a role must be allowed.
-struct Permission {
-    /// Completes "may not".
-    task: &'static str,
-    actions: &'static [&'static str],
-    /// AWS's policies that are meant for it, the usual one first.
-    policies: &'static [&'static str],
-}
-
-const DESCRIBE: Permission = Permission {
-    task: "describe instances",
-    actions: &["ec2:DescribeInstances"],
-    policies: &[
-        "AmazonEKSWorkerNodePolicy",
-        "AmazonEC2FullAccess",
-        "AmazonEC2ReadOnlyAccess",
-        "ReadOnlyAccess",
-    ],
-};
-const PULL: Permission = Permission {
-    task: "pull from ECR",
-    actions: &["ecr:GetAuthorizationToken", "ecr:BatchGetImage", "ecr:GetDownloadUrlForLayer"],
-    policies: &[
-        "AmazonEC2ContainerRegistryPullOnly",
-        "AmazonEC2ContainerRegistryReadOnly",
-        "AmazonEC2ContainerRegistryPowerUser",
-        "AmazonEC2ContainerRegistryFullAccess",
-        "ReadOnlyAccess",
-    ],
-};
-const ASSIGN_IPV4: Permission = Permission {
-    task: "manage interfaces for the VPC CNI",
-    actions: &["ec2:DescribeNetworkInterfaces", "ec2:AssignPrivateIpAddresses"],
-    policies: &["AmazonEKS_CNI_Policy", "AmazonEC2FullAccess"],
-};
-const ASSIGN_IPV6: Permission = Permission {
-    task: "assign IPv6 addresses for the VPC CNI",
-    actions: &["ec2:DescribeNetworkInterfaces", "ec2:AssignIpv6Addresses"],
-    policies: &[],
-};
-const CONTROL_RESOURCES: Permission = Permission {
-    task: "assign addresses to Windows pods",
-    actions: &["ec2:AssignPrivateIpAddresses"],
-    policies: &["AmazonEKSVPCResourceController"],
-};
+pub(super) const EC2: (&str, &str) = ("EC2", "ec2.amazonaws.com");
 const CNI_ACCOUNT: &str = "system:serviceaccount:kube-system:aws-node";
-/// Words in the names of AWS's policies that take permissions away.
-const DENYING: [&str; 2] = ["Deny", "Quarantine"];
-const ALLOW_EVERYTHING: [&str; 2] = ["AdministratorAccess", "PowerUserAccess"];
-
-/// The starts of the names of AWS's policies that are for something else. Any other may grant anything.
-const UNRELATED: [&str; 10] = [
-    "AmazonEKS",
-    "AmazonEC2ContainerRegistry",
-    "AmazonSSM",
-    "AmazonEBSCSI",
-    "AmazonEFSCSI",
-    "AmazonS3",
-    "AmazonElasticContainerRegistryPublic",
-    "AmazonRoute53",
-    "CloudWatch",
-    "AWSXray",
-];
-
-fn has(
-    inventory: &Inventory,
-    role: &Object<Role>,
-    permission: &Permission,
-    image: Option<&str>,
-) -> Known<bool> {
-    let (mut statements, mut is_granted): (Vec<&Statement>, _) = (Vec::new(), false);
-    let mut gap = inventory.grants.complete().err();
-    for object in inventory.grants.below(&role.id) {
-        if let Ok(Grant::Aws(name)) = &object.data
-            && DENYING.iter().any(|word| name.contains(word))
-        {
-            return Err(Unread::part(&object.origin, format!("what {name} denies is not in the inputs")));
-        }
-        let document = object.data.known().and_then(|grant| match grant {
-            Grant::Aws(name)
-                if permission.policies.iter().chain(&ALLOW_EVERYTHING).any(|own| own == name) =>
-            {
-                is_granted = true;
-                Ok(None)
-            }
-            Grant::Aws(name) if UNRELATED.iter().any(|start| name.starts_with(start)) => Ok(None),
-            Grant::Aws(name) => {
-                Err(Unread::part(&object.origin, format!("what {name} allows is not in the inputs")))
-            }
-            Grant::Customer(id) => {
-                inventory.policies.find(id, "policy", &object.origin)?.data.known().map(Some)
-            }
-            Grant::Inline(policy) => Ok(Some(policy)),
-        });
-        match document {
-            Ok(document) => statements.extend(document.into_iter().flatten()),
-            // A policy that a cloud has and would not show may deny what another allows.
-            Err(unread) if unread.gap().rule.id == READ_FAILED.id => return Err(unread),
-            Err(unread) => gap = gap.or(Some(unread)),
-        }
-    }
-    let allows = |action: &&str| {
-        let request = Request {
-            action,
-            resource: image.filter(|_| Service::EcrRegistry.actions().contains(action)),
-            ..Request::default()
-        };
-        match is_granted {
-            true => policy::not(policy::denies(statements.iter().copied(), request)),
-            false => policy::allows(statements.iter().copied(), request),
-        }
-    };
-    match (policy::all(permission.actions.iter().map(allows)), gap) {
-        (Holds::Yes, _) => Ok(true),
-        (_, Some(unread)) if !is_granted => Err(unread),
-        (Holds::No, _) => Ok(false),
-        (Holds::Maybe, _) => Err(Unread::value(
-            &role.origin,
-            format!("a condition decides whether it may {}", permission.task),
-        )),
-    }
-}
-
-fn lacks(eks: &Eks<'_>, role: &Object<Role>, permission: &Permission, user: &Origin) -> Finding {
-    let is_meant = |grant: &&Object<Known<Grant>>| match &grant.data {
-        Ok(Grant::Aws(name)) => permission.policies.contains(&name.as_str()),
-        _ => true,
-    };
-    let grants = &eks.inventory.grants;
-    let own = grants.below(&role.id).filter(|grant| !matches!(grant.data, Ok(Grant::Aws(_))));
-    let suspects =
-        grants.deleted_below(&role.id).filter(is_meant).chain(own).map(|grant| &grant.origin).take(1);
-    let fix = match permission.policies.first() {
-        Some(name) => format!("attach {name}"),
-        None => format!("attach a policy that allows {}", permission.actions.join(" and ")),
-    };
-    let message = format!("the role {} of {} may not {}", role.name, eks.cluster.name, permission.task);
-    let finding =
-        error(&ROLE_LACKS_PERMISSION, &role.origin, message).label(format!("may not {}", permission.task));
-    suspects.fold(finding, Finding::cause).cause(user).fix(fix)
-}
 
 pub(super) fn check<'i>(eks: &Eks<'i>, pool: &Pool<'i>) -> Findings {
     let inventory = eks.inventory;
@@ -164,68 +28,88 @@ pub(super) fn check<'i>(eks: &Eks<'i>, pool: &Pool<'i>) -> Findings {
             pool.settings_origin(),
             format!("the nodes of {} have no role", pool.name),
         );
-        return Ok(vec![
-            finding.label("has no instance profile").cause(pool.origin).fix("set iam_instance_profile"),
-        ]);
+        // A class without either is refused, or is a patch whose selectors are reported.
+        let finding =
+            finding.label("has no instance profile").cause(pool.origin).fix("set iam_instance_profile");
+        return Ok(pool.class().is_none().then_some(finding).into_iter().collect());
     };
-    let role = inventory.roles.find(&id, "role", pool.origin)?;
+    let rights = Rights::of(inventory, &id, pool.origin)?;
     let image = eks.region().and_then(|region| Service::EcrRegistry.resource(&region));
-    let (mut needed, mut hidden) = (Vec::new(), None);
+    let about = Request { resource: image.as_deref(), ..Request::default() };
+    let lack = |permission| rights.lack(eks, permission, about, pool.origin);
+    let mut answers = Vec::new();
     if !pool.is_named_by_instance() {
-        needed.push((role, &DESCRIBE));
+        answers.push(lack(&DESCRIBE));
     }
     if pool.os() == Os::Linux && eks.uses_vpc_cni() {
-        needed.push((role, &PULL));
+        answers.push(lack(&PULL));
         let assign = if eks.settings().is_ipv6.clone()? { &ASSIGN_IPV6 } else { &ASSIGN_IPV4 };
-        match eks.plugin_role()? {
-            Some(PluginRole::ServiceAccount(id) | PluginRole::PodIdentity(id)) => {
-                needed.push((inventory.roles.find(&id, "role", &eks.cluster.origin)?, assign))
+        match eks.plugin_role()?.filter(|_| !starts_without_own_role(eks, pool)) {
+            Some(own) => {
+                let (PodRole::ServiceAccount(id) | PodRole::PodIdentity(id)) = &own;
+                let user = eks.addon("vpc-cni")?.map_or(&eks.cluster.origin, |addon| &addon.origin);
+                let plugin = Rights::of(inventory, id, &eks.cluster.origin)?;
+                answers.push(plugin.lack(eks, assign, about, pool.origin));
+                answers.push(distrust_of_pod(&plugin, &own, CNI_ACCOUNT, user));
+                answers.extend(matches!(own, PodRole::PodIdentity(_)).then(|| lack(&GIVE_IDENTITIES)));
             }
             // Asking the node role first spares most pools a search of every role.
-            None if has(inventory, role, assign, image.as_deref()) == Ok(true)
-                || has_annotated_plugin_role(inventory, assign) => {}
-            None if eks.hides_plugin() && has(inventory, role, assign, None) == Ok(false) => {
-                let label = "only Kubernetes shows which network plugin it runs, and with which role";
-                hidden = Some(Err(Unread::part(&eks.cluster.origin, label)));
+            None if rights.have(assign, about) == Ok(true) => {}
+            None if matches!(eks.plugin_role(), Ok(None)) && has_annotated_plugin_role(inventory, assign) => {
             }
-            None => needed.push((role, assign)),
+            None if eks.hides_plugin() && rights.have(assign, about) == Ok(false) => {
+                let label = "only Kubernetes shows which network plugin it runs, and with which role";
+                answers.push(Err(Unread::part(&eks.cluster.origin, label)));
+            }
+            None => answers.push(lack(assign)),
         }
     }
-    let answers = needed.into_iter().map(|(role, permission)| {
-        Ok((!has(inventory, role, permission, image.as_deref())?)
-            .then(|| lacks(eks, role, permission, pool.origin)))
-    });
-    let (faults, gaps): (Vec<Known<_>>, Vec<_>) = answers
-        .chain([distrust(role, pool)])
-        .chain(hidden)
-        .filter_map(Result::transpose)
-        .partition(Result::is_ok);
-    if faults.is_empty() { gaps } else { faults }.into_iter().collect()
+    answers.push(rights.distrust(EC2, false, pool.origin));
+    faults_first(answers)
 }
 
-fn distrust(role: &Object<Role>, pool: &Pool<'_>) -> Known<Option<Finding>> {
-    let request =
-        Request { action: "sts:AssumeRole", principal: Some("ec2.amazonaws.com"), ..Request::default() };
-    // A condition, such as one on the source account, is taken to be met.
-    let finding =
-        error(&ROLE_LACKS_PERMISSION, &role.origin, format!("EC2 may not assume the role {}", role.name));
-    let finding = finding
-        .label("does not trust ec2.amazonaws.com")
-        .cause(pool.origin)
-        .fix("trust ec2.amazonaws.com in assume_role_policy");
-    Ok((policy::allows(role.data.trust.known()?, request) == Holds::No).then_some(finding))
+/// Whether the pool's first nodes run the default plugin, as the add-on with the role waits for them.
+fn starts_without_own_role<'i>(eks: &Eks<'i>, pool: &Pool<'i>) -> bool {
+    let addon = eks.addon("vpc-cni").ok().flatten().and_then(|addon| addon.data.as_ref().ok());
+    eks.cluster.is_new()
+        && eks.settings().has_default_addons == Ok(true)
+        && matches!(eks.pod_identity("aws-node"), Ok(None))
+        && addon.is_some_and(|addon| eks.is_after(&addon.waits_for, pool) == Ok(true))
+}
+
+/// The finding if a pod with this service account may not assume its role.
+pub(super) fn distrust_of_pod(
+    rights: &Rights<'_>,
+    how: &PodRole,
+    account: &str,
+    user: &Origin,
+) -> Known<Option<Finding>> {
+    let role = rights.role;
+    if let PodRole::PodIdentity(_) = how {
+        return rights.distrust(("Pod Identity", "pods.eks.amazonaws.com"), true, user);
+    }
+    let finding = error(
+        &ROLE_LACKS_PERMISSION,
+        &role.origin,
+        format!("{account} may not assume the role {}", role.name),
+    );
+    let fix = format!(
+        "let the cluster's OIDC provider call sts:AssumeRoleWithWebIdentity for the subject {account} and the audience sts.amazonaws.com"
+    );
+    let finding = finding.label("does not trust that service account").cause(user).fix(fix);
+    Ok((!policy::trusts_service_account(role.data.trust.known()?, account)).then_some(finding))
 }
 
 /// Whether a role is made for the CNI's service account, whose annotation is not in the inputs.
 fn has_annotated_plugin_role(inventory: &Inventory, assign: &Permission) -> bool {
-    let is_for_accounts = |role: &&Object<Role>| {
+    let is_for_account = |role: &&Object<Role>| {
         role.data.trust.as_ref().is_ok_and(|trust| policy::trusts_service_account(trust, CNI_ACCOUNT))
     };
-    inventory.roles.iter().filter(|role| !role.rank.is_observed()).filter(is_for_accounts).any(|role| {
-        let is_admin = inventory.grants.below(&role.id).any(
-            |grant| matches!(&grant.data, Ok(Grant::Aws(name)) if ALLOW_EVERYTHING.contains(&name.as_str())),
-        );
-        !is_admin && has(inventory, role, assign, None) == Ok(true)
+    let roles = inventory.roles.iter().filter(|role| !role.rank.is_observed()).filter(is_for_account);
+    roles.filter_map(|role| Rights::of(inventory, &role.id, &role.origin).ok()).any(|rights| {
+        // One that may launch instances too is a pipeline's or an administrator's.
+        let has = |permission| rights.have(permission, Request::default()) == Ok(true);
+        has(assign) && !has(&LAUNCH)
     })
 }
 
@@ -249,8 +133,11 @@ pub(super) fn of_windows<'i>(eks: &Eks<'i>, pool: &Pool<'i>) -> Findings {
                 .fix("add a Linux node group or a Fargate profile"),
         );
     }
-    let role = eks.settings().role.as_ref().ok().and_then(|id| eks.inventory.roles.get(id));
-    if let Some(role) = role.filter(|role| has(eks.inventory, role, &CONTROL_RESOURCES, None) == Ok(false)) {
+    let rights =
+        eks.settings().role.as_ref().ok().and_then(|id| Rights::of(eks.inventory, id, pool.origin).ok());
+    if let Some(Rights { role, .. }) =
+        rights.filter(|own| own.have(&CONTROL_RESOURCES, Request::default()) == Ok(false))
+    {
         findings.push(
             incomplete(&role.origin, &format!("may not {}", CONTROL_RESOURCES.task))
                 .fix("attach AmazonEKSVPCResourceController"),

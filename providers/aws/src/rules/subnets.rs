@@ -6,7 +6,7 @@ use willjoin_model::{Finding, Origin, Severity};
 use willjoin_records::{Known, Object, Unread};
 
 use super::{Findings, error};
-use crate::eks::{Eks, Pool, PoolKind};
+use crate::eks::{Eks, Pool};
 use crate::inventory::{Borrowed, Id, Subnet, Zone};
 use crate::registry::SUBNET_UNSUITABLE;
 
@@ -98,7 +98,7 @@ pub(super) fn of_pool<'i>(eks: &Eks<'i>, pool: &Pool<'i>) -> Findings {
         }
         let is_elsewhere =
             eks.vpc().is_ok_and(|vpc| subnet.data.vpc.as_ref().is_ok_and(|own| *own != vpc.id));
-        if is_elsewhere && pool.is_checked_for_public_subnets() {
+        if is_elsewhere && (pool.is_checked_for_public_subnets() || pool.class().is_some()) {
             findings.push(unsuitable(user, subnet, "is not in the cluster's VPC"));
         }
         if eks.settings().is_ipv6 == Ok(true)
@@ -126,7 +126,7 @@ pub(super) fn of_pool<'i>(eks: &Eks<'i>, pool: &Pool<'i>) -> Findings {
                 .cause(&table.holder.origin)
                 .cause(pool.origin)
         };
-        if matches!(pool.kind, PoolKind::Fargate) {
+        if pool.is_fargate() {
             findings.push(
                 unsuitable(user, subnet, "is public")
                     .cause(&route.origin)

@@ -127,5 +127,5 @@ pub(crate) fn listing(kind: &str, of: Option<&str>, answer: Result<Vec<Value>, F
     items.iter_mut().for_each(reduce);
     items.sort_by_cached_key(id::of);
     items.dedup_by_key(|item| id::of(item));
-    Listing { call: kind.to_owned(), of: of.map(str::to_owned), gap, items }
+    Listing { call: kind.to_owned(), of: of.map(str::to_owned), revision: 0, gap, items }
 }

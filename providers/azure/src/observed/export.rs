@@ -52,7 +52,7 @@ pub fn from_exports(exports: Vec<Export>) -> Vec<Scope> {
             let listing = scopes.entry(subscription).or_default().entry((call.clone(), of.clone()));
             let listing = listing.or_insert_with(|| {
                 let gap = is_cut.then(|| gap(export, &call));
-                Listing { call, of, gap, items: Vec::new() }
+                Listing { call, of, revision: 0, gap, items: Vec::new() }
             });
             if is_page(export) && !is_cut {
                 listing.gap = None;

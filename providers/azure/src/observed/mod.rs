@@ -58,6 +58,7 @@ pub fn objects(scope: &Scope) -> Vec<Definition> {
             address: id,
             kind: "azapi_resource",
             attributes,
+            places: Vec::new(),
         }
     };
     // A deployment has the address of the row that it was made from, and only one of the two would be kept.

@@ -20,8 +20,7 @@ const MADE_BY_AKS: &str = "aks-agentpool-";
 impl Inventory {
     /// `patched` are the objects that an update resource was laid over.
     pub(super) fn add_unapplied<'a>(&mut self, records: &[Record<'a>], ids: &Ids<'a>, patched: &HashSet<Id>) {
-        let managed =
-            records.iter().filter(|record| !record.is_lookup() && record.change() != Change::Delete);
+        let managed = records.iter().filter(|record| record.is_kept());
         for &record in managed {
             let kind = schemas::arm_type(record).unwrap_or_default();
             let is_sent = record.change() != Change::None;

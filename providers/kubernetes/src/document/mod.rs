@@ -31,6 +31,28 @@ pub(crate) enum Value {
     Map(Vec<(String, Node)>),
 }
 
+/// The type that a parser wants a value to have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Shape {
+    Bool,
+    Integer,
+    Text,
+    List,
+    Map,
+}
+
+impl std::fmt::Display for Shape {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(match self {
+            Self::Bool => "true or false, without quotes",
+            Self::Integer => "a whole number, without quotes",
+            Self::Text => "text in quotes",
+            Self::List => "a list",
+            Self::Map => "a map",
+        })
+    }
+}
+
 static ABSENT: Node = Node { value: Value::Null, line: 1, block_line: None };
 
 impl From<Value> for Node {
@@ -93,6 +115,19 @@ impl Node {
     /// Whether this is text that a template or a variable has yet to fill in.
     pub(crate) fn is_placeholder(&self) -> bool {
         !is_known(self.text())
+    }
+
+    pub(crate) fn fits(&self, shape: Shape) -> bool {
+        self.is_placeholder()
+            || shape
+                == match self.value {
+                    Value::Bool(_) => Shape::Bool,
+                    Value::Integer(_) => Shape::Integer,
+                    Value::Text(_) => Shape::Text,
+                    Value::List(_) => Shape::List,
+                    Value::Map(_) => Shape::Map,
+                    Value::Null | Value::Decimal(_) => return false,
+                }
     }
 
     pub(crate) fn entries(&self) -> &[(String, Self)] {

@@ -1,8 +1,11 @@
 //! What a host does to its own packets before they reach any network.
 
 mod endpoint;
+mod image_store;
+mod kernel;
 mod lower;
 mod needs;
+mod node_proxy;
 mod proxy;
 
 use std::collections::BTreeMap;
@@ -11,8 +14,11 @@ use std::net::{IpAddr, Ipv4Addr};
 use ipnet::IpNet;
 use willjoin_model::Match;
 
+pub(crate) use self::image_store::{ImageStore, Loss};
+pub(crate) use self::kernel::Kernel;
 pub(crate) use self::lower::{Flow, lower};
 pub(crate) use self::needs::needs;
+pub use self::node_proxy::NodeProxy;
 pub(crate) use self::proxy::{Client, Proxies, check_proxies};
 use crate::kubelet::Word;
 
@@ -30,6 +36,9 @@ pub(crate) struct Host {
     pub(crate) chains: BTreeMap<(String, String), Chain>,
     /// The proxy variables of each program that joins the node.
     pub(crate) proxies: Vec<Proxies>,
+    pub(crate) proxy: NodeProxy,
+    pub(crate) kernel: Kernel,
+    pub(crate) image_store: ImageStore,
     /// What shows that Docker runs.
     pub(crate) docker: Option<Word>,
     /// Whether Docker is told which range to use.
@@ -125,6 +134,8 @@ impl Host {
             chain.policy = policy.or(chain.policy.take());
         }
         self.proxies.extend(later.proxies);
+        self.kernel.0.extend(later.kernel.0);
+        self.image_store.extend(later.image_store);
         self.docker = later.docker.or(self.docker.take());
         self.docker_is_configured |= later.docker_is_configured;
         if later.launch_agent != LaunchAgent::default() {

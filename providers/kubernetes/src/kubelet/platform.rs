@@ -7,7 +7,8 @@ use super::gates::Gates;
 use super::merged::Merged;
 use super::settings::{Distribution, Settings};
 use crate::rules::{
-    CGROUP_V1_REFUSED, FEATURE_GATE_REQUIRED, IN_TREE_CLOUD_PROVIDER, LINUX_SETTING_ON_WINDOWS, SWAP_REFUSED,
+    CGROUP_V1_REFUSED, FEATURE_GATE_REQUIRED, IN_TREE_CLOUD_PROVIDER, KERNEL_PARAMETER_REFUSED,
+    LINUX_SETTING_ON_WINDOWS, SWAP_REFUSED,
 };
 
 /// From this minor a Windows kubelet ignores cgroup settings instead of exiting.
@@ -19,7 +20,8 @@ pub(super) fn check(settings: &Settings, merged: &Merged, faults: &mut Vec<Fault
     match merged.build.os {
         Os::Windows => windows(merged, faults),
         Os::Linux => {
-            faults.extend([cgroup_v1(settings, merged), swap(settings, merged)].into_iter().flatten())
+            faults.extend([cgroup_v1(settings, merged), swap(settings, merged)].into_iter().flatten());
+            kernel(settings, merged, faults);
         }
     }
     faults.extend([cloud_provider(merged), drop_in_directory(settings, merged)].into_iter().flatten());
@@ -69,6 +71,20 @@ fn swap(settings: &Settings, merged: &Merged) -> Option<Fault> {
             .logging("running with swap on is not supported")
             .only_warning()
     })
+}
+
+fn kernel(settings: &Settings, merged: &Merged, faults: &mut Vec<Fault>) {
+    const SWITCH: &str = "protectKernelDefaults";
+    let is_protected = merged.boolean(SWITCH, settings.protects_kernel) == Some(true);
+    for (name, deviation) in settings.kernel.0.iter().filter(|_| is_protected) {
+        let (demanded, place) = (deviation.demanded, &deviation.place);
+        let when = if deviation.is_certain { "" } else { ", at the latest when the node restarts" };
+        let reason = format!("{SWITCH} is on, and demands that {name} be {demanded}{when}");
+        let fault = Fault::exit(&KERNEL_PARAMETER_REFUSED, name, place, reason)
+            .logging(format!("invalid kernel flag: {}, expected value: {demanded}", name.replace('.', "/")))
+            .fix(format!("leave {name} at {demanded}"));
+        faults.push(if deviation.is_certain { fault } else { fault.only_warning() });
+    }
 }
 
 fn cloud_provider(merged: &Merged) -> Option<Fault> {

@@ -3,6 +3,7 @@
 use willjoin_model::Origin;
 
 use crate::document::Node;
+use crate::host::Kernel;
 use crate::place::Place;
 
 /// A kubelet's arguments and configuration. Made with `default`, they are those of a managed pool,
@@ -21,6 +22,9 @@ pub struct Settings {
     pub(crate) cgroup_v1: Option<Word>,
     /// What shows that the host has swap.
     pub(crate) swap: Option<Word>,
+    pub(crate) kernel: Kernel,
+    /// Whether the image turns `protectKernelDefaults` on, as all of EKS's do.
+    pub(crate) protects_kernel: bool,
 }
 
 /// Some text and where it is written.

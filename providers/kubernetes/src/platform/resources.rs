@@ -27,8 +27,7 @@ pub struct ManagedOpenShift;
 
 impl Platform for ManagedOpenShift {
     fn add_to(&self, models: &mut Vec<Model>, records: &[Record<'_>]) {
-        let managed =
-            records.iter().filter(|record| !record.is_lookup() && record.change() != Change::Delete);
+        let managed = records.iter().filter(|record| record.is_kept());
         managed
             .filter_map(|record| installation(*record, records))
             .for_each(|own| own.add_to(models, records));

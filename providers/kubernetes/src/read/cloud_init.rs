@@ -23,6 +23,13 @@ impl Reader {
     pub(super) fn cloud_config_object(&mut self, root: &Node, document: &Place) -> Result<(), Problem> {
         self.commands(root, &["bootcmd"], document)?;
         self.write_files(root, "write_files", document)?;
+        let store = &mut self.setup.host.image_store;
+        if !root.get("fs_setup").is_null() {
+            store.follow("mkfs", &[], false);
+        }
+        for target in root.get("mounts").items().iter().filter_map(|mount| mount.items().get(1)) {
+            store.follow("mount", &[&Word::new(target.text(), &target.place(document))], false);
+        }
         let swap = root.at("swap.size");
         if !matches!(swap.scalar().as_str(), "" | "0") {
             self.setup.swap = Some(Word::new("swap", &swap.place(document)));

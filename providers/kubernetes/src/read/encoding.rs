@@ -9,7 +9,8 @@ use mailparse::{MailHeader, MailHeaderMap, ParsedMail};
 use super::Reader;
 use crate::error::{MAX_EXPANSION, MAX_WRAPPERS, Problem};
 use crate::kubelet::Word;
-use crate::place::is_known;
+use crate::place::{Place, UNKNOWN_TEXT, is_known};
+use crate::setup::MimeDefect;
 
 const BASE64: GeneralPurpose = GeneralPurpose::new(
     &base64::alphabet::STANDARD,
@@ -68,14 +69,35 @@ impl Reader {
         if text.text.to_lowercase().matches("multipart/").count() > MAX_WRAPPERS {
             return Err(Problem::Wrappers);
         }
-        let text = &closed(text);
+        let (given, text) = (text, &closed(text));
+        if text.text.trim_end() != given.text.trim_end() && !given.text.contains(UNKNOWN_TEXT) {
+            let last = u32::try_from(given.text.lines().count()).unwrap_or(u32::MAX);
+            self.mime_defect(
+                "MIME",
+                &given.place.line(last),
+                "its MIME message has no closing boundary",
+                false,
+            );
+        }
         let message = text.text.trim_start();
         let mail =
             mailparse::parse_mail(message.as_bytes()).map_err(|_| Problem::Encoding("MIME message"))?;
         if mail.ctype.mimetype.starts_with("multipart/") && mail.subparts.is_empty() {
-            return Err(Problem::Encoding("MIME message, which has no part with its boundary,"));
+            if !is_known(message.split("\n\n").next().unwrap_or_default()) {
+                return Err(Problem::Encoding("MIME message, which has no part with its boundary,"));
+            }
+            self.setup.refuse(
+                "the node",
+                &Word::new("MIME", &text.place),
+                "its MIME message has no part with the boundary that it declares",
+            );
+            return Ok(());
         }
         mail.parts().filter(|part| part.subparts.is_empty()).try_for_each(|part| self.mime_part(part, text))
+    }
+
+    fn mime_defect(&mut self, name: &str, place: &Place, reason: &'static str, hides_part: bool) {
+        self.setup.mime_defects.push(MimeDefect { at: Word::new(name, place), reason, hides_part });
     }
 
     fn mime_part(&mut self, part: &ParsedMail<'_>, message: &Word) -> Result<(), Problem> {
@@ -93,15 +115,26 @@ impl Reader {
         let name = Word::new(media_type, &body.place);
         let is_header =
             |header: &MailHeader<'_>| header.get_key().chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
+        let first_line = message.place.line(u32::try_from(before + 1).unwrap_or(u32::MAX));
+        let parameters = part.headers.get_first_value("Content-Type").unwrap_or_default();
+        let mut parameters = parameters.trim_end_matches([';', ' ']).split(';').skip(1);
         if !part.headers.iter().all(is_header) || part.headers.get_first_header("apiVersion").is_some() {
-            self.setup.unread(&name, "a part of the user data has no blank line after its headers");
+            self.mime_defect(
+                "Content-Type",
+                &first_line,
+                "a part of the user data has no blank line after its headers",
+                true,
+            );
+        } else if parameters.any(|parameter| !parameter.contains('=') && is_known(parameter)) {
+            self.mime_defect(
+                "Content-Type",
+                &first_line,
+                "a parameter of a part's Content-Type has no value",
+                false,
+            );
         }
         let read = match media_type {
-            "application/node.eks.aws" => self.text(&body, "").map(|is_read| {
-                if !is_read && body.text.lines().any(|line| !line.trim().is_empty() && is_known(line)) {
-                    self.setup.unread(&name, "a part for nodeadm holds no NodeConfig");
-                }
-            }),
+            "application/node.eks.aws" => self.node_config_part(&name, &body),
             "text/cloud-config" => self.cloud_config(&body),
             "text/x-shellscript" | "text/cloud-boothook" if !body.text.starts_with("#!") => {
                 self.script(&body)
@@ -117,5 +150,22 @@ impl Reader {
             }),
         };
         read.map_err(|problem| problem.inside(&format!("the {media_type} part")))
+    }
+
+    /// nodeadm decodes such a part as a NodeConfig, whatever it holds.
+    fn node_config_part(&mut self, name: &Word, body: &Word) -> Result<(), Problem> {
+        let is_read = match self.text(body, "") {
+            Ok(is_read) => is_read && body.text.contains("NodeConfig"),
+            Err(problem) => return self.setup.refuse_syntax("nodeadm", "NodeConfig", body, problem),
+        };
+        let is_blank = body.text.lines().all(|line| line.trim().is_empty() || !is_known(line));
+        match is_read || is_blank || self.setup.mime_defects.iter().any(|defect| defect.hides_part) {
+            true => {}
+            false if is_known(&body.text) => {
+                self.setup.refuse("nodeadm", name, "a part for it holds no NodeConfig")
+            }
+            false => self.setup.unread(name, "a part for nodeadm holds no NodeConfig"),
+        }
+        Ok(())
     }
 }

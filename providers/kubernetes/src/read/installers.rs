@@ -2,21 +2,33 @@
 
 use willjoin_model::{Os, Version};
 
-use super::{Reader, kubelet_config, parse_documents};
-use crate::document::Node;
+use super::{Reader, bottlerocket, kubelet_config, parse_documents};
+use crate::document::{Node, Shape};
 use crate::error::Problem;
 use crate::kubelet::{Distribution, Word};
 use crate::place::Place;
 use crate::service::split_arguments;
 use crate::setup::{Bootstrap, Setup, given};
+use crate::signs::Signs;
 
 /// A NodeConfig. Its `featureGates` are nodeadm's own. Where there are several, the later wins.
 pub(super) fn read_nodeadm(root: &Node, document: &Place, setup: &mut Setup) {
     setup.os = Some(Os::Linux);
     setup.made_by(Distribution::CloudImage);
     setup.host.is_outside_cloud |= !root.at("spec.hybrid").is_null();
-    let (cluster, join) = (root.at("spec.cluster"), &mut setup.join);
-    join.bootstrap = Some(Bootstrap::Nodeadm);
+    let cluster = root.at("spec.cluster");
+    if !cluster.is_null() || setup.join.bootstrap != Some(Bootstrap::Nodeadm) {
+        setup.joins_by(Bootstrap::Nodeadm, "spec.cluster", &cluster.or(root).place(document));
+    }
+    refuse_wrong_types(root, document, setup);
+    for (service, variables) in root.at("spec.instance.environment").entries() {
+        let variables = variables.entries().iter().map(|(name, value)| (name.as_str(), value.text()));
+        setup.host.proxy.read_variables(variables, service == "default");
+    }
+    let containerd = root.at("spec.containerd.config");
+    let text = Word::new(containerd.text(), &containerd.text_place(document));
+    setup.host.image_store.follow_file("/etc/containerd/config.toml", &text, false);
+    let join = &mut setup.join;
     join.has_certificate_authority |= !cluster.get("certificateAuthority").text().is_empty();
     let values = [
         ("name", &mut join.cluster_name),
@@ -26,13 +38,43 @@ pub(super) fn read_nodeadm(root: &Node, document: &Place, setup: &mut Setup) {
     for (key, value) in values {
         *value = given(cluster.get(key).text()).or(value.take());
     }
-    kubelet_config::read_partial(root.at("spec.kubelet.config"), document, setup);
+    let config = root.at("spec.kubelet.config");
+    if config.text().is_empty() {
+        kubelet_config::read_partial(config, document, setup);
+    }
     // nodeadm joins the flags into one variable, which systemd splits again.
-    for flag in setup.items_of(root.at("spec.kubelet"), "flags", document) {
-        if !flag.entries().is_empty() {
-            setup.misshapen(flag, "a flag", "text", document);
-        }
+    for flag in root.at("spec.kubelet.flags").items() {
         setup.arguments.extend(split_arguments(&Word::new(flag.text(), &flag.text_place(document))));
+    }
+}
+
+/// nodeadm decodes the whole document into typed fields, and stops at one that does not fit.
+fn refuse_wrong_types(root: &Node, document: &Place, setup: &mut Setup) {
+    let fields = [
+        ("spec", Shape::Map),
+        ("spec.cluster", Shape::Map),
+        ("spec.cluster.name", Shape::Text),
+        ("spec.cluster.apiServerEndpoint", Shape::Text),
+        ("spec.cluster.cidr", Shape::Text),
+        ("spec.containerd", Shape::Map),
+        ("spec.containerd.config", Shape::Text),
+        ("spec.featureGates", Shape::Map),
+        ("spec.instance", Shape::Map),
+        ("spec.kubelet", Shape::Map),
+        ("spec.kubelet.config", Shape::Map),
+        ("spec.kubelet.flags", Shape::List),
+    ];
+    let flags = root.at("spec.kubelet.flags").items().iter().map(|flag| ("a flag", flag, Shape::Text));
+    for (name, node, shape) in
+        fields.map(|(path, shape)| (path, root.at(path), shape)).into_iter().chain(flags)
+    {
+        if !node.is_null() && !node.fits(shape) {
+            setup.refuse(
+                "nodeadm",
+                &Word::new(name, &node.place(document)),
+                &format!("{name} must be {shape}"),
+            );
+        }
     }
 }
 
@@ -107,8 +149,10 @@ impl Reader {
 
     /// One node group of eksctl's ClusterConfig.
     pub(super) fn eksctl_group(&mut self, group: &Node, document: &Place) -> Result<(), Problem> {
+        self.setup.os =
+            Some(if group.get("amiFamily").text().starts_with("Windows") { Os::Windows } else { Os::Linux });
         self.setup.made_by(Distribution::CloudImage);
-        self.setup.suggests_windows = group.get("amiFamily").text().starts_with("Windows");
+
         kubelet_config::read_partial(group.get("kubeletExtraConfig"), document, &mut self.setup);
         for (key, value) in group.get("labels").entries() {
             self.setup.push_flag(
@@ -116,9 +160,15 @@ impl Reader {
                 &Word::new(format!("{key}={}", value.scalar()), &value.place(document)),
             );
         }
-        if !self.setup.suggests_windows {
+        let settings = group.at("bottlerocket.settings");
+        if !settings.is_null() {
+            bottlerocket::read_settings(settings, document, &mut self.setup);
+        }
+        if self.setup.os == Some(Os::Linux) {
             self.commands(group, &["preBootstrapCommands"], document)?;
         }
-        self.embedded(group.get("overrideBootstrapCommand"), document, "").map(drop)
+        let command = group.get("overrideBootstrapCommand");
+        self.setup.signs = Some(Signs::of(command.text()));
+        self.wrapped(&Word::new(command.text(), &command.text_place(document)))
     }
 }

@@ -2,6 +2,7 @@
 
 mod aks_windows;
 mod bottlerocket;
+mod bottlerocket_types;
 mod cloud_init;
 mod encoding;
 mod firewalls;
@@ -21,12 +22,13 @@ mod systemd;
 use std::collections::BTreeMap;
 
 use self::format::Format;
-pub(crate) use self::objects::{Object, parse_documents};
+pub(crate) use self::objects::{Object, objects, parse_documents};
 use crate::document::Node;
 use crate::error::{MAX_EXPANSION, MAX_VARIABLES, MAX_WRAPPERS, Problem};
 use crate::kubelet::Word;
 use crate::place::Place;
 use crate::setup::Setup;
+use crate::signs::Signs;
 
 /// What one file holds.
 #[derive(Debug, Default)]
@@ -34,8 +36,6 @@ pub(crate) struct Contents {
     pub(crate) pieces: Vec<Piece>,
     /// The manifests that say how nodes are run, rather than how one starts.
     pub(crate) objects: Vec<Object>,
-    /// What bears on a join and is not looked at, one phrase each.
-    pub(crate) skipped: Vec<String>,
 }
 
 /// A setup, and how it combines with those of other files.
@@ -69,7 +69,7 @@ struct Reader {
 /// Reads a file, or gives `None` if it is in no format of ours.
 pub(crate) fn file(name: &str, text: &str) -> Result<Option<Contents>, Problem> {
     let mut reader = Reader::default();
-    let text = without_fence(encoding::with_unix_lines(text));
+    let text = normalised(text);
     let Some(format) = Format::of(&text) else { return Ok(None) };
     if text.len() > MAX_EXPANSION {
         return if objects::has_mark(&text) { Err(Problem::Expansion) } else { Ok(None) };
@@ -90,17 +90,33 @@ pub(crate) fn file(name: &str, text: &str) -> Result<Option<Contents>, Problem> 
     Ok(Some(contents))
 }
 
-/// Blanks the Markdown fence around a file that was copied from a page or a chat.
-fn without_fence(text: String) -> String {
+/// The text with Unix line endings, and without the Markdown fence of a file that was copied from a page or a chat.
+pub(crate) fn normalised(text: &str) -> String {
+    let text = encoding::with_unix_lines(text);
     let inside =
         text.strip_prefix("```").and_then(|rest| rest.split_once('\n')?.1.trim_end().strip_suffix("```"));
     inside.map(|inside| format!("\n{inside}")).unwrap_or(text)
 }
 
-/// Reads user data that lies inside another object, or gives `None` if it is in no format of ours.
-pub(crate) fn user_data(bytes: &[u8], place: &Place) -> Result<Option<Setup>, Problem> {
+/// Reads user data that lies inside another object. The node does nothing with text in none of the formats, unless
+/// a launcher `wraps` that as a script.
+pub(crate) fn user_data(text: &Word, wraps: bool) -> Result<Setup, Problem> {
     let mut reader = Reader::default();
-    reader.bytes(bytes, place, "")?.then(|| reader.finish()).transpose()
+    let text = &Word::new(encoding::with_unix_lines(&text.text), &text.place);
+    if wraps {
+        reader.wrapped(text)?;
+    } else {
+        reader.text(text, "")?;
+    }
+    let setup = reader.finish()?;
+    Ok(Setup { signs: setup.signs.or_else(|| Some(Signs::of(&text.text))), ..setup })
+}
+
+/// Reads what eksctl is to put into the user data of one node group.
+pub(crate) fn eksctl_group(group: &Node, document: &Place) -> Result<Setup, Problem> {
+    let mut reader = Reader::default();
+    reader.eksctl_group(group, document)?;
+    reader.finish()
 }
 
 impl Reader {
@@ -133,6 +149,9 @@ impl Reader {
     fn text(&mut self, text: &Word, path: &str) -> Result<bool, Problem> {
         let Some(format) = Format::of(&text.text) else { return Ok(false) };
         self.spend(text.text.len())?;
+        if !matches!(format, Format::Base64 | Format::DataUrl) {
+            self.setup.signs.get_or_insert_with(|| Signs::of(&text.text));
+        }
         self.nested(|reader| {
             match format {
                 Format::Base64 => return reader.base64(text, path),
@@ -158,6 +177,11 @@ impl Reader {
         })
     }
 
+    /// Reads text that is run as a script unless it is in another format.
+    fn wrapped(&mut self, text: &Word) -> Result<(), Problem> {
+        if self.text(text, "")? || text.text.starts_with("#!") { Ok(()) } else { self.script(text) }
+    }
+
     /// Reads the text of a YAML or JSON value as a file of its own.
     fn embedded(&mut self, node: &Node, document: &Place, path: &str) -> Result<bool, Problem> {
         self.text(&Word::new(node.text(), &node.text_place(document)), path)
@@ -165,6 +189,8 @@ impl Reader {
 
     /// Reads the files that are still on the disk, and hands the setup over.
     fn finish(&mut self) -> Result<Setup, Problem> {
+        self.setup.host.kernel.load_all(&self.disk, false);
+        self.disk.iter().for_each(|(path, file)| self.setup.host.proxy.read_file(path, &file.text));
         // A script that nothing was seen to run is most likely run by a unit, so it is read too.
         let mut empty = Vec::new();
         while let Some((path, file)) = self.disk.pop_first() {

@@ -73,20 +73,8 @@ impl Object {
         self.id_at(self.root.at("metadata.name").or(&self.root))
     }
 
-    fn group(&self) -> &str {
+    pub(crate) fn group(&self) -> &str {
         self.root.get("apiVersion").text().split('/').next().unwrap_or_default()
-    }
-
-    /// What it says about nodes that no check looks at. Its name completes the phrase.
-    fn skipped_part(&self) -> Option<&'static str> {
-        let (group, kind) = (self.group(), self.kind());
-        Some(match kind {
-            _ if group.starts_with("karpenter.") => "the subnets, role and image of Karpenter's",
-            "NodeClass" if group == "eks.amazonaws.com" => "the subnets and role of Auto Mode's",
-            "ENIConfig" => "the custom networking of",
-            "ClusterConfig" if group == "eksctl.io" => "the network and roles of eksctl's",
-            _ => return None,
-        })
     }
 
     /// Whether it is the flat file of variables from which Tanzu builds a cluster.
@@ -136,7 +124,7 @@ fn is_glued_entry(line: &str) -> bool {
 }
 
 /// The objects of a text, with lists opened.
-fn objects(text: &Word) -> Result<Vec<Object>, Problem> {
+pub(crate) fn objects(text: &Word) -> Result<Vec<Object>, Problem> {
     // Pasted from a web page, a no-break space makes one word of a key and its value.
     if let Some(at) = text.text.lines().position(is_glued_entry).filter(|_| has_mark(&text.text)) {
         let detail = "a no-break space follows the colon".to_owned();
@@ -171,11 +159,23 @@ impl Reader {
     /// Reads documents that are part of one node's setup.
     pub(super) fn documents(&mut self, text: &Word, path: &str) -> Result<bool, Problem> {
         let mut is_ours = false;
-        for object in objects(text)? {
+        let Some(objects) = self.unless_refused(text)? else { return Ok(true) };
+        for object in objects {
             is_ours |= self.object(&object, path, 0)?.is_some();
             self.kubeconfig(&object.root);
         }
         Ok(is_ours)
+    }
+
+    /// The objects of a text, or `None` for a NodeConfig that does not parse.
+    fn unless_refused(&mut self, text: &Word) -> Result<Option<Vec<Object>>, Problem> {
+        let is_node_config = text.text.lines().any(|line| line.starts_with("apiVersion: node.eks.aws"));
+        match objects(text) {
+            Err(problem) if is_node_config => {
+                self.setup.refuse_syntax("nodeadm", "NodeConfig", text, problem).map(|()| None)
+            }
+            parsed => parsed.map(Some),
+        }
     }
 
     /// A kubeconfig that the node is given names its API server.
@@ -194,7 +194,17 @@ impl Reader {
         contents: &mut Contents,
     ) -> Result<bool, Problem> {
         let mut is_ours = false;
-        for object in objects(text)? {
+        let Some(objects) = self.unless_refused(text)? else {
+            let setup = self.finish()?;
+            contents.pieces.push(Piece {
+                role: Role::Whole,
+                name: file.clone(),
+                namespace: String::new(),
+                setup,
+            });
+            return Ok(true);
+        };
+        for object in objects {
             let name = if object.name().is_empty() {
                 Word::new(&file.text, &object.id().place)
             } else {
@@ -209,7 +219,7 @@ impl Reader {
                 contents.pieces.push(Piece { role, name: name.clone(), namespace: namespace.clone(), setup });
             }
             is_ours |= !object.kind().is_empty() && !object.group().is_empty();
-            contents.skipped.extend(object.skipped_part().map(|part| format!("{part} {}", name.text)));
+
             let is_wmco_map = object.kind() == "ConfigMap" && object.name().starts_with("windows-services-");
             if FLEET_KINDS.contains(&object.kind()) || is_wmco_map || object.is_tanzu_config() {
                 is_ours = true;
@@ -232,13 +242,7 @@ impl Reader {
                 };
                 self.kubeadm_config(root, document, node)?;
             }
-            "ClusterConfig" if object.group() == "eksctl.io" => {
-                let mut groups =
-                    ["nodeGroups", "managedNodeGroups"].into_iter().flat_map(|key| root.get(key).items());
-                let Some(group) = groups.nth(variant) else { return Ok(None) };
-                self.setup.version = Version::parse(&root.at("metadata.version").scalar());
-                self.eksctl_group(group, document)?;
-            }
+
             _ if variant > 0 => return Ok(None),
             _ if kubelet_config::is_one(root, path) => {
                 kubelet_config::read(root, document, path, &mut self.setup);
@@ -265,10 +269,7 @@ impl Reader {
                 self.kubeconfig(root);
                 return Ok(part("kubeconfig").filter(|_| root.get("clusters").items().len() == 1));
             }
-            "EC2NodeClass" => {
-                self.setup.made_by(Distribution::CloudImage);
-                self.embedded(root.at("spec.userData"), document, "")?;
-            }
+
             "Node" if root.at("spec.cgroupMode").text() == "v1" => {
                 self.setup.cgroup_v1 =
                     Some(Word::new("cgroupMode", &root.at("spec.cgroupMode").place(document)));

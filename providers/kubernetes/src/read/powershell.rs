@@ -11,6 +11,8 @@ use crate::setup::{Bootstrap, Setup};
 
 pub(super) fn read(script: &Word, setup: &mut Setup) {
     setup.os = Some(Os::Windows);
+    // SetEnvironmentVariable takes the name and the value as two arguments.
+    setup.host.proxy.read(&script.text.replace("\", \"", "=").replace("\",\"", "="), true);
     let mut variables = HashMap::new();
     let mut statement = Word::default();
     for (number, line) in (1..).zip(script.text.lines().map(str::trim)) {
@@ -52,7 +54,7 @@ fn read_statement(statement: &Word, variables: &mut HashMap<String, Word>, setup
     };
     if lower.contains("-eksclustername") {
         setup.made_by(Distribution::CloudImage);
-        setup.join.bootstrap = Some(Bootstrap::EksWindows);
+        setup.joins_by(Bootstrap::EksWindows, "-EKSClusterName", &statement.place);
         setup.join.cluster_name = value("-EKSClusterName");
         setup.join.endpoint = value("-APIServerEndpoint");
         setup.join.service_cidr = value("-ServiceCIDR");

@@ -7,7 +7,9 @@ use aws_sdk_ec2::operation::describe_instance_attribute;
 use aws_sdk_ec2::types::{self, InstanceAttributeName};
 use futures_util::future::{join, join_all};
 use serde_json::Value;
-use willjoin_aws::observed::{CLUSTER_TAG, Fields, Wanted, calls, is_launched_by_controller, template_of};
+use willjoin_aws::observed::{
+    CLUSTER_TAG, Fields, Wanted, calls, is_launched_by_controller, launch_of, template_of,
+};
 
 use super::filter;
 use crate::printed::{Printed, shapes};
@@ -63,16 +65,26 @@ async fn read_groups(reader: &Reader<'_>) {
     }
 }
 
-/// Keeps the instances that have a cluster's tag, and stand alone.
+/// Keeps the instances that have a cluster's tag and stand alone, and one of each kind that a class has launched.
 async fn read_instances(reader: &Reader<'_>) {
     let request = (reader.ec2.describe_instances().max_results(1000))
         .filters(filter("tag-key", [&*format!("{CLUSTER_TAG}*")]))
         .filters(filter("instance-state-name", ["pending", "running", "stopping", "stopped"]));
     let stands_alone = |launch: &Value| !launch.all("Instances").into_iter().all(is_launched_by_controller);
     let answer = reader.fetch(calls::INSTANCES, &pages!(request, reservations)).await;
+    let mut seen = BTreeSet::new();
+    let mut is_kept = |launch: &Value| {
+        let kinds = launch
+            .all("Instances")
+            .into_iter()
+            .filter(|own| own.is("State.Name", &["running"]))
+            .filter_map(launch_of);
+        kinds.filter(|kind| seen.insert(kind.clone())).count() > 0 || stands_alone(launch)
+    };
     let launches =
-        reader.keep(calls::INSTANCES, None, answer.map(|all| all.into_iter().filter(stands_alone).collect()));
-    join_all(launches.texts("Instances.InstanceId").into_iter().map(|id| {
+        reader.keep(calls::INSTANCES, None, answer.map(|all| all.into_iter().filter(&mut is_kept).collect()));
+    let single = launches.all("Instances").into_iter().filter(|own| !is_launched_by_controller(own));
+    join_all(single.filter_map(|own| own.text("InstanceId")).map(|id| {
         let request = reader
             .ec2
             .describe_instance_attribute()

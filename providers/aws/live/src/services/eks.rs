@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use aws_sdk_eks::{Client, types};
 use futures_util::future::{join_all, join5};
+use serde_json::json;
 use willjoin_aws::observed::{ADDONS_READ, Fields, SERVICE_ACCOUNTS_READ, calls};
 
 use super::name_in;
@@ -82,9 +83,21 @@ pub(super) async fn read_access_entries(reader: &Reader<'_>, roles: &BTreeSet<St
     }
     join_all(entries.into_iter().map(async |(cluster, arn)| {
         let request = client.describe_access_entry().cluster_name(&cluster).principal_arn(&arn);
-        reader
-            .describe(calls::ACCESS_ENTRY, &format!("{cluster}/{arn}"), pages!(once request, access_entry))
+        let subject = format!("{cluster}/{arn}");
+        // Only Auto Mode's type of entry needs a policy.
+        if reader
+            .describe(calls::ACCESS_ENTRY, &subject, pages!(once request, access_entry))
             .await
+            .is("type", &["EC2"])
+        {
+            let request = client.list_associated_access_policies().cluster_name(&cluster).principal_arn(&arn);
+            let policies =
+                reader.fetch(calls::ACCESS_POLICIES, &pages!(request, associated_access_policies)).await;
+            let whole = |all| {
+                vec![json!({"clusterName": cluster, "principalArn": arn, "associatedAccessPolicies": all})]
+            };
+            reader.keep(calls::ACCESS_POLICIES, Some(&subject), policies.map(whole));
+        }
     }))
     .await;
 }
@@ -103,7 +116,7 @@ shapes! {
     }
     KubernetesNetworkConfigResponse { ip_family, service_ipv4_cidr }
     AccessConfigResponse { authentication_mode }
-    ComputeConfigResponse { enabled }
+    ComputeConfigResponse { enabled, node_pools, node_role_arn }
     RemoteNetworkConfigResponse { remote_node_networks, remote_pod_networks }
     RemoteNodeNetwork { cidrs }
     RemotePodNetwork { cidrs }
@@ -116,7 +129,9 @@ shapes! {
     Issue { code }
     NodegroupScalingConfig { desired_size }
     LaunchTemplateSpecification { id, name, version }
-    FargateProfile { cluster_name, fargate_profile_name, status, subnets }
+    FargateProfile { cluster_name, fargate_profile_name, status, subnets, pod_execution_role_arn, selectors }
+    FargateProfileSelector { namespace }
+    AssociatedAccessPolicy { policy_arn }
     Addon { cluster_name, addon_name, addon_version, service_account_role_arn, configuration_values }
     PodIdentityAssociationSummary { association_id, namespace, service_account }
     PodIdentityAssociation { cluster_name, association_id, service_account, role_arn, target_role_arn }

@@ -47,12 +47,18 @@ pub(super) async fn read(reader: &Reader<'_>, wanted: &Wanted) -> BTreeSet<Strin
         (calls::INSTANCE_PROFILE, "Roles.Arn"),
         (calls::ADDON, "serviceAccountRoleArn"),
         (calls::POD_IDENTITY, "roleArn"),
+        (calls::FARGATE_PROFILE, "podExecutionRoleArn"),
+        (calls::CLUSTER, "computeConfig.nodeRoleArn"),
     ];
-    // A cluster's own role matters only to pods on Windows.
+    // A cluster's own role matters only to pods on Windows, and in Auto Mode.
     let has_windows =
         reader.texts(&[(calls::NODE_GROUP, "amiType")]).iter().any(|kind| kind.starts_with("WINDOWS"));
     places.extend(has_windows.then_some((calls::CLUSTER, "roleArn")));
-    let roles = names(own(reader.texts(&places), Kind::Role));
+    let mut roles = reader.texts(&places);
+    let clusters = reader.items(calls::CLUSTER);
+    let automatic = clusters.iter().filter(|cluster| *cluster.one("computeConfig.enabled") == true);
+    roles.extend(automatic.filter_map(|cluster| cluster.text("roleArn")).map(str::to_owned));
+    let roles = names(own(roles, Kind::Role));
     join_all(roles.iter().map(|name| read_role(reader, client, name))).await;
 
     let policies = own(reader.texts(&[(calls::ATTACHED_POLICIES, "PolicyArn")]), Kind::Policy);

@@ -4,7 +4,7 @@ use serde_json::{Value as Json, json};
 
 use super::{Resource, account_setting, blocks, each};
 use crate::observed::answers::{Answer, Answers, not_given};
-use crate::observed::{CLUSTER_TAG, Fields, calls, is_launched_by_controller, template_of};
+use crate::observed::{Abridged, CLUSTER_TAG, Fields, calls, is_launched_by_controller, template_of};
 use crate::read::decode_user_data;
 
 pub(super) fn convert(answers: &Answers<'_>) -> Vec<Resource> {
@@ -51,6 +51,12 @@ fn launched(answers: &Answers<'_>, resource: Resource, data: &Json, user_data: A
     let image = match (data.text("ImageId"), answers.failure(calls::IMAGES)) {
         (Some(id), Some(hole)) if id.starts_with("ami-") => Err(hole),
         (id, _) => Ok(id),
+    };
+    let calls = [calls::TEMPLATE_VERSIONS, calls::LAUNCH_CONFIGURATIONS, calls::INSTANCE_USER_DATA];
+    let resource = if calls.iter().any(|call| answers.is_abridged(call)) {
+        resource.with_fact(Abridged)
+    } else {
+        resource
     };
     resource
         .copy(data, &[("instance_type", "InstanceType"), ("metadata_options", "MetadataOptions")])

@@ -1,8 +1,9 @@
 //! EKS clusters, and what belongs to them.
 
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 
 use super::Resource;
+use crate::inventory::IDENTITY_AGENT;
 use crate::observed::answers::{Answer, Answers};
 use crate::observed::{ADDONS_READ, Fields, ReportedFaults, SERVICE_ACCOUNTS_READ, calls, partition_of};
 
@@ -29,6 +30,9 @@ const NODE_GROUP: [(&str, &str); 8] = [
     ("labels", "labels"),
 ];
 
+const FARGATE_PROFILE: [(&str, &str); 3] =
+    [("subnet_ids", "subnets"), ("pod_execution_role_arn", "podExecutionRoleArn"), ("selector", "selectors")];
+
 struct Cluster<'a, 's> {
     answers: &'a Answers<'s>,
     name: &'s str,
@@ -42,12 +46,17 @@ pub(super) fn convert(answers: &Answers<'_>) -> Vec<Resource> {
         if is_deleting(&item) {
             continue;
         }
-        let arn = item.as_ref().ok().and_then(|item| item.text("arn"));
-        let cluster =
-            Cluster { answers, name, arn: arn.map_or_else(|| likely_arn(answers, name), str::to_owned) };
+        let cluster = Cluster { answers, name, arn: arn_of(answers, name) };
         let resource =
             Resource::new("aws_eks_cluster", &cluster.arn).set("arn", &*cluster.arn).set("name", name);
-        all.push(resource.copy_answer(&item, &CLUSTER).with_fact(faults(&item)));
+        let mut resource = resource.copy_answer(&item, &CLUSTER).with_fact(faults(&item));
+        // Which built-in pools it has was not kept then, and it is taken to have one.
+        if answers.is_abridged(calls::CLUSTER)
+            && item.is_ok_and(|item| *item.one("computeConfig.enabled") == true)
+        {
+            resource = resource.set("compute_config", json!({"enabled": true, "node_pools": ["system"]}));
+        }
+        all.push(resource);
         all.extend(cluster.pools());
         all.extend(cluster.identities());
     }
@@ -65,7 +74,10 @@ pub(super) fn cluster_names<'s>(answers: &Answers<'s>) -> Vec<&'s str> {
     names
 }
 
-fn likely_arn(answers: &Answers<'_>, name: &str) -> String {
+pub(super) fn arn_of(answers: &Answers<'_>, name: &str) -> String {
+    if let Some(arn) = answers.described(calls::CLUSTER, name).ok().and_then(|item| item.text("arn")) {
+        return arn.to_owned();
+    }
     let (account, region) = (answers.account.unwrap_or_default(), answers.region.unwrap_or_default());
     format!("arn:{}:eks:{region}:{account}:cluster/{name}", partition_of(region))
 }
@@ -116,9 +128,7 @@ impl<'s> Cluster<'_, 's> {
             let profile = self
                 .part("aws_eks_fargate_profile", "fargateprofile", name)
                 .set("fargate_profile_name", name);
-            all.extend(
-                (!is_deleting(&item)).then(|| profile.copy_answer(&item, &[("subnet_ids", "subnets")])),
-            );
+            all.extend((!is_deleting(&item)).then(|| profile.copy_answer(&item, &FARGATE_PROFILE)));
         }
         all
     }
@@ -137,6 +147,9 @@ impl<'s> Cluster<'_, 's> {
             let addon = self.part("aws_eks_addon", "addon", name).set("addon_name", name);
             all.push(addon.copy_answer(&self.described(calls::ADDON, name), &mapping));
         }
+        if self.names(calls::ADDONS, calls::ADDON).contains(&IDENTITY_AGENT) {
+            all.push(self.part("aws_eks_addon", "addon", IDENTITY_AGENT).set("addon_name", IDENTITY_AGENT));
+        }
         for item in self.answers.about(calls::POD_IDENTITIES, self.name).unwrap_or_default() {
             let is_read =
                 item.is("namespace", &["kube-system"]) && item.is("serviceAccount", &SERVICE_ACCOUNTS_READ);
@@ -150,11 +163,24 @@ impl<'s> Cluster<'_, 's> {
         for arn in self.names(calls::ACCESS_ENTRIES, calls::ACCESS_ENTRY) {
             let Some((_, role)) = arn.split_once(":role/") else { continue };
             let account = arn.split(':').nth(4).unwrap_or_default();
-            all.push(
-                self.part("aws_eks_access_entry", "access-entry", &format!("role/{account}/{role}"))
-                    .set("principal_arn", arn)
-                    .copy_answer(&self.described(calls::ACCESS_ENTRY, arn), &[("type", "type")]),
-            );
+            let (entry, name) = (self.described(calls::ACCESS_ENTRY, arn), format!("role/{account}/{role}"));
+            if entry.as_ref().is_ok_and(|entry| entry.is("type", &["EC2"])) {
+                let listed = self.answers.about(calls::ACCESS_POLICIES, &format!("{}/{arn}", self.name));
+                let policies = listed.map_or_else(
+                    |hole| vec![Err(hole)],
+                    |all| all.texts("associatedAccessPolicies.policyArn").into_iter().map(Ok).collect(),
+                );
+                all.extend(policies.into_iter().enumerate().map(|(number, policy)| {
+                    let link = self.part(
+                        "aws_eks_access_policy_association",
+                        "access-entry",
+                        &format!("{name}/policy/{number}"),
+                    );
+                    link.set("principal_arn", arn).answered("policy_arn", policy)
+                }));
+            }
+            let resource = self.part("aws_eks_access_entry", "access-entry", &name).set("principal_arn", arn);
+            all.push(resource.copy_answer(&entry, &[("type", "type")]));
         }
         all
     }

@@ -9,6 +9,7 @@ mod eks;
 mod firewall;
 mod iam;
 mod network;
+mod node_classes;
 mod routes;
 mod security;
 mod transit;
@@ -17,10 +18,10 @@ use std::any::Any;
 use std::sync::Arc;
 
 use serde_json::Value as Json;
-use willjoin_records::{Definition, Scope, Value, from_json};
+use willjoin_records::{Definition, Scope, Unknown, Value, from_json};
 
-use super::Fields;
 use super::answers::{Answer, Answers};
+use super::{Fields, LEFT_OUT};
 use crate::schemas::SCHEMAS;
 
 /// The states of what is not there, or not there any more. AWS lists such things for up to hours.
@@ -39,7 +40,8 @@ const GONE: [&str; 10] = [
 
 /// A scope's objects as resources.
 pub fn objects(scope: &Scope) -> Vec<Definition> {
-    let converters: [fn(&Answers<'_>) -> Vec<Resource>; 9] = [
+    let converters: [fn(&Answers<'_>) -> Vec<Resource>; 10] = [
+        node_classes::convert,
         network::convert,
         routes::convert,
         security::convert,
@@ -63,15 +65,20 @@ struct Resource(Definition);
 
 impl Resource {
     fn new(kind: &'static str, id: &str) -> Self {
-        Self(Definition { address: id.to_owned(), kind, attributes: Default::default(), fact: None })
-            .set("id", id)
+        Self(Definition::new(id.to_owned(), kind, Json::Null)).set("id", id)
     }
 
     /// The resource for an item whose id is at `path`, with the item's tags.
     fn of(kind: &'static str, item: &Json, path: &str) -> Option<Self> {
-        let tag = |tag: &Json| Some((tag.text("Key")?.to_owned(), tag.one("Value").clone()));
-        let tags: serde_json::Map<_, _> = item.all("Tags").into_iter().filter_map(tag).collect();
-        Some(Self::new(kind, item.text(path)?).set("tags", tags))
+        let value = |tag: &Json| match tag.text("Value") {
+            Some(LEFT_OUT) => left_out("the value of this tag"),
+            text => text.unwrap_or_default().into(),
+        };
+        let tag = |tag: &Json| Some((tag.text("Key")?.to_owned(), value(tag)));
+        let tags = item.all("Tags").into_iter().filter_map(tag).collect();
+        let mut resource = Self::new(kind, item.text(path)?);
+        resource.0.attributes.insert("tags".to_owned(), Value::Object(tags));
+        Some(resource)
     }
 
     /// A resource that ties two objects together.
@@ -93,6 +100,15 @@ impl Resource {
         Self(Definition { fact: Some(Arc::new(fact)), ..self.0 })
     }
 
+    /// Says so if the call's answers have lost some tags.
+    fn with_tags_of(self, answers: &Answers<'_>, call: &str) -> Self {
+        if answers.is_abridged(call) {
+            self.answered("tags_all", Err::<Json, _>(left_out("most tags")))
+        } else {
+            self
+        }
+    }
+
     /// Marks the fields of a route or a rule that its section of the schema does not account for.
     fn mark_unread(self, section: &str, item: &Json) -> Self {
         SCHEMAS.unread_in(section, item).iter().fold(self, |resource, field| resource.set(field, true))
@@ -109,6 +125,12 @@ impl Resource {
             resource.answered(attribute, item.clone().map(|item| picked(item, path)))
         })
     }
+}
+
+fn left_out(what: &str) -> Value {
+    Value::Unknown(Unknown::because(format!(
+        "the snapshot does not hold {what}; take one with the manifests among its inputs"
+    )))
 }
 
 /// Nothing, the one value at a path, or the list of them.

@@ -28,7 +28,13 @@ pub(super) fn convert(answers: &Answers<'_>) -> Vec<Resource> {
     let attached = [("vpc_id", "Attachments.VpcId")];
     let mut all = Vec::new();
     all.extend(answers.items(calls::VPCS).into_iter().filter_map(|item| vpc(answers, item)).flatten());
-    all.extend(answers.items(calls::SUBNETS).into_iter().filter_map(subnet));
+    all.extend(
+        answers
+            .items(calls::SUBNETS)
+            .into_iter()
+            .filter_map(subnet)
+            .map(|own| own.with_tags_of(answers, calls::SUBNETS)),
+    );
     all.extend(each(
         answers,
         calls::INTERNET_GATEWAYS,

@@ -10,7 +10,11 @@ use crate::observed::{Fields, calls};
 const FINAL_RULE: u64 = 32767;
 
 pub(super) fn convert(answers: &Answers<'_>) -> Vec<Resource> {
-    let groups = answers.items(calls::GROUPS).into_iter().filter_map(group);
+    let groups = answers
+        .items(calls::GROUPS)
+        .into_iter()
+        .filter_map(group)
+        .map(|own| own.with_tags_of(answers, calls::GROUPS));
     groups.chain(answers.items(calls::ACLS).into_iter().filter_map(acl)).collect()
 }
 
@@ -24,7 +28,8 @@ fn group(item: &Json) -> Option<Resource> {
         ("prefix_list_ids", "PrefixListIds.PrefixListId"),
         ("security_groups", "UserIdGroupPairs.GroupId"),
     ];
-    let group = Resource::of("aws_security_group", item, "GroupId")?.copy(item, &[("name", "GroupName")]);
+    let group = Resource::of("aws_security_group", item, "GroupId")?
+        .copy(item, &[("name", "GroupName"), ("vpc_id", "VpcId")]);
     let read = |item| marked(block(item, &rule), "ec2:DescribeSecurityGroups>IpPermissions", item);
     let rules = |path| item.all(path).into_iter().map(read).collect::<Vec<_>>();
     Some(group.set("ingress", rules("IpPermissions")).set("egress", rules("IpPermissionsEgress")))

@@ -1,7 +1,7 @@
 //! The programs with which a script writes and edits files.
 
-use super::Shell;
 use super::programs::Call;
+use super::{Shell, texts};
 use crate::document::Node;
 use crate::error::Problem;
 use crate::kubelet::{Config, Word};
@@ -13,6 +13,12 @@ use crate::service::split_arguments;
 impl Reader {
     pub(in crate::read) fn write(&mut self, path: &str, text: Word, append: bool) -> Result<(), Problem> {
         self.spend(text.text.len())?;
+        self.setup.host.image_store.follow_file(path, &text, false);
+        self.store(path, text, append);
+        Ok(())
+    }
+
+    fn store(&mut self, path: &str, text: Word, append: bool) {
         match self.disk.get_mut(path).filter(|_| append) {
             Some(file) => {
                 let separator = if file.text.ends_with('\n') { "" } else { "\n" };
@@ -22,11 +28,27 @@ impl Reader {
             None if path.starts_with("/dev/") => {}
             None => drop(self.disk.insert(path.to_owned(), text)),
         }
-        Ok(())
     }
 }
 
 impl Shell<'_> {
+    /// Writes a command's output, which is `None` if it is not known.
+    pub(super) fn write(&mut self, path: &str, output: Option<Word>, append: bool) -> Result<(), Problem> {
+        let (is_conditional, host) = (!self.branches.is_empty(), &mut self.reader.setup.host);
+        // As in `env | grep -i proxy >> /etc/environment`.
+        if output.is_none() && path == "/etc/environment" {
+            host.proxy.read_variables(texts(&self.variables), false);
+        }
+        let text = output.unwrap_or(Word::new(UNKNOWN_TEXT, &Default::default()));
+        if let Some(name) = path.strip_prefix("/proc/sys/") {
+            host.kernel.set(name, &text, !is_conditional && !host.has_joined);
+        }
+        host.image_store.follow_file(path, &text, is_conditional);
+        self.reader.spend(text.text.len())?;
+        self.reader.store(path, text, append);
+        Ok(())
+    }
+
     /// Follows a program that reads or writes files, and gives its output if that is known.
     pub(super) fn file_program(&mut self, name: &str, call: &Call<'_>) -> Result<Option<Word>, Problem> {
         let operands = call.operands();
@@ -40,8 +62,7 @@ impl Shell<'_> {
             ("cat" | "envsubst", [] | [_]) | ("xargs", []) => return Ok(input),
             ("tee", paths) => {
                 for path in paths {
-                    let text = input.clone().unwrap_or(Word::new(UNKNOWN_TEXT, &path.place));
-                    self.reader.write(&path.text, text, call.has("-a") || call.has("--append"))?;
+                    self.write(&path.text, input.clone(), call.has("-a") || call.has("--append"))?;
                 }
                 return Ok(input);
             }

@@ -85,6 +85,10 @@ impl Scope for Shell<'_> {
     }
 }
 
+fn texts(variables: &BTreeMap<String, Variable>) -> impl Iterator<Item = (&str, &str)> {
+    variables.iter().map(|(name, variable)| (name.as_str(), variable.value.text.as_str()))
+}
+
 fn size_of_all(variables: &BTreeMap<String, Variable>) -> usize {
     variables
         .iter()
@@ -240,7 +244,7 @@ impl<'r> Shell<'r> {
             }
         };
         let Some((path, append)) = command.output else { return Ok(output) };
-        self.reader.write(&path, output.unwrap_or(Word::new(UNKNOWN_TEXT, &Default::default())), append)?;
+        self.write(&path, output, append)?;
         Ok(Some(Word::default()))
     }
 

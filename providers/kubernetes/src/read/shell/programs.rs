@@ -6,7 +6,7 @@ use willjoin_model::{Os, Version};
 
 use super::control::parameters;
 use super::lexer::assignment;
-use super::{Shell, Variable};
+use super::{Shell, Variable, texts};
 use crate::error::Problem;
 use crate::host::{Client, Proxies};
 use crate::kubelet::{Distribution, Word};
@@ -70,6 +70,12 @@ impl Shell<'_> {
         {
             setup.cgroup_v1 = Some(Word::new(*text, &call.program.place)).filter(|_| name != "grep");
         }
+        setup.host.image_store.follow(name, &call.operands(), is_conditional);
+        let is_certain = !is_conditional && !setup.host.has_joined;
+        // These put variables where services find them.
+        if ["apiclient", "sed", "systemctl"].contains(&name) {
+            call.arguments.iter().for_each(|word| setup.host.proxy.read(&word.text, name == "systemctl"));
+        }
         match name {
             "bash" | "sh" | "dash" => return self.interpreter(call),
             _ if self.reader.disk.contains_key(&call.program.text)
@@ -83,9 +89,13 @@ impl Shell<'_> {
                 self.eks_bootstrap(call)?;
             }
             "kubeadm" => self.kubeadm(call),
-            "nodeadm" if call.has("init") => {
-                setup.join.bootstrap = Some(Bootstrap::Nodeadm);
-                setup.host.has_joined = true;
+            "nodeadm" if call.has("init") => self.record_join(call, Bootstrap::Nodeadm, None),
+            "sysctl" => setup.host.kernel.run(call.arguments, &self.reader.disk, is_certain),
+            "systemctl"
+                if call.has("restart")
+                    && call.operands().iter().any(|unit| unit.text.starts_with("systemd-sysctl")) =>
+            {
+                setup.host.kernel.load_all(&self.reader.disk, is_certain);
             }
             // Given only these, it prints and stops, as the script means it to.
             "kubelet" if call.arguments.len() <= 1 && (call.has("--version") || call.has("--help")) => {}
@@ -156,18 +166,20 @@ impl Shell<'_> {
         self.in_child(variables, &script)
     }
 
-    fn record_join(&mut self, call: &Call<'_>, bootstrap: Bootstrap, client: Client) {
+    fn record_join(&mut self, call: &Call<'_>, bootstrap: Bootstrap, client: Option<Client>) {
         let environment = self.environment(call);
-        let proxies = Proxies::of(client, |name| environment.get(name).map(|variable| &variable.value));
+        let proxies = client
+            .map(|client| Proxies::of(client, |name| environment.get(name).map(|variable| &variable.value)));
         let setup = &mut self.reader.setup;
-        setup.join.bootstrap = Some(bootstrap);
+        setup.joins_by(bootstrap, file_name(&call.program.text), &call.program.place);
         setup.host.has_joined = true;
-        setup.host.proxies.push(proxies);
+        setup.host.proxies.extend(proxies);
+        setup.host.proxy.read_variables(texts(&environment), true);
     }
 
     /// Only `--kubelet-extra-args` reaches the kubelet. The other options are the script's own.
     fn eks_bootstrap(&mut self, call: &Call<'_>) -> Result<(), Problem> {
-        self.record_join(call, Bootstrap::EksScript, Client::Curl);
+        self.record_join(call, Bootstrap::EksScript, Some(Client::Curl));
         let inherited = self.environment(call).remove("KUBELET_EXTRA_ARGS").map(|variable| variable.value);
         let text = |name| call.option(name).map(|word| word.text);
         let positional = call.positional();
@@ -192,7 +204,7 @@ impl Shell<'_> {
         if !call.has("join") && !call.has("init") {
             return;
         }
-        self.record_join(call, Bootstrap::Kubeadm, Client::Go);
+        self.record_join(call, Bootstrap::Kubeadm, Some(Client::Go));
         let is_endpoint = |word: &&Word| {
             let port = word.text.rsplit_once(':').map(|(_, port)| port);
             !word.text.starts_with('-') && port.is_some_and(|port| port.parse::<u16>().is_ok())

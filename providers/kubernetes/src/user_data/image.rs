@@ -2,9 +2,11 @@
 
 use willjoin_model::Version;
 
+const LAST_MINOR_WITH_AL2: u16 = 32;
+
 /// Images that are bootstrapped alike.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum ImageFamily {
+pub enum ImageFamily {
     AmazonLinux2,
     AmazonLinux2023,
     Bottlerocket,
@@ -13,7 +15,7 @@ pub(crate) enum ImageFamily {
 
 impl ImageFamily {
     /// Reads a node group's `ami_type`, the name of one of EKS's images, or that of its SSM parameter.
-    pub(crate) fn of(name: &str) -> Option<Self> {
+    pub fn of(name: &str) -> Option<Self> {
         let name = name.to_ascii_lowercase();
         let has = |word| name.contains(word);
         let is_for_eks = has("eks");
@@ -32,7 +34,18 @@ impl ImageFamily {
         }
     }
 
-    pub(crate) fn label(self) -> &'static str {
+    /// The kubelet's version, which comes first among the versions in the name of one of EKS's images.
+    pub fn version_in(name: &str) -> Option<Version> {
+        Self::of(name)?;
+        name.split(['/', '-', '_']).filter(|word| word.starts_with("1.")).find_map(Version::parse)
+    }
+
+    /// Whether EKS has images of this family for the version. A cluster that names none gets a current one.
+    pub fn serves(self, version: Option<Version>) -> bool {
+        self != Self::AmazonLinux2 || version.is_some_and(|version| version.minor() <= LAST_MINOR_WITH_AL2)
+    }
+
+    pub fn label(self) -> &'static str {
         match self {
             Self::AmazonLinux2 => "Amazon Linux 2",
             Self::AmazonLinux2023 => "Amazon Linux 2023",
@@ -40,12 +53,6 @@ impl ImageFamily {
             Self::Windows => "Windows",
         }
     }
-}
-
-/// The kubelet's version, which comes first among the versions in the name of one of EKS's images.
-pub(super) fn version(name: &str) -> Option<Version> {
-    ImageFamily::of(name)?;
-    name.split(['/', '-', '_']).filter(|word| word.starts_with("1.")).find_map(Version::parse)
 }
 
 #[cfg(test)]
@@ -71,7 +78,7 @@ mod tests {
         ];
         for (name, family, kubelet) in samples {
             assert_eq!(
-                (ImageFamily::of(name), version(name)),
+                (ImageFamily::of(name), ImageFamily::version_in(name)),
                 (Some(family), kubelet.and_then(Version::parse)),
                 "{name}"
             );
@@ -83,7 +90,7 @@ mod tests {
         for name in
             ["CUSTOM", "al2023-ami-2023.6-kernel-6.1-x86_64", "golden-1.2", "ubuntu-eks/k8s_1.31/images"]
         {
-            assert_eq!((ImageFamily::of(name), version(name)), (None, None), "{name}");
+            assert_eq!((ImageFamily::of(name), ImageFamily::version_in(name)), (None, None), "{name}");
         }
     }
 }

@@ -117,10 +117,12 @@ fn a_second_fault_of_one_rule_and_cause_is_new() {
     let workspace = Workspace::of("aws-brownfield-nat-shared");
     let attachment = |name: &str| format!("aws_iam_role_policy_attachment.{name}");
     let other_policy = json!("arn:aws:iam::aws:policy/AmazonSSMManagedInstanceCore");
-    workspace.edit(&attachment("node_worker"), |change| {
-        change["after"]["policy_arn"] = other_policy.clone();
-        change["before"] = change["after"].clone();
-    });
+    for name in ["node_worker", "node_cni"] {
+        workspace.edit(&attachment(name), |change| {
+            change["after"]["policy_arn"] = other_policy.clone();
+            change["before"] = change["after"].clone();
+        });
+    }
     workspace.edit("aws_iam_role.node", |change| {
         change["after"]["managed_policy_arns"] = json!([]);
         change["before"] = change["after"].clone();
@@ -129,8 +131,8 @@ fn a_second_fault_of_one_rule_and_cause_is_new() {
     update(&workspace, &attachment("node_ecr"), |after| after["policy_arn"] = other_policy);
     for flags in [&["--only-new"][..], &["--baseline", "last.json"]] {
         let run = workspace.check(flags);
-        let wanted =
-            ["open", "already-there"].map(|status| format!("{status} error eks-node-role-lacks-permission"));
+        let wanted = ["open", "already-there", "already-there"]
+            .map(|status| format!("{status} error eks-node-role-lacks-permission"));
         assert_eq!(findings(&run), wanted, "{flags:?}");
         assert!(run.json()["findings"][0]["message"].as_str().unwrap().ends_with("pull from ECR"));
     }

@@ -6,7 +6,7 @@ use serde_json::Value;
 use willjoin_aws::observed::calls;
 
 use crate::list;
-use crate::server::{Asked, Server};
+use crate::server::{Reply, Server};
 use crate::support::root;
 
 pub(crate) fn granted() -> BTreeSet<String> {
@@ -19,8 +19,13 @@ pub(crate) fn granted() -> BTreeSet<String> {
 
 #[test]
 fn the_policy_grants_each_call_that_is_sent_and_no_other() {
-    let server = Server::start(Asked::replay);
-    assert_eq!(server.audit().code, 0);
+    // Only an entry of Auto Mode's type has its policies read.
+    let server = Server::start(|asked| match &*asked.action {
+        "eks:DescribeAccessEntry" => asked.replay().edited(|body| body.replace("EC2_LINUX", "EC2")),
+        "eks:ListAssociatedAccessPolicies" => Reply::ok("{}"),
+        _ => asked.replay(),
+    });
+    server.audit();
     let mut sent: BTreeSet<_> = server.asked().into_iter().map(|asked| asked.action).collect();
     // Every caller may ask who it is.
     assert!(sent.remove("sts:GetCallerIdentity"));

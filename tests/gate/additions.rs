@@ -174,7 +174,7 @@ fn what_takes_a_permission_from_the_node_role() {
         AWS,
         &[
             (0, &[]),
-            (3, &attach("AWSDenyAll")),
+            (1, &attach("AWSDenyAll")),
             (0, &attach("AmazonSSMManagedInstanceCore")),
             (3, &deny("*")),
             (0, &deny("s3:*")),

@@ -29,7 +29,10 @@ fn a_new_cluster_of_another_kind_is_unknown_by_name() {
         ("azurerm_resource_group_template_deployment", json!({"template_content": template.to_string()})),
         ("aws_cloudformation_stack", json!({"template_url": "https://example.com/stack.yaml"})),
         ("hcloud_server", json!({"user_data": "#!/bin/sh\nkubeadm join 10.0.0.1:6443"})),
-        ("kubectl_manifest", json!({"yaml_body": "apiVersion: karpenter.sh/v1\nkind: NodePool"})),
+        (
+            "kubectl_manifest",
+            json!({"yaml_body": "apiVersion: cluster.x-k8s.io/v1beta1\nkind: MachineDeployment"}),
+        ),
     ] {
         let run = with_new(kind, &after);
         assert_eq!(findings(&run), ["open unknown cluster-kind-not-modelled"], "{kind}");
@@ -60,7 +63,7 @@ fn a_change_to_such_a_cluster_counts_unless_it_is_to_tags() {
 #[test]
 fn not_checked_names_only_what_is_there() {
     let not_checked = |run: Run| run.json()["not_checked"].to_string();
-    assert!(not_checked(with_new("helm_release", &json!({"chart": "karpenter"}))).contains("Karpenter"));
+    assert!(not_checked(with_new("helm_release", &json!({"chart": "karpenter"}))).contains("AKSNodeClass"));
     assert!(!not_checked(Workspace::of("aws-private-nat").check(&[])).contains("Karpenter"));
 }
 

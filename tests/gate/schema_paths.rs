@@ -8,7 +8,15 @@ use regex::Regex;
 use crate::support::root;
 
 /// Files whose paths lead into other things: a page of output, other providers' resources, azapi's own arguments.
-const OTHER_FILES: [&str; 4] = ["calls.rs", "cluster_objects.rs", "export.rs", "relaunch.rs"];
+const OTHER_FILES: [&str; 7] = [
+    "calls.rs",
+    "class_faults.rs",
+    "cluster_objects.rs",
+    "cni.rs",
+    "export.rs",
+    "node_classes.rs",
+    "relaunch.rs",
+];
 
 /// What only looks like a path, or is one in a policy, a kubelet's configuration, a map or Resource Graph.
 const OTHER_WORDS: &str = "AmazonProvidedDNS EnableVgwRoutePropagation GatewayLoadBalancer IANAPrivateRanges \
@@ -16,7 +24,8 @@ const OTHER_WORDS: &str = "AmazonProvidedDNS EnableVgwRoutePropagation GatewayLo
     azapi_ azapi_resource_action azure_keyvault_secrets_provider azurepolicy cloudinit_config com content content_type \
     effectiveConnectivityConfigurations effectiveSecurityAdminConfigurations effectiveSecurityAdminRules http_host \
     imageGCHighThresholdPercent imageGCLowThresholdPercent omsagent part pendingAcceptance podPidsLimit properties \
-    azurerm_ remotevnettohubpeering_ strict_order tls_sni";
+    azurerm_ create eniConfig env image_family instanceProfile kubelet securityGroupSelectorTerms spec \
+    subnetSelectorTerms remotevnettohubpeering_ strict_order tls_sni";
 
 /// A single word in lower case is a path only as an argument of one of these.
 const READERS: [&str; 16] = [

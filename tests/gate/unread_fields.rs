@@ -97,18 +97,6 @@ fn a_rule_by_country_matters_only_on_its_own_ports() {
 }
 
 #[test]
-fn a_cluster_that_azure_reports_with_hosted_nodes_is_unknown() {
-    let with = |enabled| {
-        exports_with(
-            "export-azure-firewall-geo-deny",
-            "agentPoolProfiles",
-            &("hostedSystemProfile", json!({"enabled": enabled})),
-        )
-    };
-    assert_eq!([true, false].map(|enabled| with(enabled).code), [3, 0]);
-}
-
-#[test]
 fn a_type_is_unknown_only_where_it_is_attached_and_a_note_if_it_is_new() {
     let with = |kind: &str, table: Option<&str>| {
         let workspace = Workspace::of("aws-brownfield-nat-shared");

@@ -182,6 +182,7 @@ mod tests {
         resource: Some("arn:aws:s3:::prod-eu-west-1-starport-layer-bucket/layer"),
         principal: None,
         is_signed_by_aws: true,
+        role: None,
     };
 
     fn statement(allows: bool, action: &str, resource: &str) -> Statement {

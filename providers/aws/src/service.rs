@@ -244,7 +244,10 @@ mod tests {
     #[test]
     fn each_service_is_served_by_the_endpoint_of_its_host() {
         for region in ["eu-west-1", "il-central-1", "us-gov-west-1", "cn-north-1"] {
-            for service in Service::ALL {
+            // These two have one host for all regions, and an endpoint in few.
+            for service in
+                Service::ALL.into_iter().filter(|own| !matches!(own, Service::Iam | Service::PublicEcr))
+            {
                 let host = service.host(region);
                 let endpoint = EndpointService::of_host(&host).unwrap();
                 assert_eq!(endpoint.services().collect::<Vec<_>>(), [service], "{host}");

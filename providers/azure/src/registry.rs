@@ -89,8 +89,8 @@ willjoin_model::rules! {
 
     SETTINGS_CONFLICT: "aks-settings-conflict",
     "The cluster has settings that AKS does not accept together",
-    "Private DNS modes, HTTP proxies, kubenet and network isolation each exclude some other settings. The \
-    finding names the two.",
+    "Private DNS modes, HTTP proxies, kubenet, network isolation and node auto-provisioning each exclude some \
+    other settings. The finding names the two.",
     "change one of the two settings";
 
     ROLE_MISSING: "aks-identity-lacks-role",

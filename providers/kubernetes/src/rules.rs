@@ -114,8 +114,8 @@ willjoin_model::rules! {
 
     USER_DATA_REFUSED: "user-data-refused",
         "User data that the node's own parser refuses",
-        "nodeadm and Karpenter read MIME strictly: each part needs a blank line after its headers, and the message a \
-         closing boundary. A NodeConfig must be YAML, and Bottlerocket's settings TOML, with every value of the right \
+        "nodeadm and Karpenter read MIME strictly: each part needs a blank line after its headers, and a boundary \
+         after its content. A NodeConfig must be YAML, and Bottlerocket's settings TOML, with every value of the right \
          type. One fault loses all of the user data. A setting that willjoin does not know is a warning.",
         "correct the line that the finding names";
     USER_DATA_UNFIT: "eks-user-data-unfit",
@@ -259,7 +259,7 @@ willjoin_model::rules! {
     NOT_MODELLED: "cluster-kind-not-modelled",
     "A plan makes or changes a cluster or nodes of a kind that willjoin does not model",
     "willjoin checks AKS, EKS, ROSA and ARO as their own Terraform resources describe them. It does not check other \
-    vendors' clusters, those inside a CloudFormation or ARM template, or nodes that a manifest or user data adds. A \
+    vendors' clusters, those inside a CloudFormation or ARM template, or nodes that Cluster API or `kubeadm join` adds. A \
     template that the plan does not show may hold a cluster too.",
     "check these nodes by other means; for an AWS or Azure subnet, --platform tries a cluster in it";
 }

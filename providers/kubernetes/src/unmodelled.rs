@@ -2,7 +2,7 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use willjoin_model::{Finding, Model, Severity};
-use willjoin_records::{Change, Cloud, Harmless, Part, Platform, Record, Side, Value};
+use willjoin_records::{Cloud, Harmless, Part, Platform, Record, Side, Value};
 
 use crate::manifests::{self, Kind};
 use crate::rules::NOT_MODELLED;

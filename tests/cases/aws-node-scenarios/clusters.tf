@@ -30,7 +30,9 @@ resource "aws_eks_cluster" "this" {
   dynamic "compute_config" {
     for_each = local.kinds[each.key] == "auto" ? [1] : []
     content {
-      enabled = true
+      enabled       = true
+      node_pools    = ["general-purpose"]
+      node_role_arn = aws_iam_role.this["nodes"].arn
     }
   }
 
@@ -116,7 +118,7 @@ resource "aws_eks_fargate_profile" "this" {
   for_each               = toset([for name, kind in local.kinds : name if kind == "fargate"])
   cluster_name           = aws_eks_cluster.this[each.key].name
   fargate_profile_name   = "default"
-  pod_execution_role_arn = aws_iam_role.this["nodes"].arn
+  pod_execution_role_arn = aws_iam_role.this["fargate"].arn
   subnet_ids             = local.node_subnets[each.key]
 
   selector {
@@ -143,6 +145,11 @@ resource "aws_eks_addon" "after_nodes" {
   cluster_name = aws_eks_cluster.this[each.key].name
   addon_name   = each.value
   depends_on   = [aws_eks_node_group.this]
+}
+
+resource "aws_eks_addon" "agent" {
+  cluster_name = aws_eks_cluster.this["cni-with-own-role"].name
+  addon_name   = "eks-pod-identity-agent"
 }
 
 resource "aws_eks_pod_identity_association" "cni" {

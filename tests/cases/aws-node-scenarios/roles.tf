@@ -3,23 +3,24 @@ locals {
   pull   = "AmazonEC2ContainerRegistryPullOnly"
   cni    = "AmazonEKS_CNI_Policy"
   roles = {
-    cluster      = ["AmazonEKSClusterPolicy", "AmazonEKSVPCResourceController"]
+    cluster      = ["AmazonEKSClusterPolicy", "AmazonEKSVPCResourceController", "AmazonEKSComputePolicy", "AmazonEKSNetworkingPolicy"]
     nodes        = [local.worker, local.pull, local.cni]
     untrusted    = [local.worker, local.pull, local.cni]
-    without-ec2  = [local.pull, local.cni]
+    without-ec2  = [local.pull]
     without-ecr  = [local.worker, local.cni, "AmazonSSMManagedInstanceCore"]
     without-cni  = [local.worker, local.pull]
     own-policies = []
     cni          = [local.cni]
+    fargate      = ["AmazonEKSFargatePodExecutionRolePolicy"]
   }
-  trusted = { cluster = "eks", untrusted = "eks", cni = "pods.eks" }
+  trusted = { cluster = "eks", untrusted = "eks", cni = "pods.eks", fargate = "eks-fargate-pods" }
 }
 
 resource "aws_iam_role" "this" {
   for_each    = local.roles
   name_prefix = each.key
   assume_role_policy = jsonencode({
-    Statement = { Effect = "Allow", Action = ["sts:AssumeRole"], Principal = { Service = "${lookup(local.trusted, each.key, "ec2")}.amazonaws.com" } }
+    Statement = { Effect = "Allow", Action = ["sts:AssumeRole", "sts:TagSession"], Principal = { Service = "${lookup(local.trusted, each.key, "ec2")}.amazonaws.com" } }
   })
 }
 

@@ -6,7 +6,7 @@ use willjoin_model::shared_rules::FIELD_NOT_READ;
 use willjoin_model::{Finding, Origin, Severity};
 
 use super::{Field, Role, Schemas, Section};
-use crate::{Change, Known, Node, Reading, Record, Side, Step, Unread, Value, from_json};
+use crate::{Known, Node, Reading, Record, Side, Step, Unread, Value, from_json};
 
 /// Resource Manager's wrapper around an object's settings, which its CLI leaves out.
 const WRAPPER: &str = "properties";

@@ -4,7 +4,7 @@ use willjoin_model::shared_rules::TYPE_NOT_READ;
 use willjoin_model::{Finding, Model, Severity};
 
 use super::{Schemas, TypeClass};
-use crate::{Change, Node, Record, Side, Unread, Value};
+use crate::{Node, Record, Side, Unread, Value};
 
 impl Schemas {
     /// Whether the record's type is of a service whose types are all classified.

@@ -137,13 +137,17 @@ fn of_image(stack: &Stack<'_>, group: &Group<'_>) -> Refusal {
     let version = stack.version().as_str().and_then(Version::parse);
     let (key, label) = match family {
         _ if has_image && !group.has("amiFamily") => ("ami", "a group with its own ami needs an amiFamily"),
-        Some(AmazonLinux2) if version.is_some() && !AmazonLinux2.serves(version) => {
+        Some(AmazonLinux2)
+            if version.is_some() && !AmazonLinux2.serves(version) && !(group.is_managed && has_image) =>
+        {
             ("amiFamily", "Amazon Linux 2 has no image after 1.32")
         }
         Some(Bottlerocket) if group.has("preBootstrapCommands") => {
             ("preBootstrapCommands", "Bottlerocket runs no commands")
         }
-        Some(Bottlerocket | Windows) if group.has(OVERRIDE) => {
+        Some(family @ (Bottlerocket | Windows))
+            if group.has(OVERRIDE) && (group.is_managed || family == Bottlerocket) =>
+        {
             (OVERRIDE, "its amiFamily takes no overrideBootstrapCommand")
         }
         Some(Windows) if has_image && group.is_managed => ("ami", "a managed Windows group takes no ami"),

@@ -200,7 +200,7 @@ mod tests {
         let reduced = decode_user_data(&reduce(&STANDARD.encode(text)).unwrap()).unwrap();
         let all = unpacked(&reduced);
         assert!(!all.contains(SECRET) && settings.iter().all(|setting| all.contains(setting)), "{all}");
-        assert!(Conclusions::of(&reduced) == Conclusions::of(text) && findings(&reduced).eq(findings(text)));
+        assert!(summary(&reduced) == summary(text) && findings(&reduced).eq(findings(text)));
     }
 
     #[test]

@@ -9,7 +9,7 @@ use crate::inventory::{ImageTerm, Inventory};
 pub(crate) fn not_checked(inventory: &Inventory, clusters: &[Eks<'_>]) -> Vec<String> {
     let mut phrases: Vec<String> = clusters.iter().flat_map(of_cluster).collect();
     let has_classes = inventory.node_classes.iter().next().is_some();
-    if inventory.mentions_karpenter
+    if (inventory.mentions_karpenter || inventory.controllers.iter().next().is_some())
         && !has_classes
         && clusters.iter().all(|eks| karpenter::without_classes(eks).is_none())
     {

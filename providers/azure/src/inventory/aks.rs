@@ -18,6 +18,9 @@ pub(crate) struct Cluster {
     pub(crate) version_at: Written,
     /// The name of the pool that it is created with.
     pub(crate) first_pool: Option<String>,
+    pub(crate) is_automatic: bool,
+    /// Whether node auto-provisioning is known to be on.
+    pub(crate) provisions_nodes: bool,
     pub(crate) api: ApiServer,
     pub(crate) network: NetworkProfile,
     pub(crate) identity: Known<ClusterIdentity>,
@@ -74,6 +77,8 @@ pub(crate) struct NetworkProfile {
     pub(crate) pod_ranges: Known<Vec<IpNet>>,
     pub(crate) pod_ranges_at: Written,
     pub(crate) dns_service: Known<Option<IpAddr>>,
+    pub(crate) has_ipv6: bool,
+    pub(crate) has_calico: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -78,6 +78,10 @@ pub(crate) struct Inventory {
     /// By the cluster's id.
     pub(crate) cluster_states: Table<ClusterState>,
     pub(crate) pools: Table<Pool>,
+    /// The node classes of files that are given without any of Azure's objects.
+    pub(crate) lone_classes: Table<Pool>,
+    /// Whether a Helm release installs Karpenter, in place of node auto-provisioning.
+    pub(crate) runs_karpenter: bool,
     pub(crate) extensions: Table<Bare>,
     pub(crate) identities: Table<Identity>,
     pub(crate) role_assignments: Table<RoleAssignment>,

@@ -88,17 +88,29 @@ pub(crate) fn lower<'i>(inventory: &'i Inventory, links: &'i Links<'i>, clusters
     inventory.firewalls.iter().for_each(|firewall| lowering.define_firewall(firewall));
     map.hubs.keys().for_each(|hub| lowering.define_hub(hub));
 
-    let unseen = "Azure quota, organisation policy, key access and the node image's contents";
     Model {
         clusters: clusters.iter().map(|aks| lowering.cluster(aks)).collect(),
         segments: inventory.subnets.iter().map(|subnet| lowering.segment(subnet)).collect(),
         public_hosts: PublicHosts::new(segments::public_host),
         endpoints: map.residents.all().map(|resident| lowering.addr_of(resident)).collect(),
         assumptions: assumptions(inventory, clusters),
-        not_checked: clusters.first().map(|_| unseen.to_owned()).into_iter().collect(),
+        not_checked: not_checked(inventory, clusters),
         network: lowering.network,
         ..Model::default()
     }
+}
+
+fn not_checked(inventory: &Inventory, clusters: &[Aks<'_>]) -> Vec<String> {
+    let unseen = "Azure quota, organisation policy, key access and the node image's contents";
+    let provisioning =
+        clusters.iter().filter(|aks| aks.settings().provisions_nodes || inventory.runs_karpenter);
+    let classes =
+        provisioning.map(|aks| format!("the AKSNodeClasses of {} that are not in the inputs", aks.name()));
+    let alone = inventory
+        .lone_classes
+        .iter()
+        .map(|class| format!("the network of {}, as its cluster is not in the inputs", class.origin.id));
+    clusters.first().map(|_| unseen.to_owned()).into_iter().chain(classes).chain(alone).collect()
 }
 
 /// What no plan shows, and nothing in the inputs points to.

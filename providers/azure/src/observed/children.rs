@@ -25,7 +25,7 @@ const ALWAYS_GIVEN: &[(&str, &[&str])] = &[
     ("networksecuritygroups", &["securityRules"]),
     ("azurefirewalls", &["ipConfigurations|virtualHub"]),
     ("rulecollectiongroups", &["ruleCollections"]),
-    ("managedclusters", &["agentPoolProfiles"]),
+    ("managedclusters", &["agentPoolProfiles|hostedSystemProfile"]),
 ];
 
 /// The children that take a call of their own.

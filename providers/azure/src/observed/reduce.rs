@@ -43,7 +43,7 @@ const KEPT: &[&str] = &[
     // Clusters
     "addonprofiles", "agentpoolprofiles", "apiserveraccessprofile", "autoupgradeprofile", "azuremonitorprofile",
     "bootstrapprofile", "currentkubernetesversion", "fqdn", "hostedsystemprofile", "httpproxyconfig", "kubernetesversion", "networkprofile",
-    "noderesourcegroup", "powerstate", "privatefqdn", "securityprofile", "supportplan", "extensiontype",
+    "nodeprovisioningprofile", "noderesourcegroup", "powerstate", "privatefqdn", "securityprofile", "supportplan", "extensiontype",
     "principalid", "roledefinitionid", "scope", "sourcerepository", "targetrepository",
     // Pools
     "count", "currentorchestratorversion", "enableautoscaling", "enablenodepublicip", "kubeletconfig", "maxcount",

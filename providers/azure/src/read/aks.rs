@@ -1,10 +1,11 @@
 //! Reads AKS clusters.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use willjoin_kubernetes::UNKNOWN_TEXT;
 use willjoin_model::{IpSet, Version};
-use willjoin_records::{Known, Node, Part, Unread, Value};
+use willjoin_records::{Known, Node, Part, Value};
 use willjoin_text::Authority;
 
 use super::ids::Ids;
@@ -26,6 +27,7 @@ const FEATURES: &[(Feature, &str)] = &[
     (Feature::KeyVault, "key_vault_secrets_provider|addon_profiles.azure_keyvault_secrets_provider.enabled"),
 ];
 
+const AUTOMATIC: &str = "azurerm_kubernetes_automatic_cluster";
 const POOLS: &str = "default_node_pool|agent_pool_profiles|agent_pool_profile";
 
 pub(super) fn cluster<'a>(loader: &mut Loader<'_, 'a>, id: Known<Id>, node: &Node<'a>) {
@@ -39,17 +41,44 @@ pub(super) fn cluster<'a>(loader: &mut Loader<'_, 'a>, id: Known<Id>, node: &Nod
         let id = Ok(id::child(&id, "agentpools", &pool_name(&pool, loader.ids)));
         loader.put(|inventory| &mut inventory.pools, &id, &pool);
     }
-    let hosted = node.at("hosted_system_profile");
-    if node.value().is_ok() && !hosted.is_absent() && hosted.at("enabled").flag_or(true) != Ok(false) {
-        let unread =
-            Unread::part(&hosted.origin(), "the system nodes that AKS Automatic hosts are not modelled");
-        let id = Ok(id::child(&id, "agentpools", "hosted-system"));
-        loader.put(|inventory| &mut inventory.pools, &id, &Node::unread(unread));
-    }
 }
 
+/// The pools that a cluster holds. Those of AKS Automatic are only named by their subnets.
 pub(super) fn pools<'a>(cluster: &Node<'a>) -> Vec<Node<'a>> {
-    cluster.at(POOLS).items().unwrap_or_else(|unread| vec![Node::unread(unread)])
+    let listed = cluster.at(POOLS).items().unwrap_or_else(|unread| vec![Node::unread(unread)]);
+    let hosted = cluster.at("hosted_system_profile|hosted_system");
+    let has_subnets = cluster.value().is_ok() && hosted.at("enabled").flag_or(true) != Ok(false);
+    let subnets = [("nodes", hosted.at("node_subnet_id")), ("system", hosted.at("system_node_subnet_id"))];
+    let mut pools: Vec<_> = subnets
+        .iter()
+        .filter(|(_, subnet)| has_subnets && !subnet.is_absent())
+        .map(|(name, subnet)| match subnet.value() {
+            Ok(id) => pool_at(subnet, &format!("hosted-{name}"), id.clone()),
+            Err(unread) => Node::unread(unread),
+        })
+        .chain(listed)
+        .collect();
+    if pools.is_empty() && is_automatic(cluster) == Ok(true) {
+        pools.push(pool_at(cluster, "hosted-system", Value::Null));
+    }
+    pools
+}
+
+fn pool_at<'a>(place: &Node<'a>, name: &str, subnet: Value) -> Node<'a> {
+    let fields = [("name", Value::from(name)), ("vnet_subnet_id", subnet)];
+    place.holding(Value::Object(
+        fields.into_iter().map(|(key, value)| (Arc::<str>::from(key), value)).collect(),
+    ))
+}
+
+fn is_automatic(cluster: &Node<'_>) -> Known<bool> {
+    let has_own_type = cluster.record().is_some_and(|record| record.kind() == AUTOMATIC);
+    Ok(has_own_type || cluster.at("sku.name").word_or("")? == "automatic")
+}
+
+/// Whether it is an azurerm resource for a cluster.
+pub(super) fn is_cluster(kind: &str) -> bool {
+    matches!(kind, "azurerm_kubernetes_cluster" | AUTOMATIC)
 }
 
 pub(super) fn pool_name<'a>(pool: &Node<'a>, ids: &Ids<'a>) -> String {
@@ -68,13 +97,22 @@ impl Read for Cluster {
         };
         let proxy = node.blocks("http_proxy_config");
         let has_proxy = !proxy.is_absent() && proxy.at("enabled").flag_or(true) != Ok(false);
+        let (pools, is_automatic) = (pools(node), is_automatic(node));
+        let provisioning = node.at("node_provisioning_profile.mode");
+        let mut network = network_profile(&node.at("network_profile"));
+        if is_automatic == Ok(true) {
+            automatic_defaults(&mut network, &node.at("network_profile"), &pools);
+        }
         Self {
             region: values::region(node, ids),
-            first_pool: pools(node).first().map(|pool| pool_name(pool, ids)),
+            first_pool: pools.first().map(|pool| pool_name(pool, ids)),
+            provisions_nodes: is_automatic == Ok(true)
+                || provisioning.word_or("").is_ok_and(|mode| mode == "auto"),
+            is_automatic: is_automatic == Ok(true),
             version: version.optional(Version::parse).ok().flatten(),
             version_at: version.written(),
-            api: api_server(node, ids),
-            network: network_profile(&node.at("network_profile")),
+            api: api_server(node, is_automatic, ids),
+            network,
             identity: cluster_identity(node, ids),
             proxy: has_proxy.then(|| proxy.items().map(|_| read_proxy(&proxy, ids))).transpose(),
             bootstrap,
@@ -98,33 +136,47 @@ impl Read for ClusterState {
     }
 }
 
-fn api_server<'a>(node: &Node<'a>, ids: &Ids<'a>) -> ApiServer {
-    let is_private =
-        node.at("private_cluster_enabled|api_server_access_profile.enable_private_cluster").flag_or(false);
+fn api_server<'a>(node: &Node<'a>, is_automatic: Known<bool>, ids: &Ids<'a>) -> ApiServer {
+    let is_private = match node.record().is_some_and(|record| record.kind() == AUTOMATIC) {
+        true => node.blocks("private_cluster").items().map(|blocks| !blocks.is_empty()),
+        false => {
+            node.at("private_cluster_enabled|api_server_access_profile.enable_private_cluster").flag_or(false)
+        }
+    };
     // azurerm 3 computes the profile, so there it looks unset as a rule. A private cluster has no ranges to hide.
     let is_azurerm_3 = node.record().is_some_and(|record| record.has("api_server_authorized_ip_ranges"));
-    let path = "api_server_access_profile";
+    let path = "api_server_access_profile|api_server_access";
     let profile = if is_azurerm_3 && is_private == Ok(true) { node.at(path) } else { node.blocks(path) };
-    let zone = node.at("private_dns_zone_id|api_server_access_profile.private_dns_zone");
+    let zone = node.at(
+        "private_dns_zone_id|api_server_access_profile.private_dns_zone|private_cluster.private_dns_zone_id",
+    );
     let mode = match zone.word_or("system").as_deref() {
         Ok("system") => Ok(ZoneMode::System),
         Ok("none") => Ok(ZoneMode::None),
         _ => ids.required(&zone, "privatednszones").map(ZoneMode::Supplied),
     };
     let integration = "virtual_network_integration_enabled|vnet_integration_enabled|enable_vnet_integration";
-    let public_name =
-        "private_cluster_public_fqdn_enabled|api_server_access_profile.enable_private_cluster_public_fqdn";
-    let ranges = "api_server_access_profile.authorized_ip_ranges|api_server_authorized_ip_ranges";
+    let public_name = "private_cluster_public_fqdn_enabled|api_server_access_profile.enable_private_cluster_public_fqdn|\
+        private_cluster.public_fully_qualified_domain_name_enabled";
+    let ranges = "api_server_access_profile.authorized_ip_ranges|api_server_authorized_ip_ranges|\
+        api_server_access.authorized_ip_ranges";
     ApiServer {
         is_private,
-        is_vnet_integrated: profile.at(integration).flag_or(false),
+        is_vnet_integrated: match profile.at(integration).flag_or(false) {
+            Ok(true) => Ok(true),
+            flag => is_automatic.and_then(|is_automatic| Ok(is_automatic || flag?)),
+        },
         subnet: ids.reference(&profile.at("subnet_id"), "subnets"),
         zone: mode,
         zone_at: zone.written(),
         // The service's default is on, and azurerm's is off.
         has_public_name: node.at(public_name).flag_or(node.record().is_some_and(schemas::is_arm)),
-        public_name: node.at("fqdn|output.fqdn").text().ok().flatten(),
-        private_name: node.at("private_fqdn|output.private_fqdn").text().ok().flatten(),
+        public_name: node.at("fqdn|output.fqdn|fully_qualified_domain_name").text().ok().flatten(),
+        private_name: node
+            .at("private_fqdn|output.private_fqdn|private_fully_qualified_domain_name")
+            .text()
+            .ok()
+            .flatten(),
         authorized_ranges: values::addresses(node, ranges, ids),
         authorized_ranges_at: node.at(ranges).written(),
     }
@@ -164,6 +216,23 @@ fn network_profile(node: &Node<'_>) -> NetworkProfile {
         pod_ranges: values::prefixes(&pods),
         pod_ranges_at: pods.written(),
         dns_service: values::ip(&node.at("dns_service_ip")),
+        has_ipv6: values::words(node, "ip_versions|ip_families")
+            .iter()
+            .flatten()
+            .any(|family| family == "ipv6"),
+        has_calico: node.at("network_policy").word_or("").is_ok_and(|policy| policy == "calico"),
+    }
+}
+
+/// AKS Automatic uses an overlay, and leaves a VNet of its own through a NAT gateway.
+fn automatic_defaults(network: &mut NetworkProfile, profile: &Node<'_>, pools: &[Node<'_>]) {
+    if network.plugin == Ok(Plugin::Default) {
+        network.plugin = Ok(Plugin::Overlay);
+    }
+    if profile.at("outbound_type").is_absent()
+        && pools.iter().all(|pool| pool.at("vnet_subnet_id").is_absent())
+    {
+        network.outbound = Ok(Outbound::ManagedNatGateway);
     }
 }
 

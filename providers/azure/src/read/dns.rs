@@ -25,7 +25,7 @@ pub(super) fn zone_link<'a>(loader: &mut Loader<'_, 'a>, id: Known<Id>, node: &N
 fn waits_for_a_new_cluster(loader: &Loader<'_, '_>) -> bool {
     let mut resources = Record::of(loader.record.source);
     resources.any(|other| {
-        other.kind() == "azurerm_kubernetes_cluster"
+        super::aks::is_cluster(other.kind())
             && other.change() == Change::Create
             && loader.record.depends_on(other) == Some(true)
     })

@@ -115,6 +115,7 @@ const KINDS: &[(Kind, Load)] = &[
     child("", "microsoft.network/dnsresolverpolicies/virtualnetworklinks", ["", ""], dns::policy_link),
 
     top("kubernetes_cluster", "microsoft.containerservice/managedclusters", aks::cluster),
+    top("kubernetes_automatic_cluster", "microsoft.containerservice/managedclusters", aks::cluster),
     child("kubernetes_cluster_node_pool", "microsoft.containerservice/managedclusters/agentpools", ["kubernetes_cluster_id", "kubernetes_cluster_name"], into!(pools)),
     setting("kubernetes_cluster_extension", "cluster_id", aks::extension),
     top("", "microsoft.kubernetesconfiguration/extensions", into!(extensions)),

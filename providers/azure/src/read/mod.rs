@@ -20,6 +20,7 @@ mod kind;
 mod kinds;
 mod loader;
 mod network;
+mod node_classes;
 mod overlay;
 mod pools;
 mod relaunch;
@@ -42,9 +43,10 @@ use crate::schemas;
 
 /// The subscriptions that the Azure resources among the entries are in, or refer to.
 pub(crate) fn subscriptions(records: &[Record<'_>]) -> BTreeSet<String> {
-    let records = of_azure(records);
-    let ids = Ids::new(&records, kinds::of);
-    Inventory::default().load(&records, &ids);
+    let own = of_azure(records);
+    let (ids, mut inventory) = (Ids::new(&own, kinds::of), Inventory::default());
+    inventory.load(&own, &ids);
+    inventory.add_node_classes(records, &ids);
     ids.take_subscriptions()
 }
 
@@ -62,13 +64,14 @@ fn of_azure<'a>(records: &[Record<'a>]) -> Vec<Record<'a>> {
 impl Inventory {
     /// Reads the Azure resources among the entries, which include the objects of the readings.
     pub(crate) fn read(records: &[Record<'_>], readings: &[Reading]) -> Self {
-        let records = of_azure(records);
+        let own = of_azure(records);
         let readings: Vec<_> = readings.iter().filter(|reading| reading.scope.cloud == crate::NAME).collect();
-        let ids = Ids::new(&records, kinds::of);
+        let ids = Ids::new(&own, kinds::of);
         let mut inventory = Self::default();
         inventory.add_gaps(&readings);
-        inventory.load(&records, &ids);
+        inventory.load(&own, &ids);
         inventory.drop_stale(&readings);
+        inventory.add_node_classes(records, &ids);
         inventory.add_unread_parents(&ids);
         inventory
     }

@@ -1,4 +1,4 @@
-//! Reads node pools, whether a cluster holds them or they stand alone.
+//! Reads node pools: those in a cluster, those that stand alone, and the `spec` of an AKSNodeClass.
 
 use willjoin_model::{Os, Version};
 use willjoin_records::{Node, Value, Written};
@@ -14,9 +14,9 @@ const KUBELET_FIELDS: &[(&str, &str)] = &[
     ("cpu_cfs_quota_enabled|cpu_cfs_quota", "cpuCFSQuota"),
     ("cpu_cfs_quota_period", "cpuCFSQuotaPeriod"),
     ("cpu_manager_policy", "cpuManagerPolicy"),
-    ("image_gc_high_threshold", "imageGCHighThresholdPercent"),
-    ("image_gc_low_threshold", "imageGCLowThresholdPercent"),
-    ("pod_max_pid|pod_max_pids", "podPidsLimit"),
+    ("image_gc_high_threshold|image_gc_high_threshold_percent", "imageGCHighThresholdPercent"),
+    ("image_gc_low_threshold|image_gc_low_threshold_percent", "imageGCLowThresholdPercent"),
+    ("pod_max_pid|pod_max_pids|pod_pids_limit", "podPidsLimit"),
     ("topology_manager_policy", "topologyManagerPolicy"),
 ];
 
@@ -25,6 +25,7 @@ impl Read for Pool {
         let word = |path| node.at(path).word_or("").unwrap_or_default();
         let os = if word("os_type") == "windows" { Os::Windows } else { Os::Linux };
 
+        let image = word("os_sku|image_family");
         let is_scaled = node.at("auto_scaling_enabled|enable_auto_scaling").flag_or(false);
         let surge = |text: &str| match text.strip_suffix('%') {
             Some(percent) => percent.parse().ok().map(Surge::Percent),
@@ -38,7 +39,7 @@ impl Read for Pool {
         let (wanted, current) = (version("orchestrator_version"), version("current_orchestrator_version"));
         Self {
             os,
-            is_ubuntu: os == Os::Linux && (word("os_sku").is_empty() || word("os_sku").starts_with("ubuntu")),
+            is_ubuntu: os == Os::Linux && (image.is_empty() || image.starts_with("ubuntu")),
             vm_size: word("vm_size"),
             version: wanted,
             is_mid_upgrade: node.record().is_some_and(|record| record.reading.is_some())
@@ -73,7 +74,7 @@ fn kubelet_settings(node: &Node<'_>) -> Vec<(KubeletSetting, Written)> {
         settings
             .extend(taint.text().ok().flatten().map(|text| (KubeletSetting::Taint(text), taint.written())));
     }
-    let config = node.at("kubelet_config");
+    let config = node.at("kubelet_config|kubelet");
     for (paths, field) in KUBELET_FIELDS.iter().filter(|_| !config.is_absent()) {
         let setting = config.at(paths);
         let json = match setting.value() {

@@ -34,6 +34,7 @@ pub(crate) fn check<'i>(
         findings.extend(nodes::check(aks));
         findings.extend(state::check(aks));
     }
+    findings.extend(inventory.lone_classes.iter().flat_map(|class| nodes::kubelet(&class.data, None)));
     findings.extend(capacity::check(inventory, clusters));
     findings.extend(subnets::check(inventory, clusters));
     findings.extend(private_dns::check(inventory, clusters));

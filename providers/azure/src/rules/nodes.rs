@@ -4,7 +4,7 @@ use willjoin_kubernetes::{Settings, skipped_minor, upgrade_defects, version_skew
 use willjoin_model::{Finding, Severity, Version};
 
 use crate::aks::Aks;
-use crate::inventory::KubeletSetting;
+use crate::inventory::{KubeletSetting, Pool};
 
 /// A version that AKS offers, as of August 2026, for a cluster that names none.
 const DEFAULT_VERSION: &str = "1.34";
@@ -26,18 +26,22 @@ pub(super) fn check(aks: &Aks<'_>) -> Vec<Finding> {
         if let Some((from, to)) = aks.upgrade_of(pool) {
             findings.extend(upgrade_defects("aks", pool.data.os, from, to, &pool.origin));
         }
-        let mut settings = Settings::default();
-        for (setting, written) in &pool.data.kubelet {
-            match setting {
-                KubeletSetting::Label(key, value) => settings.label(key, value, written),
-                KubeletSetting::Taint(taint) => settings.taint(taint, written),
-                KubeletSetting::Field(field, value) => settings.field(field, value, written),
-            };
-        }
-        if !pool.data.kubelet.is_empty() {
-            let version = version.or(aks.version()).or(Version::parse(DEFAULT_VERSION));
-            findings.extend(willjoin_kubernetes::check(&settings, version, pool.data.os));
-        }
+        findings.extend(kubelet(&pool.data, version.or(aks.version())));
     }
     findings.into_iter().map(|finding| finding.in_cluster(&aks.cluster.origin)).collect()
+}
+
+pub(super) fn kubelet(pool: &Pool, version: Option<Version>) -> Vec<Finding> {
+    if pool.kubelet.is_empty() {
+        return Vec::new();
+    }
+    let mut settings = Settings::default();
+    for (setting, written) in &pool.kubelet {
+        match setting {
+            KubeletSetting::Label(key, value) => settings.label(key, value, written),
+            KubeletSetting::Taint(taint) => settings.taint(taint, written),
+            KubeletSetting::Field(field, value) => settings.field(field, value, written),
+        };
+    }
+    willjoin_kubernetes::check(&settings, version.or(Version::parse(DEFAULT_VERSION)), pool.os)
 }

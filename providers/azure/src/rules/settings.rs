@@ -42,6 +42,7 @@ pub(super) fn check(inventory: &Inventory, aks: &Aks<'_>) -> Vec<Finding> {
     kubenet(inventory, &mut conflicts);
     proxy(&mut conflicts);
     isolation(inventory, &mut conflicts);
+    auto_provisioning(inventory, &mut conflicts);
     for pool in &aks.pools {
         let is_out_of_range = pool.data.max_pods.iter().flatten().any(|pods| !MAX_PODS.contains(pods));
         conflicts.refuse_if(is_out_of_range, &pool.origin, "max_pods must lie between 10 and 250");
@@ -133,6 +134,41 @@ fn kubenet(inventory: &Inventory, conflicts: &mut Conflicts<'_>) {
         has_own_table && has_custom_dns && settings.api.is_private == Ok(true) && aks.cluster.is_new();
     let label = "a private kubenet cluster with custom DNS and its own route table is said to fail at first";
     conflicts.add_if(is_risky, Severity::Warning, &settings.network.written, label);
+}
+
+fn auto_provisioning(inventory: &Inventory, conflicts: &mut Conflicts<'_>) {
+    let (aks, settings) = (conflicts.aks, conflicts.aks.settings());
+    let network = &settings.network;
+    let earlier = inventory
+        .clusters
+        .before(&aks.cluster.id)
+        .filter(|own| own.data.provisions_nodes && !aks.cluster.is_new());
+    let outbound_types =
+        earlier.and_then(|own| own.data.network.outbound.as_ref().ok()).zip(network.outbound.as_ref().ok());
+    let of_cluster = [
+        (network.has_ipv6, &*network.written, "IPv6"),
+        (network.has_calico, &network.written, "Calico's network policy"),
+        (network.has_basic_load_balancer, &network.written, "the Basic load balancer"),
+        (
+            outbound_types.is_some_and(|(from, to)| from != to),
+            &network.outbound_at,
+            "a change of outbound type",
+        ),
+        (
+            aks.cluster.change != Change::None && settings.identity == Ok(ClusterIdentity::ServicePrincipal),
+            &aks.cluster.origin,
+            "a service principal",
+        ),
+    ];
+    let of_pools = aks.pools.iter().flat_map(|pool| {
+        [
+            (pool.data.os == Os::Windows, &pool.origin, "Windows pools"),
+            (matches!(pool.data.pod_subnet, Ok(Some(_))), &pool.origin, "a pod subnet"),
+        ]
+    });
+    for (holds, cause, what) in of_cluster.into_iter().chain(of_pools).filter(|_| settings.provisions_nodes) {
+        conflicts.refuse_if(holds, cause, &format!("node auto-provisioning does not support {what}"));
+    }
 }
 
 fn proxy(conflicts: &mut Conflicts<'_>) {

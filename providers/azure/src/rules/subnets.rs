@@ -37,6 +37,7 @@ pub(super) fn check(inventory: &Inventory, clusters: &[Aks<'_>]) -> Vec<Finding>
                 let servers = api_servers.entry(&subnet.id).and_modify(|count| *count += 1).or_insert(1);
                 let complaint = api_subnet(aks, subnet, *servers, endpoints.of(&subnet.id).next().is_some());
                 findings.extend(complaint.map(|label| refuse(aks, subnet, &subnet.origin, label)));
+                findings.extend(undelegated(aks, subnet));
             }
             (Ok(true), Ok(None)) => {
                 let label = "in a VNet of your own, API Server VNet Integration needs a subnet_id";
@@ -58,7 +59,9 @@ fn node_subnet(inventory: &Inventory, aks: &Aks<'_>, subnet: &Object<Subnet>) ->
     let is_long = |name: &str| name.len() > LONGEST_OVERLAY_NAME && !name.contains('{');
     let has_long_name =
         [id::name(&subnet.id), id::name(vnet), id::resource_group(vnet)].into_iter().any(is_long);
-    let (cause, label) = if let Some(service) = subnet.data.delegations.iter().flatten().next() {
+    // AKS Automatic delegates the subnet of its system nodes to itself.
+    let is_foreign = |service: &&String| !(aks.settings().is_automatic && *service == DELEGATION);
+    let (cause, label) = if let Some(service) = subnet.data.delegations.iter().flatten().find(is_foreign) {
         (&subnet.origin, format!("a node subnet cannot be delegated, and this one is, to {service}"))
     } else if is_apart {
         let pool = aks.pools.iter().find(|pool| pool.data.subnet == Ok(Some(subnet.id.clone())));
@@ -78,6 +81,21 @@ fn node_subnet(inventory: &Inventory, aks: &Aks<'_>, subnet: &Object<Subnet>) ->
     Some(refuse(aks, subnet, cause, label))
 }
 
+/// Microsoft asks for the delegation, yet its verified module leaves it for AKS to add.
+fn undelegated(aks: &Aks<'_>, subnet: &Object<Subnet>) -> Option<Finding> {
+    subnet.data.delegations.as_ref().filter(|services| services.is_empty())?;
+    let message = format!("{}, the API server's subnet of {}, is not delegated", subnet.name, aks.name());
+    let finding = aks
+        .finding(&SUBNET_UNSUITABLE, Severity::Warning, message)
+        .cause(&subnet.origin)
+        .cause(&aks.cluster.origin);
+    Some(
+        finding
+            .label("AKS adds the delegation if it may, and a later apply takes it away again")
+            .fix("delegate the subnet to Microsoft.ContainerService/managedClusters"),
+    )
+}
+
 /// What is wrong with a subnet that holds this many integrated API servers.
 fn api_subnet(
     aks: &Aks<'_>,
@@ -87,8 +105,8 @@ fn api_subnet(
 ) -> Option<&'static str> {
     let is_encrypted = aks.vnet().is_some_and(|vnet| vnet.data.is_encrypted == Ok(true));
     let generation = |size: &str| size.rsplit_once("_v").and_then(|(_, number)| number.parse::<u8>().ok());
-    if subnet.data.lacks_delegation(DELEGATION) {
-        Some("the API server's subnet must be delegated to Microsoft.ContainerService/managedClusters")
+    if subnet.data.delegations.iter().flatten().any(|service| service != DELEGATION) {
+        Some("the API server's subnet can only be delegated to Microsoft.ContainerService/managedClusters")
     } else if capacity::usable(&subnet.data).is_ok_and(|usable| usable < servers * ADDRESSES_PER_API_SERVER) {
         Some("the API server's subnet must be a /28 or larger, with nine addresses for each cluster")
     } else if has_endpoint || aks.subnets().iter().any(|nodes| nodes.id == subnet.id) {

@@ -70,7 +70,11 @@ impl Reader {
             return Err(Problem::Wrappers);
         }
         let (given, text) = (text, &closed(text));
-        if text.text.trim_end() != given.text.trim_end() && !given.text.contains(UNKNOWN_TEXT) {
+        // Go's reader also stops without an error at a last boundary that opens no part.
+        let closing = text.text.lines().last().and_then(|line| line.strip_suffix("--"));
+        let has_ended =
+            text.text.trim_end() == given.text.trim_end() || closing == given.text.trim_end().lines().last();
+        if !has_ended && !given.text.contains(UNKNOWN_TEXT) {
             let last = u32::try_from(given.text.lines().count()).unwrap_or(u32::MAX);
             self.mime_defect(
                 "MIME",

@@ -1,7 +1,6 @@
 //! YAML and JSON documents, each handed to the reader of its kind.
 
 use serde_json::value::RawValue;
-use willjoin_model::Version;
 use willjoin_text::json;
 
 use super::encoding::from_base64;

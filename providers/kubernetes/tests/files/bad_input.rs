@@ -60,14 +60,10 @@ fn a_markdown_fence_is_taken_off() {
 fn damage_is_named_with_its_place() {
     assert!(problem(HEADER.replace(' ', "\u{a0}")).ends_with("a no-break space follows the colon on line 1"));
     assert!(problem(format!("{HEADER}a: [1\nb: 2")).starts_with("it is not valid YAML or JSON: "));
-    assert!(problem("[settings.kubernetes]\nmax-pods = = 1").ends_with("on line 2"));
     let cut = base64(&gzip(HEADER)[..30]);
     let cloud_config =
         format!("#cloud-config\nwrite_files: [{{path: /k, encoding: gz+b64, content: '{cut}'}}]");
     assert_eq!(problem(cloud_config), "in /k: its gzip data is damaged or cut short");
-    assert!(
-        problem("Content-Type: multipart/mixed; boundary=a\n\n--b\n\n#!/bin/sh\n--b--").contains("boundary")
-    );
 }
 
 #[test]

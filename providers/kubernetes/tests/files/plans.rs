@@ -45,7 +45,7 @@ fn user_data_that_is_partly_known_says_how_it_joins() {
         "#!/bin/bash\n/etc/eks/bootstrap.sh --b64-cluster-ca {UNKNOWN_TEXT} --apiserver-endpoint {UNKNOWN_TEXT} prod \
         --kubelet-extra-args '--max-pods={UNKNOWN_TEXT} --gone'"
     );
-    let data = UserData::parse(base64(text).as_bytes(), &Origin::new("template.main")).unwrap().unwrap();
+    let data = UserData::parse(&text, &Origin::new("template.main")).unwrap();
     let join = data.join();
     assert_eq!((join.bootstrap, join.cluster_name.as_deref()), (Some(Bootstrap::EksScript), Some("prod")));
     assert!(join.has_certificate_authority && join.endpoint.is_some());
@@ -54,6 +54,6 @@ fn user_data_that_is_partly_known_says_how_it_joins() {
 }
 
 #[test]
-fn user_data_in_no_known_format_is_not_read() {
-    assert!(UserData::parse(b"#!/usr/bin/python3\npass", &Origin::new("t")).unwrap().is_none());
+fn user_data_in_no_known_format_joins_nothing() {
+    assert_eq!(UserData::parse("#!/usr/bin/python3\npass", &Origin::new("t")).unwrap().bootstrap(), None);
 }

@@ -1,4 +1,4 @@
-//! What cannot be read as the node would read it is unknown.
+//! What cannot be read as the node would read it is unknown, and what the node refuses is an error.
 
 use crate::{NONE, check};
 
@@ -14,6 +14,12 @@ fn assert_unread(text: &str) {
     );
 }
 
+#[track_caller]
+fn assert_refused(text: &str) {
+    let found = check(text, "1.31");
+    assert!(found.iter().any(|finding| finding.starts_with("Error user-data-refused")), "{text}: {found:?}");
+}
+
 #[test]
 fn a_script_that_does_not_end() {
     for lines in ["echo 'a", "echo \"a", "cat > /etc/motd <<EOF\nhello\n  EOF", "if [ -d /x ]; then"] {
@@ -26,7 +32,7 @@ fn a_script_that_does_not_end() {
 #[test]
 fn a_setting_of_the_wrong_shape() {
     for setting in ["flags: --v=2", "flags:\n    - --v: 2", "config: 'maxPods: 3'"] {
-        assert_unread(&format!("{NODE_CONFIG}    {setting}\n"));
+        assert_refused(&format!("{NODE_CONFIG}    {setting}\n"));
     }
     for text in [
         "runcmd: echo",
@@ -49,8 +55,16 @@ fn a_damaged_mime_part() {
             "Content-Type: multipart/mixed; boundary=B\n\n--B\nContent-Type: application/node.eks.aws\n{part}"
         )
     };
-    assert_unread(&message(&format!("{NODE_CONFIG}\n--B--\n")));
-    assert_unread(&message("\nkind: NodeConfg\n--B--\n"));
+    assert_refused(&message(&format!("{NODE_CONFIG}\n--B--\n")));
+    assert_refused(&message("\nkind: NodeConfg\n--B--\n"));
+    assert_refused("Content-Type: multipart/mixed; boundary=a\n\n--b\n\n#!/bin/sh\n--b--");
+    assert_refused("[settings.kubernetes]\nmax-pods = = 1");
     let without_an_end = check(&message(&format!("\n{NODE_CONFIG}    flags: [--gone]\n")), "1.31");
-    assert!(without_an_end[0].starts_with("Error kubelet-flag-unknown"), "{without_an_end:?}");
+    assert!(
+        without_an_end.iter().any(|own| own.starts_with("Error kubelet-flag-unknown")),
+        "{without_an_end:?}"
+    );
+    assert_refused(&message(&format!("\n{NODE_CONFIG}    flags: [--v=2]\n")));
+    let open_end = check(&message(&format!("\n{NODE_CONFIG}    flags: [--v=2]\n--B\n")), "1.31");
+    assert!(!open_end.iter().any(|own| own.contains("user-data-refused")), "{open_end:?}");
 }

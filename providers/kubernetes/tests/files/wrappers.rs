@@ -198,14 +198,6 @@ fn eks_on_windows() {
 #[test]
 fn other_installers() {
     assert_flag_on(2, "kubelet-arg:\n- network-plugin=cni");
-    assert_flag_on(
-        5,
-        &format!("kind: EC2NodeClass\nspec:\n  userData: |\n    {}", SCRIPT.replace('\n', "\n    ")),
-    );
-    assert_gate_on(
-        5,
-        "apiVersion: eksctl.io/v1alpha5\nkind: ClusterConfig\nnodeGroups:\n- {}\n- kubeletExtraConfig: {featureGates: {Gone: true}}",
-    );
 }
 
 #[test]

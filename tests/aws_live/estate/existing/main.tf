@@ -30,7 +30,7 @@ resource "aws_iam_role" "nodes" {
   assume_role_policy = jsonencode({
     Version = "2012-10-17"
     Statement = [
-      { Effect = "Allow", Action = "sts:AssumeRole", Principal = { Service = ["ec2.amazonaws.com", "eks.amazonaws.com"] } },
+      { Effect = "Allow", Action = "sts:AssumeRole", Principal = { Service = ["ec2.amazonaws.com", "eks.amazonaws.com", "eks-fargate-pods.amazonaws.com"] } },
       {
         Effect    = "Allow", Action = "sts:AssumeRole", Principal = { AWS = "arn:aws:iam::111111111111:root" },
         Condition = { StringEquals = { "sts:ExternalId" = "CANARY-in-a-trust-policy" } }

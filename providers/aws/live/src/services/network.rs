@@ -117,7 +117,7 @@ shapes! {
     NetworkAclAssociation { subnet_id }
     NetworkAclEntry { rule_number, egress, rule_action, protocol, port_range, cidr_block, ipv6_cidr_block }
     PortRange { from, to }
-    SecurityGroup { group_id, group_name, vpc_id, ip_permissions, ip_permissions_egress }
+    SecurityGroup { group_id, group_name, vpc_id, ip_permissions, ip_permissions_egress, tags }
     IpPermission { ip_protocol, from_port, to_port, ip_ranges, ipv6_ranges, prefix_list_ids, user_id_group_pairs }
     IpRange { cidr_ip }
     Ipv6Range { cidr_ipv6 }

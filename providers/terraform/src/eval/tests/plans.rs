@@ -117,9 +117,11 @@ fn holds_unknown(value: &Value) -> bool {
 
 #[test]
 fn what_the_plan_does_not_know_is_resolved_to_symbols() {
-    // Expressions that search or divide what only the cloud chooses: firewall endpoints and IPv6 ranges.
+    // Expressions that search or divide what only the cloud chooses: firewall endpoints, IPv6 ranges and issuers.
     let needs_the_cloud = |value: &str| {
-        [".sync_states, which", ".ipv6_cidr_block, which"].iter().any(|part| value.contains(part))
+        [".sync_states, which", ".ipv6_cidr_block, which", ".issuer, which"]
+            .iter()
+            .any(|part| value.contains(part))
     };
     let (mut resolved, mut excused, mut unknown) = (0, 0, Vec::new());
     for (directory, evaluator) in &plans() {

@@ -51,7 +51,7 @@ fn a_fault_in_a_class_is_at_its_own_line() {
             "  metadataOptions:\n    httpEndpoint: disabled\n  userData:",
             "metadata-service-disabled 16",
         ),
-        ("sysctl -w vm.max_map_count=262144", "/etc/eks/bootstrap.sh orchard", "eks-user-data-unfit 17"),
+        ("vm.max_map_count=262144", "vm.overcommit_memory=0", "kernel-parameter-refused 17"),
         ("karpenter.sh/capacity-type", "topology.kubernetes.io/zone", "node-class-selects-nothing 31"),
     ] {
         assert_eq!(fault(&edited(KARPENTER, "karpenter.yaml", old, new)), wanted, "{new}");

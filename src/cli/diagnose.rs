@@ -47,6 +47,7 @@ pub(super) fn run(args: &Args) -> anyhow::Result<Exit> {
     // Beside a certain cause, the lesser findings only distract.
     let gravest = analysis.issues.first().map(|issue| issue.finding.severity);
     analysis.issues.retain(|issue| Some(issue.finding.severity) == gravest);
+    analysis.issues.iter_mut().for_each(|issue| estate.follow_back(&mut issue.finding.causes));
     estate.redactor.analysis(&mut analysis);
 
     let verdict = match (gravest, errors) {

@@ -91,6 +91,7 @@ pub(super) fn run(
             analysis.keep_introduced(&before);
         }
     }
+    analysis.issues.iter_mut().for_each(|issue| estate.follow_back(&mut issue.finding.causes));
     // A baseline has been through the redactor too, so the two are compared in that form.
     estate.redactor.analysis(&mut analysis);
     if let Some(mut baseline) = baseline {

@@ -1,5 +1,7 @@
 //! `willjoin trace`: one flow, hop by hop.
 
+use std::sync::Arc;
+
 use clap::ValueEnum;
 use willjoin_analyzer::checks::{limits, query};
 use willjoin_analyzer::sim::{Mark, Status};
@@ -60,6 +62,7 @@ pub(super) fn run(args: &Args) -> anyhow::Result<Exit> {
         assumptions: outcome.assumptions.iter().map(ToString::to_string).collect(),
         path: outcome.path,
     };
+    trace.faults.iter_mut().for_each(|fault| estate.follow_back(&mut Arc::make_mut(&mut fault.blame).causes));
     estate.redactor.trace(&mut trace);
     output::print(&args.format.trace(&trace)?)?;
     Ok(match status {

@@ -58,6 +58,9 @@ fn result(issue: &Issue, run: &Run) -> Value {
         .iter()
         .skip(1)
         .filter_map(|cause| Some(location(words::own_location(cause)?, Some(cause))));
+    let in_module =
+        first.filter(|cause| cause.module_call.is_some()).and_then(|cause| cause.location.as_deref());
+    let related = in_module.map(|place| location(place, first)).into_iter().chain(related);
     let mut result = json!({
         "ruleId": finding.rule.id,
         "level": level,

@@ -124,7 +124,7 @@ impl Page {
         );
         let cause = finding.causes.first();
         let label = finding.label.as_deref().map(plain);
-        let snippet = cause.and_then(|cause| snippet(cause.location.as_ref()?, label.clone()));
+        let snippet = cause.and_then(|cause| snippet(words::own_location(cause)?, label.clone()));
         let has_snippet = snippet.is_some();
         group = group.elements(snippet);
         self.line(Renderer::styled().render(&[group]));
@@ -132,11 +132,12 @@ impl Page {
         let Some(cause) = cause else { return label.iter().for_each(|label| self.field("why", label)) };
         if has_snippet {
             self.field("in", &cause.id);
+            let in_module = cause.location.iter().filter(|_| cause.module_call.is_some());
+            in_module.for_each(|location| self.field("in the module at", &location.to_string()));
         } else {
             self.field("in", &words::origin(cause));
             label.iter().for_each(|label| self.field("why", label));
         }
-        cause.module_call.iter().for_each(|call| self.field("through the module call at", &call.to_string()));
     }
 
     fn path(&mut self, path: &[Step]) {

@@ -182,9 +182,10 @@ pub(super) fn flow(flow: &Flow) -> String {
 }
 
 pub(super) fn origin(origin: &Origin) -> String {
-    match &origin.location {
-        Some(location) => format!("{} ({location})", origin.id),
-        None => origin.id.to_string(),
+    match (&origin.module_call, &origin.location) {
+        (Some(own), Some(location)) => format!("{} ({own}, in the module at {location})", origin.id),
+        (_, Some(location)) => format!("{} ({location})", origin.id),
+        (_, None) => origin.id.to_string(),
     }
 }
 

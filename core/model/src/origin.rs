@@ -27,7 +27,7 @@ pub struct Origin {
     pub id: Arc<str>,
     /// Where it is written, when the source is at hand.
     pub location: Option<Arc<Location>>,
-    /// The user's own module call, when `location` lies in a downloaded module.
+    /// The user's own line, when `location` lies in a downloaded module: the call, or the argument that decides it.
     pub module_call: Option<Arc<Location>>,
 }
 

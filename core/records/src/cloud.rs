@@ -2,7 +2,7 @@
 
 use willjoin_model::{Model, Rule, Segment, Version};
 
-use crate::{Definition, Export, Failure, Log, Reading, Record, Schemas, Scope, Trial};
+use crate::{Definition, Export, Failure, Log, PartType, Reading, Record, Schemas, Scope, Trial};
 
 /// A cloud's networks and its managed clusters. Only the first four methods are needed to check a plan.
 pub trait Cloud: Sync {
@@ -27,6 +27,11 @@ pub trait Cloud: Sync {
     /// is not its own.
     fn alters_traffic(&self, _record: Record<'_>) -> Option<bool> {
         None
+    }
+
+    /// The parts whose absence is the likeliest fault in an object of this type, the likeliest first.
+    fn parts_of(&self, _kind: &str) -> &'static [PartType] {
+        &[]
     }
 
     /// What a report puts before the name of one of its scopes.

@@ -44,7 +44,7 @@ pub use reading::Reading;
 pub use record::Record;
 pub use schemas::{GenericResource, Schemas};
 pub use scope::{Export, Gap, Listing, Progress, Provenance, Scope, merge};
-pub use source::{Header, Remark, Side, Source, Step};
+pub use source::{Header, PartType, Remark, Side, Source, Step};
 pub use table::Table;
 pub use trial::Trial;
 pub use value::{Encoding, Part, Symbol, Unknown, Value};

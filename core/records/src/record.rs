@@ -1,8 +1,10 @@
 //! One record of a source, as a cloud's reader sees it.
 
-use willjoin_model::Origin;
+use std::sync::Arc;
 
-use crate::{Change, Header, Node, Rank, Reading, Side, Source, Step, Unread, Value};
+use willjoin_model::{Location, Origin};
+
+use crate::{Change, Header, Node, PartType, Rank, Reading, Side, Source, Step, Unread, Value};
 
 /// A resource of a plan or a state, or an object that a cloud reported. [`Source`] describes its accessors.
 #[derive(Clone, Copy)]
@@ -154,6 +156,10 @@ impl<'a> Record<'a> {
 
     pub fn origin_at(&self, path: &[Step<'_>]) -> Origin {
         self.source.locate(self.position, path).unwrap_or_else(|| Origin::new(self.header.address.clone()))
+    }
+
+    pub fn own_lines(&self, line: &Location, parts: &[PartType]) -> Vec<Arc<Location>> {
+        self.source.own_lines(self.position, line, parts)
     }
 
     /// An attribute once the plan is applied. All of a deleted record is null.

@@ -39,6 +39,11 @@ pub trait Source {
         self.attribute(of, Side::After, name).is_some()
     }
 
+    /// The user's own lines that decide a line of a downloaded module, likeliest first. `parts` are what the record may lack.
+    fn own_lines(&self, _of: usize, _line: &Location, _parts: &[PartType]) -> Vec<Arc<Location>> {
+        Vec::new()
+    }
+
     /// The top-level attributes that differ, or may differ, between the two sides. They are sorted.
     fn changed(&self, _of: usize) -> Vec<String> {
         Vec::new()
@@ -113,6 +118,9 @@ pub trait Source {
         Vec::new()
     }
 }
+
+/// A type of record that adds to another object, as a route does to its table, and an argument that it has.
+pub type PartType = (&'static str, &'static str);
 
 /// What a record is, and what the plan does to it.
 #[derive(Clone, Debug)]

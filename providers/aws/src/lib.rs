@@ -22,7 +22,9 @@ mod traffic;
 mod trial;
 
 use willjoin_model::{CLUSTERS_FOR_A_THREAD, Model, Rule, Segment, Version, side_by_side};
-use willjoin_records::{Cloud, Definition, Export, Failure, Log, Reading, Record, Schemas, Scope, Trial};
+use willjoin_records::{
+    Cloud, Definition, Export, Failure, Log, PartType, Reading, Record, Schemas, Scope, Trial,
+};
 
 pub use self::eksctl::EksctlFiles;
 use self::inventory::Inventory;
@@ -71,6 +73,23 @@ impl Cloud for Aws {
 
     fn alters_traffic(&self, record: Record<'_>) -> Option<bool> {
         traffic::is_altered_by(record)
+    }
+
+    fn parts_of(&self, kind: &str) -> &'static [PartType] {
+        match kind {
+            "aws_route_table" => &[("aws_route", "destination_cidr_block")],
+            "aws_subnet" => &[("aws_route_table_association", "subnet_id")],
+            "aws_network_acl" => &[("aws_network_acl_rule", "network_acl_id")],
+            "aws_security_group" => &[
+                ("aws_security_group_rule", "security_group_id"),
+                ("aws_vpc_security_group_egress_rule", "security_group_id"),
+                ("aws_vpc_security_group_ingress_rule", "security_group_id"),
+            ],
+            "aws_iam_role" => {
+                &[("aws_iam_role_policy_attachment", "role"), ("aws_eks_access_entry", "principal_arn")]
+            }
+            _ => &[],
+        }
     }
 
     fn scope_title(&self) -> &'static str {

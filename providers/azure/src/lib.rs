@@ -20,7 +20,9 @@ mod traffic;
 mod trial;
 
 use willjoin_model::{CLUSTERS_FOR_A_THREAD, Model, Rule, Segment, Version, side_by_side};
-use willjoin_records::{Cloud, Definition, Export, Failure, Log, Reading, Record, Schemas, Scope, Trial};
+use willjoin_records::{
+    Cloud, Definition, Export, Failure, Log, PartType, Reading, Record, Schemas, Scope, Trial,
+};
 
 use self::inventory::Inventory;
 
@@ -63,6 +65,23 @@ impl Cloud for Azure {
 
     fn alters_traffic(&self, record: Record<'_>) -> Option<bool> {
         traffic::is_altered_by(record)
+    }
+
+    fn parts_of(&self, kind: &str) -> &'static [PartType] {
+        match kind {
+            "azurerm_route_table" => &[("azurerm_route", "route_table_name")],
+            "azurerm_subnet" => &[
+                ("azurerm_subnet_route_table_association", "subnet_id"),
+                ("azurerm_subnet_nat_gateway_association", "subnet_id"),
+            ],
+            "azurerm_network_security_group" => {
+                &[("azurerm_network_security_rule", "network_security_group_name")]
+            }
+            "azurerm_private_dns_zone" => {
+                &[("azurerm_private_dns_zone_virtual_network_link", "virtual_network_id")]
+            }
+            _ => &[],
+        }
     }
 
     fn scope_title(&self) -> &'static str {

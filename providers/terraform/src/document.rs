@@ -1,9 +1,10 @@
 //! One plan or one state, together with its sources.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use willjoin_model::Origin;
-use willjoin_records::{Change, Header, Remark, Side, Source, Step, Value};
+use willjoin_model::{Location, Origin};
+use willjoin_records::{Change, Header, PartType, Remark, Side, Source, Step, Value};
 
 use crate::config::{Configuration, SourceTree};
 use crate::eval::Evaluator;
@@ -89,6 +90,10 @@ impl Source for Document {
 
     fn locate(&self, of: usize, path: &[Step<'_>]) -> Option<Origin> {
         Some(self.at(of)?.origin_at(path))
+    }
+
+    fn own_lines(&self, of: usize, line: &Location, parts: &[PartType]) -> Vec<Arc<Location>> {
+        self.at(of).map(|resource| resource.own_lines(line, parts)).unwrap_or_default()
     }
 
     fn before(&self) -> anyhow::Result<Box<dyn Source>> {

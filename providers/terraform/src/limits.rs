@@ -8,6 +8,10 @@ pub(crate) const SAVED_PLAN_BYTES: u64 = 512 << 20;
 /// Bytes in one source file, in one file that a function reads, and in one string that we build.
 pub(crate) const TEXT_BYTES: usize = 16 << 20;
 
+/// Levels of blocks, brackets and templates in a source.
+pub(crate) const SYNTAX_DEPTH: usize = 64;
+/// Binary operators in one expression, outside its brackets.
+pub(crate) const OPERATORS: usize = 128;
 /// Levels of nesting in one value.
 pub(crate) const VALUE_DEPTH: usize = 128;
 
@@ -44,10 +48,10 @@ pub enum Limit {
     JsonDepth,
     #[error("a file is larger than the limit of {} MiB", TEXT_BYTES >> 20)]
     FileSize,
-    // These two are the parser's own.
-    #[error("the source nests deeper than the limit of 64 levels")]
+
+    #[error("the source nests deeper than the limit of {SYNTAX_DEPTH} levels")]
     SyntaxDepth,
-    #[error("an expression chains more than the limit of 128 operators")]
+    #[error("an expression chains more than the limit of {OPERATORS} operators")]
     Operators,
     #[error("a string is longer than the limit of {} MiB", TEXT_BYTES >> 20)]
     Text,
@@ -76,7 +80,7 @@ pub(crate) fn with_stack<T>(work: impl FnOnce() -> T) -> T {
     stacker::maybe_grow(512 << 10, 8 << 20, work)
 }
 
-/// The same for a parser, whose frames are far larger.
+/// The same for the parsers of JSON and YAML, whose frames are far larger.
 pub(crate) fn with_parser_stack<T>(work: impl FnOnce() -> T) -> T {
     stacker::maybe_grow(6 << 20, 16 << 20, work)
 }

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
+use std::sync::Arc;
 
-use willjoin_model::Origin;
-use willjoin_records::{Side, Step, Value};
+use willjoin_model::{Location, Origin};
+use willjoin_records::{PartType, Side, Step, Value};
 
 use crate::Action;
 use crate::eval::Evaluator;
@@ -54,6 +55,10 @@ impl<'a> Resource<'a> {
             Some(qualifier) => origin.qualified(qualifier),
             None => origin,
         }
+    }
+
+    pub(crate) fn own_lines(&self, line: &Location, parts: &[PartType]) -> Vec<Arc<Location>> {
+        self.evaluator.own_lines(self.instance, line, parts)
     }
 
     /// A top-level attribute once the plan is applied, with its unknown leaves resolved as far as they can be.

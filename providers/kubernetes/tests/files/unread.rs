@@ -64,7 +64,7 @@ fn a_damaged_mime_part() {
         without_an_end.iter().any(|own| own.starts_with("Error kubelet-flag-unknown")),
         "{without_an_end:?}"
     );
-    assert_refused(&message(&format!("\n{NODE_CONFIG}    flags: [--v=2]\n")));
+    assert!(without_an_end.iter().any(|own| own.contains("user-data-refused")), "{without_an_end:?}");
     let open_end = check(&message(&format!("\n{NODE_CONFIG}    flags: [--v=2]\n--B\n")), "1.31");
     assert!(!open_end.iter().any(|own| own.contains("user-data-refused")), "{open_end:?}");
 }

@@ -92,7 +92,9 @@ fn ensure(holds: bool, place: &Option<SourceLine>) -> Check {
 
 fn arguments_agree(source: &Argument, outline: &Expr) -> bool {
     let (found, listed) = (paths(source.value.references()), paths(outline.references()));
-    covers(&found, &listed) && covers(&listed, &found) && !constants_differ(&source.value, outline)
+    let is_unparsed = matches!(source.value.kind, ExprKind::Hidden(_));
+    is_unparsed
+        || covers(&found, &listed) && covers(&listed, &found) && !constants_differ(&source.value, outline)
 }
 
 fn paths<'a>(references: impl IntoIterator<Item = &'a Reference>) -> BTreeSet<Vec<Name>> {

@@ -14,7 +14,7 @@ use super::{Configuration, Declarations, Module, drift};
 use crate::Error;
 use crate::plan::Plan;
 use crate::plan::address::within;
-use crate::syntax::SourceLine;
+use crate::syntax::{Body, SourceLine};
 
 impl Configuration {
     /// `name` is what remarks call the plan.
@@ -153,12 +153,21 @@ impl<'a> Loader<'a> {
         }
 
         let mut declarations = Declarations::default();
+        let mut unparsed = None;
+        let mut add = |file: Body| {
+            unparsed = unparsed.take().or_else(|| file.unparsed().map(SourceLine::location));
+            declarations.add(file);
+        };
         let parsed = in_reading_order(&names, self.is_opentofu)
             .into_iter()
-            .try_for_each(|name| store.parse(&site.key, directory, name).map(|file| declarations.add(file)))
+            .try_for_each(|name| store.parse(&site.key, directory, name).map(&mut add))
             .map(|()| Arc::new(declarations))
             .map_err(|why| self.set_aside(why))
             .ok();
+        self.remarks.extend(unparsed.filter(|_| parsed.is_some()).map(|at| Remark {
+            message: format!("an expression in {} does not parse, so only its references were used", at.file),
+            location: Some(at),
+        }));
         self.parsed.insert(directory.into(), parsed.clone());
         parsed
     }

@@ -24,7 +24,7 @@ pub use store::Sources;
 use willjoin_records::{Remark, Value};
 
 use crate::plan::{Key, collect_text};
-use crate::syntax::{Access, Block, Expr, ExprKind, Name, native};
+use crate::syntax::{Access, Block, Body, Expr, ExprKind, Name, SourceFile, native};
 
 /// Everything that we know of a plan's configuration. A state has an empty one.
 #[derive(Default)]
@@ -63,6 +63,20 @@ impl Configuration {
     /// Whether the input has a configuration at all.
     pub(crate) fn is_present(&self) -> bool {
         self.outline.is_some()
+    }
+
+    /// The `.tfvars` files beside the root module. Those that Terraform reads unasked come first.
+    pub(crate) fn variable_files(&self) -> Vec<Body> {
+        let Some(tree) = &self.tree else { return Vec::new() };
+        let entries = std::fs::read_dir(tree.join(".")).into_iter().flatten().flatten();
+        let mut names: Vec<_> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+        names.retain(|name| name.ends_with(".tfvars"));
+        names.sort_by_key(|name| (!name.ends_with(".auto.tfvars"), name != "terraform.tfvars", name.clone()));
+        let parse = |name: &String| {
+            let text = willjoin_text::decode(&tree.read(name).ok()??).ok()?.into_owned();
+            native::body(&SourceFile::new(tree.display(name), text)).ok()
+        };
+        names.iter().filter_map(parse).collect()
     }
 
     /// The module and the name of the provider block with this key, which is `module.a:name.alias`.

@@ -6,7 +6,7 @@ use willjoin_records::Unknown;
 
 use super::scope::Scope;
 use super::{Doubt, Evaluator};
-use crate::syntax::{Access, Argument, Expr, ExprKind, For, Loop, Name, Segment};
+use crate::syntax::{Access, Argument, Expr, ExprKind, Segment};
 use crate::term::{Order, Outcome, SequenceKind, Stop, Term, Text};
 
 impl Evaluator {
@@ -104,47 +104,6 @@ impl Evaluator {
         Ok(Term::sequence_of(kind, order, results.collect::<Outcome<_>>()?))
     }
 
-    /// A scope for each turn of a loop.
-    fn turns<'a>(&self, head: &Loop, scope: &Scope<'a>) -> Outcome<(impl Iterator<Item = Scope<'a>>, Order)> {
-        let (elements, order) = self.evaluate(&head.collection, scope)?.elements()?;
-        self.spend(elements.len())?;
-        let turns = elements.into_iter().map(move |(key, value)| {
-            scope.with(
-                head.key.clone().map(|name| (name, key)).into_iter().chain([(head.value.clone(), value)]),
-            )
-        });
-        Ok((turns, order))
-    }
-
-    fn comprehension(&self, each: &For, scope: &Scope<'_>) -> Outcome {
-        let (turns, order) = self.turns(&each.head, scope)?;
-        let mut items = Vec::new();
-        let mut groups: BTreeMap<Name, Vec<Term>> = BTreeMap::new();
-        for turn in turns {
-            if let Some(condition) = &each.condition
-                && !self.evaluate(condition, &turn)?.boolean()?
-            {
-                continue;
-            }
-            let group = match &each.key {
-                Some(key) => groups.entry(self.evaluate(key, &turn)?.string()?).or_default(),
-                None => &mut items,
-            };
-            if each.key.is_some() && !each.groups && !group.is_empty() {
-                return Err(Stop::Error("two elements have the same key"));
-            }
-            group.push(self.evaluate(&each.value, &turn)?);
-        }
-        let tuple = |items| Term::sequence_of(SequenceKind::Tuple, order, items);
-        Ok(match (&each.key, each.groups) {
-            (None, _) => tuple(items),
-            (Some(_), true) => Term::object(groups.into_iter().map(|(key, group)| (key, tuple(group)))),
-            (Some(_), false) => {
-                Term::object(groups.into_iter().filter_map(|(key, mut one)| Some((key, one.pop()?))))
-            }
-        })
-    }
-
     fn render(&self, segments: &[Segment], scope: &Scope<'_>, text: &mut Text) -> Outcome<()> {
         for segment in segments {
             match self.nested(|| self.render_segment(segment, scope, text)) {
@@ -168,10 +127,14 @@ impl Evaluator {
                 scope,
                 text,
             ),
-            Segment::For(head, body) => match self.turns(head, scope)? {
-                (mut turns, Order::Exact) => turns.try_for_each(|turn| self.render(body, &turn, text)),
-                _ => Err(Stop::unknown("it loops in an order that is settled only during apply")),
-            },
+            Segment::For(head, body) => {
+                match self.turns(head, &self.evaluate(&head.collection, scope)?, scope)? {
+                    (turns, Order::Exact) => {
+                        turns.into_iter().try_for_each(|(_, turn)| self.render(body, &turn, text))
+                    }
+                    _ => Err(Stop::unknown("it loops in an order that is settled only during apply")),
+                }
+            }
         }
     }
 

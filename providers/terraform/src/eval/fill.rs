@@ -31,7 +31,7 @@ impl Filler<'_> {
     }
 
     fn object(&self, planned: &Fields, written: &Term, path: &str) -> Term {
-        let entry = |key: &str| match matching::sole_block(written) {
+        let entry = |key: &str| match matching::sole_block(written).whole() {
             Term::Mapping(mapping) => mapping.entries().get(key).cloned().unwrap_or(Term::Null),
             Term::Null => Term::Null,
             Term::Derived(_) if key != "id" => written.clone(),

@@ -107,7 +107,7 @@ impl Evaluator {
         place
     }
 
-    fn excerpted(&self, place: &SourceLine, is_header: bool, is_shown: bool) -> Arc<Location> {
+    pub(super) fn excerpted(&self, place: &SourceLine, is_header: bool, is_shown: bool) -> Arc<Location> {
         if !is_shown {
             return place.location().into();
         }

@@ -137,7 +137,9 @@ pub(super) fn sole_block(written: &Term) -> &Term {
 /// Whether a planned value could have come from a written one. Null leaves the provider free to choose.
 pub(super) fn fits(planned: &Value, written: &Term) -> bool {
     match (planned, written) {
-        (Value::Unknown(_), _) | (_, Term::Null | Term::Unknown(_) | Term::Derived(_)) => true,
+        (Value::Unknown(_), _) | (_, Term::Null | Term::Sparse(_) | Term::Unknown(_) | Term::Derived(_)) => {
+            true
+        }
         (_, Term::Pending(_)) => false,
         (_, Term::Template(parts)) => !parts.iter().any(|part| matches!(part, Part::Symbol(_))),
         (_, Term::Encoded(..)) => true,

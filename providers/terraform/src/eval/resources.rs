@@ -50,7 +50,13 @@ impl Evaluator {
         }
         // Most holes are the provider's to fill, and are not worth remembering.
         if matches!(planned, Value::Unknown(_)) && self.is_left_out(instance, name) {
-            return Some(Pending::at(instance, name));
+            let own = || Pending::at(instance, name);
+            let read = || Ok(self.looked_up(instance, name).unwrap_or_else(own));
+            return Some(if instance.is_data() {
+                self.memoised(&instance.address, Slot::Attribute(name.into()), read)
+            } else {
+                own()
+            });
         }
         Some(self.memoised(&instance.address, Slot::Attribute(name.into()), || {
             if planned.is_known() {

@@ -10,7 +10,7 @@ pub(super) fn call(name: &str, arguments: &[Term]) -> Outcome<Option<Term>> {
         ("keys", [map]) => column(map.mapping()?, |(key, _)| key.clone().into())?,
         ("values", [map]) => column(map.mapping()?, |(_, value)| value.clone())?,
         ("lookup", [map, key]) => map.mapping().and_then(|_| map.index(key))?,
-        ("lookup", [map, key, default]) => lookup(map.mapping()?, &key.string()?, default)?,
+        ("lookup", [map, key, default]) => lookup(map.at_least(key)?.mapping()?, &key.string()?, default)?,
         ("merge", _) => merge(arguments)?,
         ("transpose", [map]) => transpose(map.mapping()?)?,
         ("zipmap", [keys, values]) => {
@@ -59,9 +59,9 @@ fn lookup(map: &Mapping, key: &str, default: &Term) -> Outcome {
     })
 }
 
-fn merge(maps: &[Term]) -> Outcome {
-    let maps =
-        maps.iter().filter(|map| **map != Term::Null).map(Term::mapping).collect::<Outcome<Vec<_>>>()?;
+fn merge(given: &[Term]) -> Outcome {
+    let given: Vec<_> = given.iter().filter(|map| **map != Term::Null).collect();
+    let maps = given.iter().map(|map| map.whole().mapping()).collect::<Outcome<Vec<_>>>()?;
     let kind = if maps.iter().any(|map| map.kind == MappingKind::Block) {
         MappingKind::Block
     } else if !maps.is_empty() && maps.iter().all(|map| map.kind == MappingKind::Map) {
@@ -69,9 +69,22 @@ fn merge(maps: &[Term]) -> Outcome {
     } else {
         MappingKind::Object
     };
-    let mut merged = BTreeMap::new();
-    maps.iter().for_each(|map| merged.extend(map.entries().clone()));
-    Ok(Term::mapping_of(kind, merged))
+    let (mut merged, mut doubts) = (BTreeMap::new(), BTreeMap::new());
+    for (term, map) in given.iter().zip(maps) {
+        for (key, value) in map.entries() {
+            let (earlier, was_sure) =
+                (merged.insert(key.clone(), value.clone()), doubts.remove(key).is_none());
+            let Some(why) = term.doubt_of(&key.clone().into()) else { continue };
+            // If the key is absent here, the earlier value stays.
+            if earlier.as_ref().is_some_and(|earlier| *earlier != Term::Null) {
+                merged.insert(key.clone(), why.clone().into());
+            }
+            if earlier.is_none() || !was_sure {
+                doubts.insert(key.clone(), why.clone());
+            }
+        }
+    }
+    Ok(Term::sparse(Term::mapping_of(kind, merged), doubts))
 }
 
 fn transpose(map: &Mapping) -> Outcome {

@@ -1,5 +1,7 @@
 //! One syntax tree for HCL's native and JSON forms, holding only what evaluation and blame need.
 
+mod cursor;
+mod expression;
 pub(crate) mod json;
 pub(crate) mod native;
 mod references;
@@ -9,7 +11,6 @@ mod template;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-pub(crate) use hcl_edit::expr::{BinaryOperator, UnaryOperator};
 pub(crate) use references::Reference;
 pub(crate) use source::{SourceFile, SourceLine};
 
@@ -53,6 +54,13 @@ impl Body {
     /// The blocks of one type, written out or `dynamic`, in source order.
     pub(crate) fn blocks_of<'a>(&'a self, kind: &str) -> impl Iterator<Item = &'a Block> {
         self.blocks.iter().filter(move |block| **block.produces() == *kind)
+    }
+
+    /// The place of the first argument, at any depth, whose expression did not parse.
+    pub(crate) fn unparsed(&self) -> Option<&SourceLine> {
+        let own = self.arguments.values().find(|argument| matches!(argument.value.kind, ExprKind::Hidden(_)));
+        own.and_then(|argument| argument.place.as_ref())
+            .or_else(|| self.blocks.iter().find_map(|block| block.body.unparsed()))
     }
 
     /// The value of an argument that is a plain string.
@@ -117,7 +125,7 @@ pub(crate) enum ExprKind {
     Unary(UnaryOperator, Box<Expr>),
     Binary(BinaryOperator, Box<[Expr; 2]>),
     For(Box<For>),
-    /// An expression of which a plan's JSON shows only the references.
+    /// An expression of which only the references are known: one in a plan's JSON, or one that does not parse.
     Hidden(Vec<Reference>),
 }
 
@@ -125,6 +133,29 @@ impl Expr {
     pub(crate) fn as_string(&self) -> Option<&Name> {
         if let ExprKind::String(text) = &self.kind { Some(text) } else { None }
     }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum UnaryOperator {
+    Neg,
+    Not,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum BinaryOperator {
+    Or,
+    And,
+    Eq,
+    NotEq,
+    Less,
+    LessEq,
+    Greater,
+    GreaterEq,
+    Plus,
+    Minus,
+    Mul,
+    Div,
+    Mod,
 }
 
 /// One step into a value.

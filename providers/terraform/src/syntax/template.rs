@@ -1,22 +1,15 @@
-//! Lowers templates, applying `~` markers and heredoc indentation as Terraform does.
-//!
-//! Terraform does both line by line, and strips before it dedents. `hcl-edit` dedents first, so the text of a
-//! heredoc is taken from the source again.
+//! Parses templates, applying `~` markers and heredoc indentation as Terraform does: line by line, and in that order.
 
-use hcl_edit::Span;
-use hcl_edit::template::{Directive, Element, Strip, Template};
-
-use super::native::Lowering;
+use super::cursor::{Cursor, Parsed};
 use super::{Expr, ExprKind, Loop, Segment};
+use crate::limits::{Limit, SYNTAX_DEPTH};
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Style {
-    /// Between quotes.
-    Quoted,
-    /// A `<<` heredoc, or a template file.
-    Lines,
-    /// A `<<-` heredoc.
-    IndentedLines,
+enum End<'a> {
+    Quote,
+    /// The line of a heredoc that holds this word alone.
+    Marker(&'a str),
+    Text,
 }
 
 enum Token {
@@ -33,79 +26,142 @@ enum Tag {
     End,
 }
 
-impl Lowering<'_> {
-    pub(super) fn template(&self, template: &Template, style: Style) -> ExprKind {
-        // A lone interpolation keeps its type.
-        if let Some(Element::Interpolation(only)) = template.as_single_element() {
-            return self.expr(&only.expr).kind;
+/// The sides of a tag that have a `~`.
+struct Strip {
+    before: bool,
+    after: bool,
+}
+
+impl Cursor<'_> {
+    pub(super) fn quoted(&mut self) -> Parsed<ExprKind> {
+        self.expect("\"")?;
+        Ok(template(self.tokens(End::Quote)?, false))
+    }
+
+    pub(super) fn heredoc(&mut self) -> Parsed<ExprKind> {
+        self.expect("<<")?;
+        let is_indented = self.take_here("-");
+        let marker = self
+            .word()
+            .filter(|_| self.take_here("\n") || self.take_here("\r\n"))
+            .ok_or_else(|| self.error())?;
+        Ok(template(self.tokens(End::Marker(marker))?, is_indented))
+    }
+
+    /// A template that is the whole text.
+    pub(super) fn bare_template(&mut self) -> Parsed<Expr> {
+        Ok(Expr { line: self.line(), kind: template(self.tokens(End::Text)?, false) })
+    }
+
+    fn tokens(&mut self, end: End<'_>) -> Parsed<Vec<Token>> {
+        let (mut tokens, mut open) = (Vec::new(), Vec::new());
+        let mut starts_line = true;
+        while !self.take_end(end, starts_line) {
+            let token = match self.rest().as_bytes() {
+                [b'$' | b'%', b'{', ..] => self.bracketed(true, |inside| inside.tag(&mut open))?,
+                [] => return Err(self.error()),
+                _ => Token::Text(self.text(end == End::Quote)?),
+            };
+            starts_line = matches!(&token, Token::Text(text) if text.ends_with('\n'));
+            tokens.push(token);
         }
-        let mut tokens = Vec::new();
-        self.tokenise(template, style, &mut tokens);
-        strip(&mut tokens);
-        if style == Style::IndentedLines {
-            dedent(&mut tokens);
-        }
-        let (segments, _) = nest(&mut tokens.into_iter());
-        match segments.as_slice() {
-            [] => ExprKind::String("".into()),
-            [Segment::Text(text)] => ExprKind::String(text.clone()),
-            _ => ExprKind::Template(segments),
+        if open.is_empty() { Ok(tokens) } else { Err(self.error()) }
+    }
+
+    fn take_end(&mut self, end: End<'_>, starts_line: bool) -> bool {
+        match end {
+            End::Quote => self.take_here("\""),
+            End::Marker(marker) => {
+                starts_line
+                    && self
+                        .rest()
+                        .lines()
+                        .next()
+                        .is_some_and(|line| line.trim() == marker && self.take_here(line))
+            }
+            End::Text => self.rest().is_empty(),
         }
     }
 
-    fn tokenise(&self, template: &Template, style: Style, tokens: &mut Vec<Token>) {
-        for element in template {
-            match element {
-                Element::Literal(text) if style == Style::Quoted => {
-                    tokens.push(Token::Text(text.to_string()))
-                }
-                Element::Literal(text) => {
-                    let source = text.span().and_then(|span| self.text.get(span));
-                    let text = source.map_or_else(|| text.to_string(), unescape);
-                    tokens.extend(text.split_inclusive('\n').map(|line| Token::Text(line.into())));
-                }
-                Element::Interpolation(tag) => {
-                    tokens.push(Token::Tag(Tag::Interpolation(self.expr(&tag.expr)), tag.strip));
-                }
-                Element::Directive(directive) => self.tokenise_directive(directive, style, tokens),
+    /// The text up to a tag, the closing quote or the end of the line.
+    fn text(&mut self, is_quoted: bool) -> Parsed<String> {
+        let mut text = String::new();
+        loop {
+            text += self.take_while(|next| !matches!(next, '$' | '%' | '\n' | '"' | '\\'));
+            let (character, width) = match self.rest().as_bytes() {
+                [] | [b'$' | b'%', b'{', ..] => return Ok(text),
+                [b'"', ..] if is_quoted => return Ok(text),
+                [b'\n', ..] if is_quoted => return Err(self.error()),
+                [b'\\', ..] if is_quoted => escaped(self.rest()).ok_or_else(|| self.error())?,
+                [sign @ (b'$' | b'%'), again, b'{', ..] if sign == again => (char::from(*sign), 2),
+                [other, ..] => (char::from(*other), 1),
+            };
+            self.offset += width;
+            text.push(character);
+            if character == '\n' && !is_quoted {
+                return Ok(text);
             }
         }
     }
 
-    fn tokenise_directive(&self, directive: &Directive, style: Style, tokens: &mut Vec<Token>) {
-        let end = match directive {
-            Directive::If(choice) => {
-                tokens.push(Token::Tag(Tag::If(self.expr(&choice.if_expr.cond_expr)), choice.if_expr.strip));
-                self.tokenise(&choice.if_expr.template, style, tokens);
-                if let Some(otherwise) = &choice.else_expr {
-                    tokens.push(Token::Tag(Tag::Else, otherwise.strip));
-                    self.tokenise(&otherwise.template, style, tokens);
-                }
-                choice.endif_expr.strip
-            }
-            Directive::For(repeat) => {
-                let tag = &repeat.for_expr;
-                let head = self.head(tag.key_var.as_ref(), &tag.value_var, &tag.collection_expr);
-                tokens.push(Token::Tag(Tag::For(head), tag.strip));
-                self.tokenise(&tag.template, style, tokens);
-                repeat.endfor_expr.strip
-            }
+    /// `open` holds the word that closes each directive around it.
+    fn tag(&mut self, open: &mut Vec<&'static str>) -> Parsed<Token> {
+        let is_directive = self.rest().starts_with('%');
+        self.offset += 2;
+        let before = self.take_here("~");
+        let (tag, closer) = match is_directive.then(|| self.word()) {
+            None => (Tag::Interpolation(self.expression()?), None),
+            Some(Some("if")) => (Tag::If(self.expression()?), Some("endif")),
+            Some(Some("for")) => (Tag::For(self.loop_head()?), Some("endfor")),
+            Some(Some("else")) if open.last() == Some(&"endif") => (Tag::Else, None),
+            Some(Some(word)) if open.pop() == Some(word) => (Tag::End, None),
+            Some(_) => return Err(self.error()),
         };
-        tokens.push(Token::Tag(Tag::End, end));
+        open.extend(closer);
+        if open.len() > SYNTAX_DEPTH {
+            return Err(self.over(Limit::SyntaxDepth));
+        }
+        let after = self.take("~");
+        self.expect("}").map(|()| Token::Tag(tag, Strip { before, after }))
     }
 }
 
-fn unescape(source: &str) -> String {
-    source.replace("$${", "${").replace("%%{", "%{")
+/// The character that the escape at the start of `text` stands for, and the escape's length.
+fn escaped(text: &str) -> Option<(char, usize)> {
+    let code = |end| Some((char::from_u32(u32::from_str_radix(text.get(2..end)?, 16).ok()?)?, end));
+    match text.chars().nth(1)? {
+        'n' => Some(('\n', 2)),
+        'r' => Some(('\r', 2)),
+        't' => Some(('\t', 2)),
+        same @ ('"' | '\\') => Some((same, 2)),
+        'u' => code(6),
+        'U' => code(10),
+        _ => None,
+    }
+}
+
+fn template(mut tokens: Vec<Token>, is_indented: bool) -> ExprKind {
+    // A lone interpolation keeps its type.
+    if let [Token::Tag(Tag::Interpolation(only), _)] = tokens.as_mut_slice() {
+        return std::mem::replace(&mut only.kind, ExprKind::Null);
+    }
+    strip(&mut tokens);
+    if is_indented {
+        dedent(&mut tokens);
+    }
+    let (segments, _) = nest(&mut tokens.into_iter());
+    match segments.as_slice() {
+        [] => ExprKind::String("".into()),
+        [Segment::Text(text)] => ExprKind::String(text.clone()),
+        _ => ExprKind::Template(segments),
+    }
 }
 
 fn strip(tokens: &mut [Token]) {
     for index in 1..tokens.len() {
         match tokens.get_mut(index - 1..=index) {
-            Some([Token::Text(text), Token::Tag(_, strip)]) if strip.strip_start() => {
-                *text = text.trim_end().into()
-            }
-            Some([Token::Tag(_, strip), Token::Text(text)]) if strip.strip_end() => {
+            Some([Token::Text(text), Token::Tag(_, strip)]) if strip.before => *text = text.trim_end().into(),
+            Some([Token::Tag(_, strip), Token::Text(text)]) if strip.after => {
                 *text = text.trim_start().into()
             }
             _ => {}

@@ -195,7 +195,7 @@ impl Term {
         let found = match self {
             Self::Sequence(sequence) => sequence.indexed()?.get(key.natural()?),
             Self::Pending(pending) => return pending.step(key),
-            _ => self.mapping()?.get(&key.string()?)?,
+            _ => self.at_least(key)?.mapping()?.get(&key.string()?)?,
         };
         found.cloned().ok_or(Stop::Error("there is no such element"))
     }

@@ -10,6 +10,7 @@ use super::{Mapping, MappingKind, Order, Sequence, SequenceKind, Term};
 pub(crate) fn equals(a: &Term, b: &Term) -> Option<bool> {
     match (a, b) {
         (Term::Unknown(_) | Term::Derived(_), _) | (_, Term::Unknown(_) | Term::Derived(_)) => None,
+        (Term::Sparse(_), other) | (other, Term::Sparse(_)) => (*other == Term::Null).then_some(false),
         (Term::Pending(pending), other) | (other, Term::Pending(pending)) => pending.equals(other),
         (Term::Template(parts), other) | (other, Term::Template(parts)) if other.is_settled() => {
             if let Term::String(text) = other {

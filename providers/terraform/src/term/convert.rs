@@ -85,6 +85,7 @@ impl Term {
                     mapping.entries().iter().map(|(key, value)| (key.clone(), value.to_value(owner)));
                 Value::Object(entries.collect())
             }
+            Self::Sparse(sparse) => sparse.whole.to_value(owner),
             Self::Pending(pending) if owner == Some(&pending.symbol.resource) => Value::Unset,
             Self::Pending(pending) => Value::Symbol(pending.symbol.clone()),
             Self::Template(parts) => Value::Template(parts.to_vec()),

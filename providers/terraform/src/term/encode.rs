@@ -45,7 +45,9 @@ impl Text {
     fn scalar(&mut self, value: &Term, quote: impl Fn(&mut Self, &str) -> Outcome<()>) -> Outcome<()> {
         match value {
             Term::Null => return self.push_str("null"),
-            Term::Bool(_) | Term::Number(_) | Term::Derived(_) | Term::Unknown(_) => return self.push(value),
+            Term::Bool(_) | Term::Number(_) | Term::Sparse(_) | Term::Derived(_) | Term::Unknown(_) => {
+                return self.push(value);
+            }
             _ => self.push_str("\"")?,
         }
         let mut content = Self::default();

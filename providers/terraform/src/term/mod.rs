@@ -5,6 +5,7 @@ mod compare;
 mod convert;
 mod encode;
 mod pending;
+mod sparse;
 mod text;
 mod types;
 mod unify;
@@ -31,6 +32,7 @@ pub(crate) enum Term {
     String(Arc<str>),
     Sequence(Arc<Sequence>),
     Mapping(Arc<Mapping>),
+    Sparse(Arc<sparse::Sparse>),
     Pending(Arc<Pending>),
     Template(Arc<[Part]>),
     Encoded(Encoding, Arc<Term>),
@@ -103,6 +105,7 @@ impl Term {
             Self::String(text) => Extent::leaf(text.len(), true),
             Self::Sequence(sequence) => sequence.extent,
             Self::Mapping(mapping) => mapping.extent,
+            Self::Sparse(sparse) => Extent { is_known: false, ..sparse.whole.extent() },
             Self::Template(parts) => Extent::leaf(parts.iter().map(text::size).sum(), false),
             Self::Encoded(_, inner) => {
                 Extent { is_known: false, ..Extent::around(std::iter::once(inner.extent())) }
@@ -143,6 +146,7 @@ impl Term {
             Self::Null | Self::Bool(_) | Self::Number(_) | Self::String(_) => None,
             Self::Sequence(sequence) => first_obstacle(sequence.items().iter()),
             Self::Mapping(mapping) => first_obstacle(mapping.entries().values()),
+            Self::Sparse(sparse) => sparse.doubts.values().next().cloned(),
             Self::Pending(pending) => Some(awaits(&pending.symbol)),
             Self::Template(parts) => parts.iter().find_map(|part| match part {
                 Part::Text(_) => None,

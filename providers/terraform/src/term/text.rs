@@ -41,7 +41,9 @@ impl Text {
             Term::Pending(pending) => self.push_part(&Part::Symbol(pending.symbol.clone())),
             Term::Template(parts) => parts.iter().try_for_each(|part| self.push_part(part)),
             Term::Encoded(encoding, inner) => self.push_encoded(*encoding, inner),
-            Term::Derived(_) | Term::Unknown(_) => self.push_part(&Part::Unknown(value.obstacle())),
+            Term::Sparse(_) | Term::Derived(_) | Term::Unknown(_) => {
+                self.push_part(&Part::Unknown(value.obstacle()))
+            }
             _ => self.push_str(&value.string()?),
         }
     }

@@ -29,6 +29,9 @@ pub(crate) struct Field {
 impl Type {
     /// Converts as Terraform does. What is not known yet is taken to fit.
     pub(crate) fn convert(&self, value: &Term) -> Outcome {
+        if matches!(value, Term::Sparse(_)) && !matches!(self, Self::Any) {
+            return Ok(value.obstacle().into());
+        }
         if *value == Term::Null || !value.is_settled() {
             return Ok(value.clone());
         }

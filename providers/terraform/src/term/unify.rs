@@ -8,7 +8,12 @@ use super::{MappingKind, Order, Outcome, SequenceKind, Stop, Term, Type};
 pub(crate) fn unify(mut values: Vec<Term>) -> Outcome<Vec<Term>> {
     let mut typed: Vec<&mut Term> = values
         .iter_mut()
-        .filter(|value| !matches!(value, Term::Null | Term::Pending(_) | Term::Derived(_) | Term::Unknown(_)))
+        .filter(|value| {
+            !matches!(
+                value,
+                Term::Null | Term::Sparse(_) | Term::Pending(_) | Term::Derived(_) | Term::Unknown(_)
+            )
+        })
         .collect();
     let all = |fits: fn(&Term) -> bool| typed.iter().all(|value| fits(value));
     let unified = if typed.len() < 2

@@ -42,6 +42,7 @@ pub(crate) fn explains(
         }
         Clue::Need(kind) => concerns(*kind),
         Clue::Topic(words) => has_topic(words),
+        Clue::NeedOrTopic(kind, words) => concerns(*kind) || has_topic(words),
         Clue::Anything => finding.severity < Severity::Warning,
     }
 }

@@ -28,8 +28,8 @@ pub(super) struct Args {
 pub(super) fn run(args: &Args) -> anyhow::Result<Exit> {
     let Some(failure) = diagnose::failure(&input::read_log(&args.log)?, BUILT_IN.clouds) else {
         output::print(&format!(
-            "{}: this log is not recognised\nwilljoin reads errors of AKS's vmssCSE, health issues of EKS node \
-            groups, and logs of the kubelet, kubeadm and OpenShift's Windows daemon\n",
+            "{}: this log is not recognised\nwilljoin reads errors of Azure and of AKS's vmssCSE, health issues of EKS \
+             node groups, events of nodes and pods, and logs of the kubelet, kubeadm and OpenShift's Windows daemon\n",
             args.log.display()
         ))?;
         return Ok(Exit::Unknown);

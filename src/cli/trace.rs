@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use clap::ValueEnum;
 use willjoin_analyzer::checks::{limits, query};
-use willjoin_analyzer::sim::{Mark, Status};
+use willjoin_analyzer::sim::{Mark, Status, as_shown};
 use willjoin_model::Protocol;
 
 use super::{Exit, output};
@@ -60,7 +60,7 @@ pub(super) fn run(args: &Args) -> anyhow::Result<Exit> {
         status,
         faults: outcome.faults.into_iter().filter(|fault| matters(fault.mark)).collect(),
         assumptions: outcome.assumptions.iter().map(ToString::to_string).collect(),
-        path: outcome.path,
+        path: as_shown(&outcome.path),
     };
     trace.faults.iter_mut().for_each(|fault| estate.follow_back(&mut Arc::make_mut(&mut fault.blame).causes));
     estate.redactor.trace(&mut trace);

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use willjoin_analyzer::checks::{Flow, Issue, Standing};
+use willjoin_analyzer::checks::{Flow, Issue, Standing, missing_object};
 use willjoin_analyzer::rules::is_of_probe;
 use willjoin_analyzer::sim::Mark;
 use willjoin_model::shared_rules::{DEPENDANTS_UNSEEN, VALUE_NOT_KNOWN};
@@ -32,9 +32,18 @@ pub(super) fn lines_to_paste(issue: &Issue) -> Option<String> {
             quoted(first)
         ));
     }
-    let device =
-        finding.causes.iter().map(|cause| &*cause.id).find(|id| id.parse::<std::net::IpAddr>().is_ok());
-    let mut lines = vec!["[[assumption]]".to_owned(), format!("at = {}", quoted(device.unwrap_or(first)))];
+    let devices: Vec<_> = finding
+        .causes
+        .iter()
+        .map(|cause| &*cause.id)
+        .filter(|id| id.parse::<std::net::IpAddr>().is_ok())
+        .collect();
+    let at = match (devices.as_slice(), missing_object(finding)) {
+        ([device], _) | ([device, ..], None) => device,
+        (_, Some(object)) => &**object,
+        ([], None) => first,
+    };
+    let mut lines = vec!["[[assumption]]".to_owned(), format!("at = {}", quoted(at))];
     let list = |key: &str, items: Vec<String>| {
         let mut seen = HashSet::new();
         let items: Vec<_> = items.iter().filter(|item| seen.insert(*item)).map(|item| quoted(item)).collect();

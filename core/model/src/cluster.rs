@@ -4,8 +4,8 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::{
-    Addr, Blame, DnsClient, Finding, HopId, IpSet, Name, Network, Origin, PortSet, Protocol, PublicHosts,
-    Segment, Version,
+    Addr, Blame, DnsClient, Extent, Finding, HopId, IpSet, Name, Network, Origin, PortSet, Protocol,
+    PublicHosts, Segment, Version,
 };
 
 /// Everything that one provider has to say about its inputs.
@@ -23,6 +23,8 @@ pub struct Model {
     pub public_hosts: PublicHosts,
     /// Addresses with a filter or a group of their own, for `trace` to aim at.
     pub endpoints: Vec<Addr>,
+    /// The machines whose addresses are known, for `trace` to start from and to aim at.
+    pub machines: Vec<Machine>,
     /// What the rules that need no packet found.
     pub findings: Vec<Finding>,
     /// What was taken to be true, one sentence each.
@@ -34,10 +36,22 @@ pub struct Model {
 }
 
 impl Model {
-    /// What is known of an address that a user names: the endpoint that has it, or the subnet that it lies in.
+    /// What has an address that a user names, if anything is known to.
+    pub fn holder_of(&self, range: &IpSet) -> Option<Addr> {
+        let machines = self.machines.iter().flat_map(|machine| &machine.addresses);
+        let exact = self.endpoints.iter().chain(machines).find(|own| own.range == *range);
+        let service = || {
+            self.endpoints
+                .iter()
+                .find(|own| own.home.is_none() && own.extent == Extent::Each && own.range.covers(range))
+        };
+        exact.or_else(service).map(|own| Addr { range: range.clone(), ..own.clone() })
+    }
+
+    /// The same, or else the address in the subnet that it lies in.
     pub fn addr_of(&self, label: &str, range: IpSet) -> Addr {
-        if let Some(endpoint) = self.endpoints.iter().find(|endpoint| endpoint.range == range) {
-            return endpoint.clone();
+        if let Some(holder) = self.holder_of(&range) {
+            return holder;
         }
         let mut homes =
             self.segments.iter().map(|segment| &segment.source.addr).filter(|addr| addr.range.covers(&range));
@@ -45,6 +59,15 @@ impl Model {
         let home = homes.next().filter(|_| homes.next().is_none()).and_then(|addr| addr.home);
         Addr { home, ..Addr::each(label, range) }
     }
+}
+
+/// A network interface.
+#[derive(Debug)]
+pub struct Machine {
+    /// Its private address, and any public one, behind its own filter.
+    pub addresses: Vec<Addr>,
+    /// Where its flows start, if that differs from any other address of its subnet.
+    pub source: Option<Arc<Source>>,
 }
 
 /// A Kubernetes cluster, or the loose node files that stand for one.

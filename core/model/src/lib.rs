@@ -23,7 +23,9 @@ mod version;
 
 pub use address::{Addr, Addresses, Extent, Group, Holds, Members};
 pub use blame::{Blame, Effect};
-pub use cluster::{Cluster, Impact, Model, Need, NeedKind, Os, Pool, Proxied, PublicAnswer, Source, Target};
+pub use cluster::{
+    Cluster, Impact, Machine, Model, Need, NeedKind, Os, Pool, Proxied, PublicAnswer, Source, Target,
+};
 pub use dns::{Answer, DnsClient, DnsServer, Lookup, Resolver, ResolverId, ServerChoice};
 pub use finding::{Finding, Severity};
 pub use index::Index;

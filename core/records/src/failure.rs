@@ -38,6 +38,8 @@ pub enum Clue {
     Settings(Vec<String>),
     /// A rule whose id has one of these words.
     Topic(&'static [&'static str]),
+    /// Either of the two.
+    NeedOrTopic(NeedKind, &'static [&'static str]),
     /// The log does not say, so any blocker may be the cause.
     Anything,
 }

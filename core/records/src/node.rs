@@ -99,7 +99,10 @@ impl<'a> Node<'a> {
     pub fn holding(&self, document: Value) -> Self {
         match self.top() {
             Layer::Within(record, place) => Self::within(*record, place.decoded(document)),
-            _ => self.clone(),
+            Layer::Resource(record, side) => {
+                Self::within(*record, ValueAt::attribute(*record, *side, "").decoded(document))
+            }
+            Layer::Unread(_) => self.clone(),
         }
     }
 

@@ -2,6 +2,7 @@
 name: willjoin
 on: pull_request
 permissions:
+  actions: read # upload-sarif needs it in a private repository
   contents: read
   security-events: write
 jobs:
@@ -16,7 +17,7 @@ jobs:
       - uses: OWNER/willjoin@v0.1.0 # the repository that holds willjoin; a ref that is no release is built
         with:
           plan: plan.tfplan
-      - uses: github/codeql-action/upload-sarif@v3
+      - uses: github/codeql-action/upload-sarif@v4
         if: ${{ !cancelled() && hashFiles('willjoin.sarif') != '' }}
         with:
           sarif_file: willjoin.sarif

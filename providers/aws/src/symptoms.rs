@@ -46,7 +46,8 @@ pub(crate) fn failure(log: &Log) -> Option<Failure> {
     let mut issues = ISSUES.into_iter();
     let (code, meaning, clue) = issues.find(|(code, ..)| match *code {
         "NodeCreationFailure" => did_not_join || log.has(code),
-        _ => is_eks && log.has(code),
+        "AccessDenied" | "InstanceLimitExceeded" => is_eks && log.has(code),
+        _ => log.has(code),
     })?;
     let mut resources: Vec<&str> =
         log.matches("-", r"\b((?:i|lt|sg|subnet)-[0-9a-f]{8,17})\b").flatten().collect();
@@ -54,10 +55,18 @@ pub(crate) fn failure(log: &Log) -> Option<Failure> {
     resources.dedup();
     let concerned = if resources.is_empty() { String::new() } else { format!(" ({})", resources.join(", ")) };
     let unready = log.has("Unhealthy nodes").then_some("its nodes joined, and did not turn Ready");
+    let (why, clue) = match log.find("Client.", r"\b(Client\.[A-Z][\w.]*\w)") {
+        // EC2 hides a key that Auto Scaling may not use behind its internal error.
+        Some(reason) if reason.contains("KMS") || reason == "Client.InternalError" => {
+            (format!("{meaning}, as the key of their disks cannot be used ({reason})"), Clue::Topic(&["key"]))
+        }
+        Some(reason) => (format!("{meaning} ({reason})"), clue),
+        None => (unready.unwrap_or(meaning).to_owned(), clue),
+    };
     Some(Failure {
         reporter: Reporter::Service,
         what: format!("an EKS node group reports {code}{concerned}"),
-        why: unready.unwrap_or(meaning).to_owned(),
+        why,
         clue,
     })
 }

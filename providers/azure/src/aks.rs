@@ -12,6 +12,7 @@ use crate::inventory::{
 
 /// The node subnet of a VNet that AKS makes.
 pub(crate) const MANAGED_SUBNET: &str = "10.224.0.0/16";
+pub(crate) const ANY_REGION: &str = "*";
 const DEFAULT_SERVICES: &str = "10.0.0.0/16";
 const DEFAULT_PODS: &str = "10.244.0.0/16";
 
@@ -101,6 +102,17 @@ impl<'i> Aks<'i> {
     pub(crate) fn region(&self) -> Known<&'i str> {
         let of_vnet = || self.vnet()?.data.region.as_deref().ok();
         self.settings().region.as_deref().or_else(|unread| of_vnet().ok_or_else(|| unread.clone()))
+    }
+
+    /// The region, or [`ANY_REGION`] if only apply settles it and no rule or route tells regions apart.
+    pub(crate) fn region_or_any(&self) -> Known<&'i str> {
+        self.region().or_else(|unread| {
+            if self.cluster.is_new() && !self.inventory.names_a_region() {
+                Ok(ANY_REGION)
+            } else {
+                Err(unread)
+            }
+        })
     }
 
     pub(crate) fn cloud(&self) -> Environment {
@@ -205,6 +217,12 @@ impl<'i> Aks<'i> {
         let is_sent =
             self.cluster.change != Change::None || self.pools.iter().any(|pool| pool.change != Change::None);
         if is_sent || self.has_failed() { Severity::Error } else { Severity::Warning }
+    }
+
+    /// Whether it exists and has not failed, and the plan leaves this setting as it is.
+    pub(crate) fn keeps<T: PartialEq>(&self, setting: impl Fn(&Cluster) -> T) -> bool {
+        let before = self.inventory.clusters.before(&self.cluster.id).unwrap_or(self.cluster);
+        !self.cluster.is_new() && !self.has_failed() && setting(&before.data) == setting(self.settings())
     }
 
     /// A finding on this cluster.

@@ -63,3 +63,10 @@ pub(crate) fn may_cover(scope: &str, id: &str) -> bool {
     (scope_subscription == subscription || is_unknown(scope_subscription) || is_unknown(subscription))
         && id.strip_prefix(scope).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
+
+/// A name for a message, with `*` for each part that only apply settles.
+pub(crate) fn readable(name: &str) -> String {
+    let mut pieces = name.split('{');
+    let start = pieces.next().unwrap_or_default().to_owned();
+    pieces.fold(start, |name, piece| name + "*" + piece.split_once('}').map_or("", |(_, rest)| rest))
+}

@@ -110,7 +110,11 @@ impl<'i> Links<'i> {
     }
 
     fn own_gateway(&self, vnet: &'i Object<Vnet>) -> Option<&'i Origin> {
-        let known = self.gateways.possibly_of(&vnet.id).next().map(|gateway| &gateway.origin);
+        // Only a connection gives a gateway routes, and a new one has none but those of the plan.
+        let may_learn = |gateway: &&Object<Gateway>| {
+            gateway.change != Change::Create || self.inventory.has_site_connections
+        };
+        let known = self.gateways.possibly_of(&vnet.id).find(may_learn).map(|gateway| &gateway.origin);
         known.or_else(|| (!vnet.is_managed() && self.has_gateway_subnet(vnet)).then_some(&vnet.origin))
     }
 

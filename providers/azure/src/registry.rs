@@ -16,7 +16,7 @@ willjoin_model::rules! {
     FORWARDING_REFUSED: "peering-refuses-forwarded-traffic",
     "A VNet does not accept traffic that its peer forwards",
     "A peering lets in packets that did not start in the peer only if allow_forwarded_traffic is set on the \
-    receiving side. Whether replies from the Internet need it is not documented, so that is a warning.",
+    receiving side. Replies from the Internet are taken not to need it, as Microsoft's AKS baseline leaves it off.",
     "set allow_forwarded_traffic = true on this peering";
 
     NSG_DENIES: "nsg-denies-traffic",
@@ -56,6 +56,13 @@ willjoin_model::rules! {
     no plan.",
     "link the zone to the VNet of the DNS server";
 
+    DNS_POLICY_BLOCKS: "dns-security-policy-blocks-name",
+    "A DNS security policy blocks a name that nodes need",
+    "The policy that is linked to a VNet sees every query that Azure DNS gets there. The enabled rule with the lowest \
+    priority number decides, and a domain covers all the names below it. Azure also judges the names that a name is \
+    an alias of, so an allow list ahead of a block on all is unknown.",
+    "take the domain out of the list, or allow it in a rule with a lower priority number";
+
     OUTBOUND_TYPE: "aks-outbound-type-unmet",
     "The network does not meet the precondition of the cluster's outbound type",
     "userDefinedRouting needs a route table on every node subnet, with 0.0.0.0/0 to an appliance or a \
@@ -67,8 +74,9 @@ willjoin_model::rules! {
     "A service, pod or node range overlaps another, or is one that AKS refuses",
     "Service and pod ranges, 10.0.0.0/16 and 10.244.0.0/16 by default, must overlap neither each other nor \
     the VNet's subnets. No range may touch 169.254.0.0/16, 192.0.2.0/24, 172.30.0.0/16 or 172.31.0.0/16. The \
-    service range is smaller than a /12. Overlap with a connected network is accepted, but hides its \
-    addresses, which is fatal for a DNS server or proxy.",
+    service range is a /12 or smaller. A public service range, or overlap with a connected network, is a \
+    warning, since only the addresses that Services hold are hidden. It is an error when a DNS server or a proxy has \
+    the address of the API's or cluster DNS's Service, or lies in the pod range.",
     "choose a private range that no connected network uses";
 
     ADDRESSES_EXHAUSTED: "aks-addresses-exhausted",
@@ -83,8 +91,8 @@ willjoin_model::rules! {
     "A subnet does not meet AKS's conditions",
     "Node subnets must lie in one VNet, in the cluster's region, and not be delegated. A kubenet cluster \
     shares neither its subnet nor its route table. The subnet of an integrated API server is a /28 or \
-    larger, is delegated to Microsoft.ContainerService/managedClusters, has nine addresses for each cluster \
-    and holds nothing else.",
+    larger, has nine addresses for each cluster and holds nothing else. That it is not delegated to \
+    Microsoft.ContainerService/managedClusters is a warning, since AKS adds the delegation.",
     "give the cluster a subnet that meets the condition";
 
     SETTINGS_CONFLICT: "aks-settings-conflict",
@@ -95,9 +103,10 @@ willjoin_model::rules! {
 
     ROLE_MISSING: "aks-identity-lacks-role",
     "Nothing in the inputs gives the cluster's identity a right that it needs",
-    "The identity needs Network Contributor on its subnets and a kubenet route table, Private DNS Zone \
-    Contributor on a zone that you supply, and the right to link that zone to the VNet. The role may be \
-    inherited or granted elsewhere, so this is a warning.",
+    "The identity needs Network Contributor on a kubenet route table, on the API server's subnet and on the subnets \
+    of auto-provisioned nodes. It needs Private DNS Zone Contributor on a zone that you supply, and the right to link \
+    that zone to the VNet. Ordinary pools join without a role on their subnet. The role may be inherited or granted \
+    elsewhere, so this is a warning.",
     "add an azurerm_role_assignment, and make the cluster depend on it";
 
     DNS_SETUP_REFUSED: "private-dns-setup-refused",

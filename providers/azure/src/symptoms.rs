@@ -1,4 +1,4 @@
-//! Failures of vmssCSE, the script that sets an AKS node up. The codes are those of Azure/AgentBaker.
+//! Azure's refusals, and the failures of vmssCSE, the script that sets an AKS node up, by the codes of Azure/AgentBaker.
 
 use willjoin_model::NeedKind::{self, ApiServer, Egress, Imds};
 use willjoin_records::{Clue, Failure, HOST, Log, Reporter};
@@ -31,7 +31,48 @@ const NAMED_CODES: [(&str, u16); 5] = [
     ("K8SDownloadTimeout", 31),
 ];
 
+/// The codes with which Azure refuses a request, what each means, and words of the rules that could explain it.
+#[rustfmt::skip]
+const REFUSALS: [(&[&str], &str, &[&str]); 14] = [
+    (&["InsufficientVCPUQuota", "QuotaExceeded"], "the subscription has too little quota", &["quota"]),
+    (&["InsufficientSubnetSize", "SubnetIsFull"], "a subnet or the pod range has too few addresses", &["addresses-exhausted"]),
+    (&["CustomPrivateDNSZoneMissingPermissionError"], "the cluster's identity may not write to the private zone", &["lacks-role"]),
+    (&["LinkedAuthorizationFailed", "ResourceMissingPermissionError"], "an identity lacks a role on an object that the cluster names", &["lacks-role"]),
+    (&["CidrOverlapExistingSubnetsCidr", "CidrOverlapServiceCidr"], "the service or pod range overlaps another", &["range-conflict"]),
+    (&["ExistingRouteTableNotAssociatedWithSubnet"], "the node subnet has no route table", &["outbound-type"]),
+    (&["RouteTableMissingDefaultRouteError", "RouteTableInvalidNextHop"], "the table has no default route to an appliance or a gateway", &["outbound-type"]),
+    (&["SubnetNotAssociatedWithNATGateway"], "the node subnet has no NAT gateway", &["outbound-type"]),
+    (&["InvalidLoadBalancerProfileAllocatedOutboundPorts"], "the load balancer has too few outbound ports for the nodes", &["ports"]),
+    (&["NetcfgSubnetRange", "NetcfgInvalidSubnet"], "a subnet lies outside its VNet, or over another", &["subnet"]),
+    (&["K8sVersionNotSupported", "NodePoolMcVersionIncompatible"], "AKS does not offer that version here", &["version"]),
+    (&["VMSizeNotSupported", "SkuNotAvailable", "AvailabilityZoneNotSupported"], "that size or zone is not offered here", &["size"]),
+    (&["RequestDisallowedByPolicy", "ScopeLocked"], "a policy or a lock forbids it", &["azure-policy", "locked"]),
+    (&["MissingSubscriptionRegistration"], "the subscription has not registered a resource provider", &["unregistered"]),
+];
+
 pub(crate) fn failure(log: &Log) -> Option<Failure> {
+    of_script(log).or_else(|| refusal(log))
+}
+
+fn refusal(log: &Log) -> Option<Failure> {
+    let found = REFUSALS.iter().find_map(|(codes, why, topics)| {
+        Some((*codes.iter().find(|code| log.has(code))?, *why, Clue::Topic(topics)))
+    });
+    let without_code = (
+        "VMExtensionProvisioningError",
+        "a node's set-up script failed, and the log has no exit code",
+        Clue::Anything,
+    );
+    let (code, why, clue) = found.or(Some(without_code).filter(|(code, ..)| log.has(code)))?;
+    Some(Failure {
+        reporter: Reporter::Service,
+        what: format!("Azure reports {code}"),
+        why: why.to_owned(),
+        clue,
+    })
+}
+
+fn of_script(log: &Log) -> Option<Failure> {
     if !["vmssCSE", "VMExtension", "cse-agent", "ExecDuration"].iter().any(|marker| log.has(marker)) {
         return None;
     }

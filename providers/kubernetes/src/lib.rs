@@ -21,6 +21,7 @@ mod setup;
 mod signs;
 mod symptoms;
 mod syntax;
+mod troubles;
 mod unmodelled;
 mod upgrade;
 mod user_data;

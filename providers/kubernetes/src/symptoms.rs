@@ -72,7 +72,9 @@ const IMPLIED: [(&str, &str); 10] = [
 
 /// What the log says went wrong, in each of the ways that it may be read.
 pub fn failures(log: &Log) -> impl Iterator<Item = Failure> {
-    [refused_setting, failed_request, stopped_kubelet].into_iter().filter_map(|read| read(log))
+    [refused_setting, failed_request, stopped_kubelet, crate::troubles::failure]
+        .into_iter()
+        .filter_map(|read| read(log))
 }
 
 fn refused_setting(log: &Log) -> Option<Failure> {
@@ -103,7 +105,13 @@ fn refused_setting(log: &Log) -> Option<Failure> {
 }
 
 /// Words of a kubelet that stops without naming a setting, why it does, and the rules that would explain it.
-const STOPS: [(&str, &str, &[&str]); 6] = [
+const STOPS: [(&str, &str, &[&str]); 8] = [
+    ("Unauthorized", "the API server does not accept its credentials", &["role-not-mapped", "eks-bootstrap"]),
+    (
+        "invalid kernel flag",
+        "a kernel parameter is not as protectKernelDefaults demands",
+        &["kernel-parameter"],
+    ),
     ("metadata.labels: Invalid value", "the API server refuses one of its labels", &["node-label"]),
     ("unknown command", "one of its arguments is no flag", &["kubelet-argument"]),
     ("invalid kubeconfig", "it cannot load its kubeconfig", &["kubeconfig"]),

@@ -9,7 +9,7 @@ use willjoin_model::{
 
 use super::evidence::{CheckedNeed, NeedChecker};
 use super::{Issue, Tally, wording};
-use crate::sim::{Fault, Mark, Status, Step};
+use crate::sim::{Fault, Mark, Status, Step, as_shown};
 
 /// One need of one pool, as a finding lists it.
 #[derive(Clone, Debug)]
@@ -128,7 +128,7 @@ impl FlowFindings {
                         .filter(|_| fault.in_lookup)
                         .or(need.symptom.clone()),
                     flows: vec![flow],
-                    path: outcome.path_of(fault).to_vec(),
+                    path: as_shown(outcome.path_of(fault)),
                     advice,
                 }),
             }

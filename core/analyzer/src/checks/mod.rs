@@ -7,6 +7,7 @@ mod flows;
 pub mod history;
 mod identity;
 pub mod limits;
+mod missing;
 mod nodes;
 pub mod query;
 pub mod stand_ins;
@@ -21,6 +22,7 @@ use willjoin_model::{CLUSTERS_FOR_A_THREAD, Cluster, Finding, Model, NeedKind, O
 use self::evidence::{Evidence, NeedChecker, ProbeAccount, ProbeSet};
 pub use self::flows::Flow;
 use self::flows::FlowFindings;
+pub use self::missing::missing_object;
 use crate::sim::assumption::Assumption;
 use crate::sim::{Status, Step};
 
@@ -174,7 +176,7 @@ pub fn analyse(
         models.iter().flat_map(|model| model.findings.iter().cloned()).chain(nodes::findings(models));
     let direct = direct.chain(probes.iter().filter_map(ProbeAccount::finding)).map(Issue::from);
     let mut analysis = Analysis {
-        issues: direct.chain(found.into_issues()).collect(),
+        issues: missing::merged(direct.chain(found.into_issues())),
         clusters,
         resolved: Vec::new(),
         assumptions: assumptions.into_iter().collect(),

@@ -60,7 +60,19 @@ pub fn trace(
                 && need.to.to_string() == to.to_string()
         };
         let from = start.needs.iter().find(is_this_flow).map_or(source, |need| &need.from);
-        let outcome = simulator.connect(from, &to, protocol, port);
+        let mut outcome = simulator.connect(from, &to, protocol, port);
+        if let Target::Address(addr) = &to
+            && IpSet::private().covers(&addr.range)
+            && addr.door.is_none()
+            && start.model.holder_of(&addr.range).is_none()
+        {
+            outcome.assumptions.push(
+                format!(
+                    "something listens at {host} and admits the flow; nothing in the inputs has that address"
+                )
+                .into(),
+            );
+        }
         (format!("nodes in {}", source.addr.label).into(), outcome)
     })))
 }
@@ -88,9 +100,14 @@ fn subnets<'m>(model: &'m Model, wanted: &str) -> Vec<Start<'m>> {
         let source = match &range {
             Some(range) => {
                 (segment.addr.extent == Extent::Each && segment.addr.range.covers(range)).then(|| {
-                    Arc::new(Source {
-                        addr: Addr { range: range.clone(), ..segment.addr.clone() },
-                        ..Source::clone(segment)
+                    let mut machines = model.machines.iter().filter_map(|machine| machine.source.as_ref());
+                    let machine =
+                        machines.find(|own| own.addr.range == *range && own.origin == segment.origin);
+                    machine.cloned().unwrap_or_else(|| {
+                        Arc::new(Source {
+                            addr: Addr { range: range.clone(), ..segment.addr.clone() },
+                            ..Source::clone(segment)
+                        })
                     })
                 })
             }

@@ -18,7 +18,7 @@ use std::sync::Arc;
 use willjoin_model::{Addr, Blame, Name, Network, Protocol, Source, Target};
 
 use self::assumption::{Assumption, Goal};
-pub use self::outcome::{Fault, Mark, Outcome, Status, Step};
+pub use self::outcome::{Fault, Mark, Outcome, Status, Step, as_shown};
 use self::packet::Packet;
 
 /// Answers questions about one network.

@@ -102,7 +102,7 @@ impl Outcome {
             Effect::Unknown(blame) => (Mark::Unknown, Some(blame)),
             Effect::Risk(blame) => (Mark::Risk, Some(blame)),
         };
-        if let Some(text) = note.cloned().or_else(|| blame.map(|blame| blame.label.as_str().into())) {
+        if let Some(text) = note.cloned().or_else(|| blame.map(|blame| with_subject(blame))) {
             self.path.push(Step {
                 id: at.origin.id.clone(),
                 stage: at.stage,
@@ -229,6 +229,21 @@ impl Outcome {
             self.assumptions.push(assumption.clone());
         }
     }
+}
+
+/// A label is written to stand under its cause's line, so in a path it needs that cause's name.
+fn with_subject(blame: &Blame) -> Arc<str> {
+    let Some(cause) = blame.causes.first() else { return blame.label.as_str().into() };
+    let name = cause.id.rsplit('/').next().filter(|_| cause.id.starts_with('/')).unwrap_or(&cause.id);
+    format!("{name}: {}", blame.label).into()
+}
+
+/// The walk goes on past a drop to find further faults. The steps that pass there are not shown, as no packet gets to them.
+pub fn as_shown(path: &[Step]) -> Vec<Step> {
+    let first_drop = path.iter().position(|step| step.mark == Mark::Drop).unwrap_or(path.len());
+    let shown =
+        path.iter().enumerate().filter(|(position, step)| *position < first_drop || step.mark != Mark::Ok);
+    shown.map(|(_, step)| step.clone()).collect()
 }
 
 impl Step {

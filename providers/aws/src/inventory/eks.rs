@@ -1,7 +1,7 @@
 //! EKS clusters, and what belongs to them.
 
 use ipnet::IpNet;
-use willjoin_model::{Finding, Version};
+use willjoin_model::{Finding, Origin, Version};
 use willjoin_records::{Known, Written};
 
 use super::{Address, Id, Link, TemplateUse};
@@ -118,4 +118,11 @@ pub(crate) struct AuthRow {
     pub(crate) has_path: Option<bool>,
     pub(crate) user: String,
     pub(crate) groups: Vec<String>,
+}
+
+/// A provisioner that may write aws-auth, or make access entries.
+#[derive(Debug)]
+pub(crate) struct MappingCommand {
+    pub(crate) origin: Origin,
+    pub(crate) makes_entries: bool,
 }

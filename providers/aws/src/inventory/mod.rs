@@ -184,6 +184,7 @@ pub(crate) struct Inventory {
     pub(crate) unapplied: Vec<Unread>,
     /// Whether a resource is named or tagged for Karpenter.
     pub(crate) mentions_karpenter: bool,
+    pub(crate) mapping_commands: Vec<MappingCommand>,
     /// Whether a chart installs the Pod Identity agent.
     pub(crate) has_agent_chart: bool,
     /// Whether AWS was asked in this run, so that it should have shown every VPC that exists.

@@ -124,6 +124,8 @@ pub(crate) enum RouteTarget {
     Object(Id),
     /// An endpoint of one of these firewalls, which only apply will make.
     FirewallEndpoint(Vec<Id>),
+    /// The endpoint that apply will make for a firewall, in its subnet at this position.
+    FirewallEndpointAt(Id, usize),
     /// Cloud WAN, a local gateway or a carrier gateway.
     Elsewhere,
     Blackhole,
@@ -150,6 +152,7 @@ pub(crate) enum NatPlace {
 pub(crate) struct Interface {
     pub(crate) subnet: Known<Option<Id>>,
     pub(crate) address: Option<IpNet>,
+    pub(crate) public_address: Option<IpNet>,
     pub(crate) groups: Known<Vec<Id>>,
     pub(crate) checks_source: Known<bool>,
 }

@@ -60,7 +60,9 @@ impl<'i> Lowering<'i> {
         written.sort_by_key(|(rule, _)| rule.number);
         let rules = written.iter().map(|(rule, origin)| {
             let exit = match rule.allows {
-                true => Exit::to(next).noted(format!("{word} rule {} allows it", rule.number)),
+                true => {
+                    Exit::to(next).noted(format!("{word} rule {} of {} allows it", rule.number, acl.name))
+                }
                 false => {
                     let blame =
                         Blame::new(&ACL_DENIES, origin, format!("{word} rule {} denies it", rule.number));

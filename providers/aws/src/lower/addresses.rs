@@ -53,6 +53,13 @@ impl Internet {
         self.range.clone().into()
     }
 
+    /// The addresses of each service whose prefix list is known.
+    pub(super) fn service_ranges(&self) -> impl Iterator<Item = Addr> {
+        self.services
+            .iter()
+            .map(|(group, ranges)| Addr::each(group.as_str(), ranges.clone()).in_group(group.as_str()))
+    }
+
     /// A host of one of AWS's regional services is in the group that is named as its endpoint service.
     pub(super) fn host(&self, name: &Name) -> Addr {
         let addr = Addr { range: self.range.clone(), ..Addr::service(name.to_string()) };

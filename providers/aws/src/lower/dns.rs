@@ -116,6 +116,8 @@ impl<'i> Lowering<'i> {
                 referrer,
                 format!("what the DNS server {} answers cannot be read", addr.label),
             );
+            // An assumption may name the server by its address.
+            let opaque = opaque.causes(&literal.map(|own| Origin::new(own.addr().to_string())));
             let answer = if is_among(&PUBLIC_RESOLVERS) {
                 Lookup::Public.into()
             } else {
@@ -168,12 +170,7 @@ impl<'i> Lowering<'i> {
             && let Some(subnet) = interface.data.subnet.known()?
         {
             let segment = self.segment(subnet, &interface.origin)?;
-            let default_group = || Ok(vec![self.vpc_of(segment)?.vpc.data.default_group.clone()?]);
-            let groups = interface
-                .data
-                .groups
-                .clone()
-                .and_then(|own| if own.is_empty() { default_group() } else { Ok(own) });
+            let groups = self.interface_groups(&interface.data, segment);
             let addr = self.interface_addr(interface, segment, interface.data.address);
             return Ok(vec![self.guarded(addr, &Guard::new(groups, &interface.origin, port), Vec::new())]);
         }

@@ -1,7 +1,8 @@
 //! Gateway and interface endpoints, and their policies.
 
 use willjoin_model::{
-    Addr, Addresses, Blame, Effect, Exit, FilterRule, Holds, HopKind, IpSet, Match, NamePattern, Route,
+    Addr, Addresses, Blame, Effect, Exit, FilterRule, Holds, HopKind, IpSet, Match, NamePattern, Origin,
+    Route,
 };
 use willjoin_records::{Known, Object, Table, Unread};
 
@@ -106,17 +107,24 @@ impl<'i> Lowering<'i> {
         {
             let services =
                 Service::ALL.iter().filter_map(|service| EndpointService::of_host(&service.host(own.home())));
-            let label = "has no route out, and no endpoint serves this host in the nodes' place";
-            let blame = Blame::new(&ENDPOINT_MISSING, &table.origin, label)
-                .cause(&hops.vpc.origin)
-                .cause(&sibling.origin);
             // A route that the plan deletes is the likelier fault.
-            if inventory.routes.deleted_below(&table.id).next().is_none()
-                && no_route.causes.first() == Some(&table.origin)
-            {
+            let is_intact = inventory.routes.deleted_below(&table.id).next().is_none()
+                && no_route.causes.first() == Some(&table.origin);
+            for name in services.map(|service| service.group()).filter(|_| is_intact) {
+                // It belongs beside the endpoints that there are.
+                let missing = Origin { id: name.as_str().into(), ..sibling.origin.clone() };
+                let label = format!(
+                    "{} has endpoints for other services, and neither this one nor a route out",
+                    hops.vpc.name
+                );
+                let blame = Blame::new(&ENDPOINT_MISSING, &missing, label).causes([
+                    &hops.vpc.origin,
+                    &table.origin,
+                    &sibling.origin,
+                ]);
                 routes.push(unserved(
-                    services.map(|service| service_addresses(&service.group())).collect(),
-                    blame,
+                    service_addresses(&name),
+                    blame.fix(format!("add an endpoint for {name}")),
                 ));
             }
         }

@@ -4,13 +4,9 @@ use willjoin_model::{Addresses, Blame, Effect, Exit, HopId, HopKind, Match, Orig
 use willjoin_records::{Known, Object, Unread};
 
 use super::routes::Position;
-use super::transit::in_zone;
 use super::{Lowering, SubnetHops};
 use crate::inventory::{Address, Borrowed, Direction, Find, Firewall, Id, Route, Rules, StatelessAction};
 use crate::registry::FIREWALL_DENIES;
-
-const OWN_ZONE: &str =
-    "a route to a new Network Firewall uses its endpoint in the zone of the route's subnets";
 
 impl<'i> Lowering<'i> {
     /// The firewall and the subnet of an endpoint that exists.
@@ -20,15 +16,25 @@ impl<'i> Lowering<'i> {
         })
     }
 
-    /// A route to an endpoint that only apply will name.
+    pub(super) fn via_new_endpoint(&mut self, id: &str, position: usize, route: &Origin) -> Known<Exit> {
+        let firewall = self.inventory.firewalls.find(id, "firewall", route)?;
+        let segment = self.segments_of(&firewall.data.subnets, &firewall.origin)?.get(position).copied();
+        let segment = segment.ok_or_else(|| Unread::value(route, "its firewall has no such endpoint"))?;
+        let note = format!("leads to {} in {}", firewall.name, segment.subnet.name);
+        Ok(Exit::to(self.firewall_endpoint(firewall, segment)).noted(note))
+    }
+
+    /// A route to one of a new firewall's endpoints, of which it is not known which.
     pub(super) fn via_new_firewall(
         &mut self,
         at: Position<'i>,
         route: &'i Object<Known<Route>>,
         candidates: &[Id],
     ) -> Known<Exit> {
-        let which =
-            Unread::value(&route.origin, "which firewall endpoint it leads to is known only after apply");
+        let which = Unread::value(
+            &route.origin,
+            "which firewall endpoint it leads to is known only after apply; pick it by its zone or subnet",
+        );
         let firewalls = candidates.iter().filter_map(|id| self.inventory.firewalls.get(id));
         let own: Vec<_> = firewalls
             .filter(|firewall| firewall.data.vpc.as_ref().map_or(true, |vpc| *vpc == at.hops.vpc.id))
@@ -36,21 +42,10 @@ impl<'i> Lowering<'i> {
         let [firewall] = own.as_slice() else { return Err(which) };
         let segments = self.segments_of(&firewall.data.subnets, &firewall.origin)?;
 
-        // A route for one subnet brings its replies back, and so belongs to that subnet's zone.
-        let to = &route.data.known()?.to;
-        let served = self
-            .segments_in(&at.hops.vpc.id)
-            .into_iter()
-            .find(|other| other.subnet.data.ipv4.as_ref() == Some(to));
-        let zone = served.or(at.segment).and_then(|segment| segment.subnet.data.zone.as_ref().ok());
-        let nearest =
-            zone.and_then(|zone| in_zone(&segments, zone).ok().flatten()).filter(|_| segments.len() > 1);
-        let mut exit = |segment: SubnetHops<'i>| {
+        let exit = |segment: SubnetHops<'i>| {
             Exit::to(self.firewall_endpoint(firewall, segment)).noted(format!("leads to {}", firewall.name))
         };
-        if let Some(segment) = nearest {
-            return Ok(exit(segment).with(Effect::Assume(OWN_ZONE.into())));
-        }
+
         let exits = segments.into_iter().map(exit).collect();
         Ok(self.either(&route.origin, &which, exits))
     }
@@ -87,7 +82,7 @@ impl<'i> Lowering<'i> {
         let next = self.stateful_engine(firewall, policy, onward)?;
         let tracker = self.network.add(&firewall.origin, HopKind::Tracker { next });
         let exit = |action, origin: &Origin, what: &str| match action {
-            StatelessAction::Pass => Exit::to(onward).noted(format!("{what} passes it")),
+            StatelessAction::Pass => Exit::to(onward).noted(format!("{what} of {} passes it", firewall.name)),
             StatelessAction::Forward => Exit::to(tracker),
             StatelessAction::Drop => Exit::drop(
                 Blame::new(&FIREWALL_DENIES, origin, format!("{what} drops it")).cause(&policy.origin),

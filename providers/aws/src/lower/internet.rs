@@ -169,7 +169,7 @@ impl<'i> Lowering<'i> {
         self.public_senders.entry(&hops.vpc.id).or_default().push(rule);
     }
 
-    fn translated(
+    pub(super) fn translated(
         &mut self,
         at: Position<'i>,
         origin: &Origin,

@@ -13,6 +13,7 @@ mod dns_firewall;
 mod endpoints;
 mod firewall;
 mod groups;
+mod interfaces;
 mod internet;
 mod needs;
 mod nodes;
@@ -94,12 +95,14 @@ pub(crate) fn lower<'i>(inventory: &'i Inventory, clusters: &'i [Eks<'i>]) -> Mo
     let model = Model {
         clusters: servers.iter().map(|server| lowering.cluster(server)).collect(),
         segments: segments.iter().map(|segment| lowering.as_segment(*segment)).collect(),
-        public_hosts: PublicHosts::new(move |name, _| internet.host(name)),
         endpoints: inventory
             .endpoints
             .iter()
             .flat_map(|endpoint| lowering.endpoint_addrs(endpoint).unwrap_or_default())
+            .chain(internet.service_ranges())
             .collect(),
+        machines: lowering.machines(),
+        public_hosts: PublicHosts::new(move |name, _| internet.host(name)),
         assumptions: assumptions(inventory, clusters),
         ..Model::default()
     };
@@ -317,11 +320,15 @@ impl<'i> Lowering<'i> {
             addr.range = addr.range.union(&range.into());
         }
         let addr = self.with_public_ip(segment, addr, &segment.subnet.data.assigns_public_ip);
-        // No route or filter of a VPC can touch instance metadata or the other link-local services.
-        let local = Match::to(IpSet::of(&["169.254.168.0/22", "fd00:ec2::/32"])).then(Exit::to(self.outside));
-        let first = HopKind::Filter { rules: vec![local], otherwise: Exit::to(segment.send), replies: None };
-        let first = self.network.add(&segment.subnet.origin, first);
+        let first = self.past_link_local(segment, segment.send);
         self.with_dns(segment, sender(segment, addr, first))
+    }
+
+    /// No route or filter of a VPC can touch instance metadata or the other link-local services.
+    fn past_link_local(&mut self, segment: SubnetHops<'i>, next: HopId) -> HopId {
+        let local = Match::to(IpSet::of(&["169.254.168.0/22", "fd00:ec2::/32"])).then(Exit::to(self.outside));
+        let filter = HopKind::Filter { rules: vec![local], otherwise: Exit::to(next), replies: None };
+        self.network.add(&segment.subnet.origin, filter)
     }
 }
 

@@ -214,8 +214,9 @@ impl<'i> Lowering<'i> {
             ..need.clone()
         });
         let over_ipv6 = nodes.from_ipv6.as_ref().map(|from| {
+            let own_ranges = eks.vpc().map(|vpc| self.inventory.literal_ranges_of(vpc)).unwrap_or_default();
             let to = Target::Address(Addr {
-                range: global_ipv6().minus(&from.addr.range),
+                range: global_ipv6().minus(&own_ranges),
                 ..Addr::service("the IPv6 Internet")
             });
             Need {

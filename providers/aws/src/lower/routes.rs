@@ -33,10 +33,11 @@ impl<'i> Lowering<'i> {
 
     pub(super) fn router(&mut self, at: Position<'i>, applied: &Applied<'i>) -> Known<HopId> {
         let table = applied.holder;
-        let local = Exit::to(at.hops.deliver).noted("local route");
+        let local = Exit::to(at.hops.deliver).noted(format!("{}: local route", table.name));
         // Among equal lengths the first counts, and a route of the user's may replace a local one.
         let mut routes = self.written_routes(&table.id, |lowering, object, target| {
-            lowering.route_exit(at, table, object, target)
+            let exit = lowering.route_exit(at, table, object, target)?;
+            Ok(Exit { note: exit.note.map(|note| format!("{}: {note}", table.name).into()), ..exit })
         })?;
         self.blame_deleted_routes(&table.id, &mut routes);
         routes.extend(self.own_prefixes(at.hops).into_iter().map(|(to, length)| Route {
@@ -65,7 +66,7 @@ impl<'i> Lowering<'i> {
                     .exit
                     .clone()
                     .written_at(&deleted.origin)
-                    .noted("is deleted, so a wider route takes it");
+                    .noted(format!("{} is deleted, so a wider route takes it", deleted.origin.id));
                 routes.insert(index, Route { to: IpSet::from(range).into(), length: wider.length, exit });
             }
         }

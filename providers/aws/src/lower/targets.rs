@@ -24,6 +24,9 @@ impl<'i> Lowering<'i> {
             RouteTarget::Blackhole => return Ok(Exit::drop(dropped("is a blackhole").cause(&table.origin))),
             RouteTarget::Elsewhere => return Ok(elsewhere(&route.origin)),
             RouteTarget::FirewallEndpoint(firewalls) => return self.via_new_firewall(at, route, firewalls),
+            RouteTarget::FirewallEndpointAt(id, position) => {
+                return self.via_new_endpoint(id, *position, &route.origin);
+            }
             RouteTarget::Object(id) => id,
         };
         if let Some(gone) = self.deleted_target(id) {

@@ -10,7 +10,7 @@ use super::ids::{CLUSTER, Ids, PROFILE, ROLE, made_up};
 use super::loader::Loader;
 use super::text::render;
 use super::{cni, node_classes};
-use crate::inventory::{AuthMap, AuthRow, Id, PluginInstaller};
+use crate::inventory::{AuthMap, AuthRow, Id, MappingCommand, PluginInstaller};
 
 const VPC_CNI: [&str; 2] = ["vpc-cni", "vpc_cni"];
 /// The values by which Calico and Cilium are told to leave addresses to the VPC CNI.
@@ -23,7 +23,11 @@ pub(super) fn loader(kind: &str) -> Option<fn(&mut Loader<'_, '_>)> {
             Some(config_map)
         }
         "helm_release" | "kubectl_manifest" | "kubernetes_manifest" => Some(applied),
-        "cilium" | "null_resource" | "terraform_data" => Some(|loader| installer(loader, false)),
+        "cilium" => Some(|loader| installer(loader, false)),
+        "null_resource" | "terraform_data" => Some(|loader| {
+            installer(loader, false);
+            command(loader);
+        }),
         _ => None,
     }
 }
@@ -96,6 +100,20 @@ fn installer(loader: &mut Loader<'_, '_>, holds_vpc_cni: bool) {
                 waits_for: node.value().and_then(|_| waits_for(record, ids)),
             },
         );
+    }
+}
+
+/// Notes a provisioner that may map roles. Without the sources, only its name and its inputs show.
+pub(super) fn command(loader: &mut Loader<'_, '_>) {
+    let record = loader.record;
+    let written = [&record.configured("provisioner"), record.after("input"), record.after("triggers")];
+    let text = written.map(|value| render(value, &mut |_| String::new())).concat() + record.address();
+    let has_any = |words: &[&str]| words.iter().any(|word| text.contains(word));
+    let makes_entries = has_any(&["access-entry", "accessentry", "access_entry"]);
+    let may_write_map = has_any(&["aws-auth", "aws_auth", "iamidentitymapping"])
+        || has_any(&["kubectl"]) && has_any(&[" apply", " patch"]);
+    if record.is_kept() && (makes_entries || may_write_map) {
+        loader.inventory.mapping_commands.push(MappingCommand { origin: record.origin(), makes_entries });
     }
 }
 

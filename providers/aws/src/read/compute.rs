@@ -143,7 +143,7 @@ pub(super) fn scaling_group(loader: &mut Loader<'_, '_>) {
                 is_group: true,
                 template: template_use(&block, ids)
                     .and_then(|template| template.map_or_else(configuration, Ok)),
-                subnets: ids.list(&node.at("vpc_zone_identifier")),
+                subnets: super::lookups::subnets(&node.at("vpc_zone_identifier"), ids),
                 count: node.at("desired_capacity|min_size").number().ok().flatten(),
                 tagged_for: tags
                     .iter()

@@ -8,7 +8,7 @@ use super::ids::{CLUSTER, Ids, ROLE, made_up};
 use super::loader::Loader;
 use super::text::{region, render, spelt};
 use super::values::{addresses, choice, parse_range};
-use super::{cni, relaunch};
+use super::{cni, lookups, relaunch};
 use crate::inventory::{
     ADDRESSING_SETTINGS, Addon, Authentication, Cluster, Family, FargateProfile, IDENTITY_AGENT, Link,
     NodeGroup, PodIdentity, WaitsFor, child,
@@ -38,7 +38,7 @@ pub(super) fn read_cluster<'a>(node: &Node<'a>, ids: &Ids<'a>) -> Cluster {
         version: node.at("version").optional(Version::parse),
         version_at: node.at("version").written(),
         role: ids.required(&node.at("role_arn"), ROLE),
-        subnets: ids.list(&vpc.at("subnet_ids")),
+        subnets: lookups::subnets(&vpc.at("subnet_ids"), ids),
         own_group: ids.part(node, "vpc_config.cluster_security_group_id"),
         further_groups: ids.list(&vpc.at("security_group_ids")),
         has_private_access: vpc.at("endpoint_private_access").flag_or(false),
@@ -101,7 +101,7 @@ pub(super) fn node_group(loader: &mut Loader<'_, '_>) {
             // An existing group shows what AWS chose, which its configuration need not set.
             let sets = |path| is_new && node.at(path).known_text().is_some();
             NodeGroup {
-                subnets: ids.list(&node.at("subnet_ids")),
+                subnets: lookups::subnets(&node.at("subnet_ids"), ids),
                 role: ids.required(&node.at("node_role_arn"), ROLE),
                 image_type: node.at("ami_type").text(),
                 version: node.at("version").optional(Version::parse),
@@ -129,7 +129,7 @@ pub(super) fn fargate_profile(loader: &mut Loader<'_, '_>) {
         |all| &mut all.fargate_profiles,
         id,
         |node, ids| FargateProfile {
-            subnets: ids.list(&node.at("subnet_ids")),
+            subnets: lookups::subnets(&node.at("subnet_ids"), ids),
             role: ids.optional(&node.at("pod_execution_role_arn"), ROLE),
             namespaces: node.at("selector").each(|selector| spelt(&selector.at("namespace"))),
         },

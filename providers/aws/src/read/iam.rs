@@ -2,11 +2,12 @@
 
 use std::cell::Cell;
 
+use willjoin_kubernetes::UNKNOWN_TEXT;
 use willjoin_records::{Known, Node, Side, Unread, Value};
 
 use super::ids::{POLICY, ROLE};
 use super::loader::Loader;
-use super::text::{spell, spelt};
+use super::text::{render, spell, spelt};
 use crate::inventory::{Condition, Grant, Link, Patterns, Policy, Role, Statement};
 use crate::observed::LEFT_OUT;
 
@@ -143,7 +144,13 @@ fn block_statement(node: &Node<'_>) -> Known<Statement> {
         resources: patterns(node, ["resources", "not_resources"], texts),
         principals: patterns(node, ["principals", "not_principals"], principals),
         conditions: node.at("condition").each(|test| {
-            Ok(condition(&spelt(&test.at("test"))?, &spelt(&test.at("variable"))?, &test.at("values")))
+            // The key of a web identity starts with an issuer that only apply names.
+            let key = test.at("variable");
+            let key = spelt(&key).or_else(|unread| match key.value()? {
+                late @ Value::Template(_) => Ok(render(late, &mut |_| UNKNOWN_TEXT.to_string())),
+                _ => Err(unread),
+            })?;
+            Ok(condition(&spelt(&test.at("test"))?, &key, &test.at("values")))
         })?,
     })
 }

@@ -14,6 +14,7 @@ mod ids;
 mod implicit;
 mod kinds;
 mod loader;
+mod lookups;
 mod network;
 mod node_classes;
 mod overlay;

@@ -180,6 +180,7 @@ pub(super) fn interface(loader: &mut Loader<'_, '_>) {
         |node, ids| Interface {
             subnet: ids.optional(&node.at("subnet_id"), ""),
             address: node.at("private_ip|private_ips").items().ok().and_then(|all| known_range(all.first()?)),
+            public_address: known_range(&node.at("public_ip")),
             groups: ids.list(&node.at("vpc_security_group_ids|security_groups")),
             checks_source: node.at("source_dest_check").flag_or(true),
         },

@@ -1,6 +1,6 @@
 //! VPC route tables, their routes and their associations.
 
-use willjoin_records::{Change, Known, Node, Side};
+use willjoin_records::{Change, Known, Node, Side, Value};
 
 use super::ids::Ids;
 use super::loader::Loader;
@@ -56,6 +56,9 @@ fn target<'a>(route: &Node<'a>, ids: &Ids<'a>) -> Known<RouteTarget> {
     if is_kept && route.at("state").word_or("")? == "blackhole" {
         return Ok(RouteTarget::Blackhole);
     }
+    if let Some(endpoint) = new_endpoint(&route.at("vpc_endpoint_id"), ids) {
+        return Ok(endpoint);
+    }
     let mut gap = None;
     for attribute in TARGETS {
         match ids.optional(&route.at(attribute), "") {
@@ -75,8 +78,16 @@ fn target<'a>(route: &Node<'a>, ids: &Ids<'a>) -> Known<RouteTarget> {
     gap.map_or(Ok(RouteTarget::Elsewhere), Err)
 }
 
-/// The firewalls that a route waits for. Their endpoints are a computed set, which no expression can be
-/// followed into.
+fn new_endpoint<'a>(node: &Node<'a>, ids: &Ids<'a>) -> Option<RouteTarget> {
+    let Ok(Value::Symbol(symbol)) = node.value() else { return None };
+    let position = symbol
+        .attribute
+        .strip_prefix("firewall_status[0].sync_states[")?
+        .strip_suffix("].attachment[0].endpoint_id")?;
+    Some(RouteTarget::FirewallEndpointAt(ids.owner(node.record()?, symbol)?, position.parse().ok()?))
+}
+
+/// The firewalls that a route waits for, when its expression does not show which endpoint it picks.
 fn awaited_firewalls<'a>(route: &Node<'a>, ids: &Ids<'a>) -> Vec<Id> {
     let Some(record) = route.record() else { return Vec::new() };
     ids.beside(record, "aws_networkfirewall_firewall")

@@ -174,6 +174,13 @@ impl<'i> Mapping<'_, 'i> {
     fn missing(&self, map: Option<&Object<AuthMap>>) -> Known<Finding> {
         let (inventory, cluster) = (self.eks.inventory, whole(self.eks.cluster)?);
         inventory.node_groups.complete_below(&cluster.id)?;
+        let mut commands = inventory.mapping_commands.iter();
+        if let Some(command) = commands.find(|own| own.makes_entries || self.mode != Authentication::Api) {
+            return Err(Unread::part(
+                &command.origin,
+                "its command may map the role, and what it does is not in the plan",
+            ));
+        }
         if self.mode != Authentication::Api && map.is_none() && !cluster.is_new() {
             return Err(Unread::part(&cluster.origin, "its aws-auth ConfigMap is not in the inputs"));
         }

@@ -1,7 +1,7 @@
 //! Image types against versions and instance types, and versions against each other.
 
 use willjoin_kubernetes::{ImageFamily, skipped_minor, version_skew};
-use willjoin_model::{Os, Version};
+use willjoin_model::{Finding, Os, Severity, Version};
 use willjoin_records::Change;
 
 use super::settings::refused;
@@ -13,11 +13,21 @@ use crate::registry::CNI_MISSING;
 const OLDEST_CNI_FOR_AL2023: &str = "1.16.2";
 
 pub(super) fn of_cluster(eks: &Eks<'_>) -> Findings {
-    Ok(eks
-        .upgrade()
-        .and_then(|(from, to)| skipped_minor(from, to, &eks.settings().version_at))
-        .into_iter()
-        .collect())
+    let Some((from, to)) = eks.upgrade() else { return Ok(Vec::new()) };
+    let finding = skipped_minor(from, to, &eks.settings().version_at).map(|finding| {
+        match from.minor().checked_sub(to.minor()) {
+            Some(1) => Finding {
+                severity: Severity::Warning,
+                message: format!(
+                    "{} can go back from {from} to {to} only within 7 days of its upgrade",
+                    eks.cluster.name
+                ),
+                ..finding
+            },
+            _ => finding,
+        }
+    });
+    Ok(finding.into_iter().collect())
 }
 
 pub(super) fn of_pool<'i>(eks: &Eks<'i>, pool: &Pool<'i>) -> Findings {

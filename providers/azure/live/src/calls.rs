@@ -19,7 +19,7 @@ pub(crate) struct Call {
 const NETWORK: Versions = &["2025-07-01", "2024-05-01"];
 const PRIVATE_DNS: Versions = &["2024-06-01", "2020-06-01"];
 const RESOLVER: Versions = &["2025-05-01", "2022-07-01"];
-const DNS_POLICY: Versions = &["2025-05-01"];
+pub(crate) const DNS_POLICY: Versions = &["2025-05-01"];
 const REGISTRY: Versions = &["2023-07-01"];
 pub(crate) const AUTHORIZATION: Versions = &["2022-04-01"];
 
@@ -36,7 +36,7 @@ pub(crate) const ZONE_LINKS: &str = "Microsoft.Network/privateDnsZones/virtualNe
 pub(crate) const ZONE_RECORDS: &str = "Microsoft.Network/privateDnsZones/ALL";
 pub(crate) const RULESETS: &str = "Microsoft.Network/dnsForwardingRulesets";
 pub(crate) const RULESET_LINKS: &str = "Microsoft.Network/dnsForwardingRulesets/virtualNetworkLinks";
-pub(crate) const DNS_POLICIES: &str = "Microsoft.Network/dnsResolverPolicies";
+
 pub(crate) const HUBS: &str = "Microsoft.Network/virtualHubs";
 pub(crate) const ROLE_ASSIGNMENTS: &str = "Microsoft.Authorization/roleAssignments";
 
@@ -88,7 +88,11 @@ pub(crate) const CALLS: &[Call] = &[
         call(RULESET_LINKS, RESOLVER),
     ]),
 
-    parent(DNS_POLICIES, DNS_POLICY, &[call("Microsoft.Network/dnsResolverPolicies/virtualNetworkLinks", DNS_POLICY)]),
+    parent("Microsoft.Network/dnsResolverPolicies", DNS_POLICY, &[
+        call("Microsoft.Network/dnsResolverPolicies/dnsSecurityRules", DNS_POLICY),
+        call("Microsoft.Network/dnsResolverPolicies/virtualNetworkLinks", DNS_POLICY),
+    ]),
+    call("Microsoft.Network/dnsResolverDomainLists", DNS_POLICY),
     call("Microsoft.ManagedIdentity/userAssignedIdentities", &["2023-01-31"]),
     call(ROLE_ASSIGNMENTS, AUTHORIZATION),
     parent("Microsoft.ContainerRegistry/registries", REGISTRY, &[

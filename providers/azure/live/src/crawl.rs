@@ -7,7 +7,7 @@ use serde_json::Value;
 use willjoin_azure::observed::CLUSTER_CALL;
 use willjoin_records::{Listing, Provenance, Scope};
 
-use crate::calls::{self, CALLS, Call, DNS_POLICIES, RULESETS, ZONES};
+use crate::calls::{self, CALLS, Call, DNS_POLICY, RULESETS, ZONES};
 use crate::client::Client;
 use crate::graph::{self, Graph, LINKED, ZoneChildren};
 use crate::references::References;
@@ -55,7 +55,7 @@ impl<'s> Subscription<'s> {
             let answer = match pages::list(client, &path, call.versions).await {
                 Err(failure) if failure.is_unregistered() => Ok(Vec::new()),
                 // Not every cloud has them.
-                Err(failure) if call.kind == DNS_POLICIES && failure.is_unknown_version() => Ok(Vec::new()),
+                Err(failure) if call.versions == DNS_POLICY && failure.is_unknown_version() => Ok(Vec::new()),
                 answer => answer,
             };
             (call, calls::listing(call.kind, None, answer))

@@ -11,6 +11,9 @@ use super::{Address, Addresses};
 use crate::environment::Feature;
 use crate::id::Id;
 
+/// How the security group and the route table that AKS makes are named.
+pub(crate) const MADE_BY_AKS: &str = "aks-agentpool-";
+
 #[derive(Debug, PartialEq)]
 pub(crate) struct Cluster {
     pub(crate) region: Known<String>,

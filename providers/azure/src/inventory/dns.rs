@@ -7,7 +7,20 @@ use willjoin_records::Known;
 use super::Addresses;
 use crate::id::Id;
 
-pub(crate) const DNS_POLICY_UNREAD: &str = "the rules of a DNS security policy are not read";
+/// A rule of a DNS security policy.
+#[derive(Debug, PartialEq)]
+pub(crate) struct DnsSecurityRule {
+    pub(crate) priority: Known<u32>,
+    pub(crate) is_enabled: Known<bool>,
+    pub(crate) blocks: Known<bool>,
+    /// Microsoft's own list of threats holds none of its hosts, and is not among them.
+    pub(crate) lists: Known<Vec<Id>>,
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) struct DomainList {
+    pub(crate) domains: Known<Vec<String>>,
+}
 
 /// An A or CNAME record set. Its name is that of its id.
 #[derive(Debug, PartialEq)]

@@ -40,6 +40,8 @@ pub(crate) struct Inventory {
     pub(crate) public_ips: Table<PublicIp>,
     pub(crate) devices: Table<Device>,
     pub(crate) gateways: Table<Gateway>,
+    /// Whether an input connects some gateway or Route Server to a peer.
+    pub(crate) has_site_connections: bool,
     pub(crate) hubs: Table<Hub>,
     pub(crate) hub_connections: Table<HubConnection>,
     pub(crate) routing_intents: Table<RoutingIntent>,
@@ -71,8 +73,10 @@ pub(crate) struct Inventory {
     pub(crate) rulesets: Table<Ruleset>,
     pub(crate) ruleset_links: Table<Attachment>,
     pub(crate) forwarding_rules: Table<ForwardingRule>,
-    /// The links of DNS security policies, whose rules are not read.
+    pub(crate) dns_policies: Table<Bare>,
     pub(crate) dns_policy_links: Table<Attachment>,
+    pub(crate) dns_security_rules: Table<DnsSecurityRule>,
+    pub(crate) domain_lists: Table<DomainList>,
 
     pub(crate) clusters: Table<Cluster>,
     /// By the cluster's id.
@@ -160,6 +164,26 @@ pub(crate) struct Attached<'t, T> {
 }
 
 impl Inventory {
+    /// Whether a rule or a route has a regional service tag, or a firewall lists an API server's name.
+    pub(crate) fn names_a_region(&self) -> bool {
+        let collections = self.rule_groups.iter().flat_map(|group| group.data.collections());
+        let of_firewalls: Vec<_> =
+            collections.flat_map(|collection| collection.rules.iter().flatten()).collect();
+        let of_groups =
+            self.security_rules.iter().chain(self.admin_rules.iter()).flat_map(|rule| &rule.data.destination);
+        let of_routes = self.routes.iter().filter_map(|route| match &route.data.destination {
+            Ok(Destination::Named(address)) => Some(address),
+            _ => None,
+        });
+        let mut addresses =
+            of_groups.chain(of_firewalls.iter().flat_map(|rule| &rule.addresses)).flatten().chain(of_routes);
+        addresses.any(|address| matches!(address, Address::Tag(tag) if tag.contains('.')))
+            || of_firewalls
+                .iter()
+                .flat_map(|rule| rule.fqdns.iter().flatten())
+                .any(|name| name.contains("azmk8s"))
+    }
+
     pub(crate) fn route_table_of(&self, subnet: &Object<Subnet>) -> Known<Option<Attached<'_, RouteTable>>> {
         attached(&self.route_table_links, &self.route_tables, "route table", subnet)
     }

@@ -106,7 +106,7 @@ impl<'i> Lowering<'i> {
         let label = "the API server";
         let addr =
             if aks.cluster.is_new() { Addr::new_public(label) } else { Addr::one(label, IpSet::public()) };
-        let addr = tagged(addr, API_SERVER_TAGS, aks.region()?);
+        let addr = tagged(addr, API_SERVER_TAGS, aks.region_or_any()?);
         let api = &aks.settings().api;
         if api.authorized_ranges.is_empty() {
             return Ok(addr);

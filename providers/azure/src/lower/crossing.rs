@@ -1,7 +1,5 @@
 //! What a packet meets as it crosses a peering.
 
-use std::sync::Arc;
-
 use willjoin_model::shared_rules::PEERING_NOT_CONNECTED;
 use willjoin_model::{Addresses, Blame, Effect, Exit, HopId, HopKind, IpSet, Match};
 use willjoin_records::Object;
@@ -57,8 +55,7 @@ impl<'i> Lowering<'i> {
             return next;
         }
         let label = format!("{} does not accept traffic that {} forwards", link.remote.name, link.local.name);
-        let blame = Arc::new(Blame::new(&FORWARDING_REFUSED, &far.origin, label));
-        let refused = Exit::drop(blame.clone()).then(next);
+        let refused = Exit::drop(Blame::new(&FORWARDING_REFUSED, &far.origin, label)).then(next);
         let refused = self.depending_on(&far.origin, &far.data.allows_forwarded, Exit::to(next), refused);
         let own: Addresses = match link.local.data.addresses() {
             Ok(ranges) => ranges.into(),
@@ -67,9 +64,11 @@ impl<'i> Lowering<'i> {
                 .collect(),
         };
         let own = Match::from(own).then(Exit::to(next));
-        let risk = if far.data.allows_forwarded.is_ok() { Effect::Risk(blame) } else { Effect::None };
+        let assumption = Effect::Assume(
+            "replies from the Internet cross a peering that does not allow forwarded traffic".into(),
+        );
         let from_internet =
-            Match::from(IpSet::any().minus(&IpSet::private())).then(Exit::to(next).with(risk));
+            Match::from(IpSet::any().minus(&IpSet::private())).then(Exit::to(next).with(assumption));
         let replies = HopKind::Filter {
             rules: vec![own.clone(), from_internet],
             otherwise: refused.clone(),

@@ -69,7 +69,7 @@ impl<'i> Lowering<'i> {
 }
 
 fn public_needs(nodes: &Nodes<'_, '_>, bootstrap: &Bootstrap) -> Known<Vec<Need>> {
-    let (aks, region) = (nodes.aks, nodes.aks.region()?);
+    let (aks, region) = (nodes.aks, nodes.aks.region_or_any()?);
     let is_needed = |(_, host): &(usize, &Host)| match (host.feature, bootstrap) {
         // The cache stands in for the registry and the packages. Isolation ends the need for the APIs too.
         (Feature::Bootstrap, Bootstrap::Cache(_)) => host.is_cloud_api() && !aks.is_isolated(),

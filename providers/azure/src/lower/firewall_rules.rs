@@ -65,12 +65,23 @@ impl<'i> Lowering<'i> {
         let dead = network.iter().flatten().filter_map(|placed| self.dead_names(placed, &names));
         rules.extend(dead.map(|(when, blame)| when.then(deny(blame))));
         let suspects = book.suspects();
-        for &group in suspects.iter().filter(|_| suspects.len() > 1) {
+        for &group in &suspects {
             let sources: Vec<_> = sources(&group.data).cloned().map(Ok).collect();
             let sources = self.condition(&sources, &group.origin, &IpSet::private().into());
             rules.push(Match::from(sources).then(deny(self.omission(firewall, Some(group)))));
         }
-        (rules, deny(self.omission(firewall, suspects.first().copied())))
+        // Whatever is left comes from a source that no rule has.
+        let mut blame = self.omission(firewall, suspects.first().copied());
+        if let Some(rule) =
+            suspects.first().and_then(|group| group.data.allowing_rules().find(|rule| is_about_aks(rule)))
+        {
+            blame.label = format!("no rule of {} has the nodes among its sources", firewall.name);
+            blame = blame.fix(format!(
+                "add the nodes' range to the sources of {}, and of the other rules for AKS",
+                rule.name
+            ));
+        }
+        (rules, deny(blame))
     }
 
     fn rule_book(&self, firewall: &'i Object<Firewall>) -> Known<RuleBook<'i>> {
@@ -116,7 +127,8 @@ impl<'i> RuleBook<'i> {
         let mut suspects: Vec<_> =
             groups.filter(|group| group.data.allowing_rules().next().is_some()).collect();
         let is_changed = |group: &Object<RuleGroup>| matches!(group.change, Change::Update | Change::Delete);
-        suspects.sort_by_cached_key(|group| (!is_changed(group), !is_about_aks(&group.data)));
+        suspects
+            .sort_by_cached_key(|group| (!is_changed(group), !group.data.allowing_rules().any(is_about_aks)));
         suspects
     }
 
@@ -169,8 +181,7 @@ fn sources(group: &RuleGroup) -> impl Iterator<Item = &Address> {
     group.allowing_rules().flat_map(|rule| rule.source.iter().flatten())
 }
 
-fn is_about_aks(group: &RuleGroup) -> bool {
-    let mut names =
-        group.allowing_rules().flat_map(|rule| rule.fqdns.iter().chain(&rule.fqdn_tags).flatten());
+fn is_about_aks(rule: &FirewallRule) -> bool {
+    let mut names = rule.fqdns.iter().chain(&rule.fqdn_tags).flatten();
     names.any(|name| name == AKS_TAG || name.contains("azmk8s") || name.contains("mcr."))
 }

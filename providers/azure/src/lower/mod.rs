@@ -8,6 +8,7 @@ mod admin;
 mod api_server;
 mod crossing;
 mod dns;
+mod dns_policy;
 mod egress;
 mod endpoints;
 mod firewall;
@@ -41,7 +42,7 @@ use willjoin_records::{Known, Object, Rank, Unread};
 
 use self::private_names::PrivateNames;
 use self::topology::Topology;
-use crate::aks::Aks;
+use crate::aks::{ANY_REGION, Aks};
 use crate::id::{self, Id};
 use crate::inventory::{Inventory, Subnet};
 use crate::links::Links;
@@ -129,6 +130,10 @@ fn assumptions(inventory: &Inventory, clusters: &[Aks<'_>]) -> Vec<String> {
         (
             subnets().any(|subnet| subnet.is_observed) || clusters.iter().any(|aks| aks.cluster.is_observed),
             "whoever read Azure may see all that bears on these networks, since it hides the rest without a sign",
+        ),
+        (
+            clusters.iter().any(|aks| aks.region_or_any().is_ok_and(|region| region == ANY_REGION)),
+            "a region that only apply settles is one of Azure's global cloud",
         ),
         (
             clusters.iter().any(|aks| aks.cluster.rank == Rank::Lookup),

@@ -99,8 +99,9 @@ pub(super) fn api_name(aks: &Aks<'_>) -> Known<Name> {
     if let Some(name) = existing {
         return Ok(Name::parse(name));
     }
-    let regional =
-        |label: &str| aks.region().map(|region| format!("{label}.{region}.{}", aks.cloud().api_domain()));
+    let regional = |label: &str| {
+        aks.region_or_any().map(|region| format!("{label}.{region}.{}", aks.cloud().api_domain()))
+    };
     let domain = match zone {
         ZoneMode::None => regional("hcp")?,
         ZoneMode::System => regional("privatelink")?,

@@ -15,7 +15,7 @@ use super::locate::Found;
 use super::private_names::PrivateName;
 use super::residents::Occupant;
 use crate::id::{self, Id};
-use crate::inventory::{Address, Attachment, DNS_POLICY_UNREAD, Vnet, find};
+use crate::inventory::{Address, Attachment, Vnet, find};
 
 use crate::registry::API_RECORD_WRONG;
 
@@ -67,22 +67,8 @@ impl<'i> Lowering<'i> {
             Ok(rules) => resolver.rules.extend(rules),
             Err(unread) => resolver.otherwise = unknown_answer(&unread),
         }
-        if let Err(unread) = self.no_security_policy(vnet) {
-            let onward = Answer::from(Lookup::Ask(self.network.add_resolver(resolver)));
-            resolver = Resolver::always(&vnet.origin, onward.with(Effect::Unknown(unread.gap())));
-        }
+        let resolver = self.behind_security_policy(vnet, resolver);
         self.network.define_resolver(self.map.vnet(&vnet.id).resolver, resolver);
-    }
-
-    /// An error when a DNS security policy may be linked to the VNet. It sees every query first.
-    fn no_security_policy(&self, vnet: &Object<Vnet>) -> Known<()> {
-        let links = &self.inventory.dns_policy_links;
-        for link in links.iter() {
-            if link.data.target.clone()? == vnet.id {
-                return Err(Unread::part(&link.origin, DNS_POLICY_UNREAD));
-            }
-        }
-        links.whole_for(&vnet.id)
     }
 
     /// Resource Manager's public name is always an alias into its Private Link zone, which then has to answer.

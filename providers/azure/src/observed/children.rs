@@ -53,6 +53,7 @@ const LISTED: &[Listed] = &[
     listed("Microsoft.Network/dnsForwardingRulesets", "forwardingRules", ""),
     listed("Microsoft.Network/dnsForwardingRulesets", "virtualNetworkLinks", ""),
     listed("Microsoft.Network/dnsResolverPolicies", "virtualNetworkLinks", ""),
+    listed("Microsoft.Network/dnsResolverPolicies", "dnsSecurityRules", ""),
     listed("Microsoft.ContainerRegistry/registries", "cacheRules", ""),
     listed("Microsoft.Network/networkManagers/securityAdminConfigurations/ruleCollections", "rules", ""),
 ];

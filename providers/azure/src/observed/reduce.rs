@@ -40,6 +40,7 @@ const KEPT: &[&str] = &[
     // DNS
     "numberofrecordsets", "numberofvirtualnetworklinks", "virtualnetwork", "arecords", "cnamerecord",
     "dnsresolveroutboundendpoints", "domainname", "forwardingrulestate", "targetdnsservers", "resolutionpolicy",
+    "dnsresolverdomainlists", "dnssecurityrulestate", "domains",
     // Clusters
     "addonprofiles", "agentpoolprofiles", "apiserveraccessprofile", "autoupgradeprofile", "azuremonitorprofile",
     "bootstrapprofile", "currentkubernetesversion", "fqdn", "hostedsystemprofile", "httpproxyconfig", "kubernetesversion", "networkprofile",

@@ -6,7 +6,9 @@ use super::ids::Ids;
 use super::loader::{Loader, Read};
 use super::values::{self, address, gather};
 use crate::id::{self, Id};
-use crate::inventory::{DnsRecord, ForwardingRule, PrivateEndpoint, Ruleset, ZoneGroup};
+use crate::inventory::{
+    DnsRecord, DnsSecurityRule, DomainList, ForwardingRule, PrivateEndpoint, Ruleset, ZoneGroup,
+};
 use crate::observed::EndpointAddresses;
 
 const LINKED_VNET: &str = "virtual_network_id|virtual_network";
@@ -104,6 +106,29 @@ pub(super) fn ruleset_link<'a>(loader: &mut Loader<'_, 'a>, id: Known<Id>, node:
 
 pub(super) fn policy_link<'a>(loader: &mut Loader<'_, 'a>, id: Known<Id>, node: &Node<'a>) {
     loader.put(|inventory| &mut inventory.dns_policy_links, &id, &node.at(LINKED_VNET));
+}
+
+impl Read for DnsSecurityRule {
+    fn read<'a>(node: &Node<'a>, ids: &Ids<'a>) -> Self {
+        Self {
+            priority: node.at("priority").required(|text| text.parse().ok()),
+            is_enabled: node.at("dns_security_rule_state").word_or("enabled").map(|state| state == "enabled"),
+            blocks: values::choice(
+                &node.at("action.action_type"),
+                &[("block", true), ("allow", false), ("alert", false)],
+            ),
+            lists: ids.references(&node.at("dns_resolver_domain_lists"), "dnsresolverdomainlists"),
+        }
+    }
+}
+
+impl Read for DomainList {
+    fn read<'a>(node: &Node<'a>, _: &Ids<'a>) -> Self {
+        // A list that was uploaded in bulk has only the URL of its file.
+        let domains = node.at("domains");
+        let listed = domains.each(|domain| domain.word_or("."));
+        Self { domains: if domains.is_absent() { Err(domains.because("is not given")) } else { listed } }
+    }
 }
 
 impl Read for ForwardingRule {

@@ -111,7 +111,9 @@ const KINDS: &[(Kind, Load)] = &[
     child("private_dns_resolver_forwarding_rule", "microsoft.network/dnsforwardingrulesets/forwardingrules", RULESET, into!(forwarding_rules)),
     child("private_dns_resolver_virtual_network_link", "microsoft.network/dnsforwardingrulesets/virtualnetworklinks", RULESET, dns::ruleset_link),
 
-    top("", "microsoft.network/dnsresolverpolicies", NOTHING),
+    top("", "microsoft.network/dnsresolverpolicies", into!(dns_policies)),
+    child("", "microsoft.network/dnsresolverpolicies/dnssecurityrules", ["", ""], into!(dns_security_rules)),
+    top("", "microsoft.network/dnsresolverdomainlists", into!(domain_lists)),
     child("", "microsoft.network/dnsresolverpolicies/virtualnetworklinks", ["", ""], dns::policy_link),
 
     top("kubernetes_cluster", "microsoft.containerservice/managedclusters", aks::cluster),

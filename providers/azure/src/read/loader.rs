@@ -88,9 +88,11 @@ impl<'a> Loader<'_, 'a> {
         let node = self.patched(id, node, side);
         let written_name = node.at("name").text().ok().flatten();
         let written_name = written_name.filter(|name| name.eq_ignore_ascii_case(id::name(id)));
+        let name =
+            Some(id::readable(written_name.as_deref().unwrap_or(id::name(id)))).filter(|name| name != "*");
         let object = Object {
             id: id.clone(),
-            name: written_name.as_deref().unwrap_or(id::name(id)).into(),
+            name: name.as_deref().unwrap_or(self.record.address()).into(),
             origin: origin.unwrap_or_else(|| self.record.origin()),
             change,
             rank: if change == Change::None { self.rank } else { Rank::Planned },
@@ -186,6 +188,6 @@ pub(super) fn stand_in<T: Read>(
 ) -> Object<T> {
     let unread = missing(table, &id, kind, referrer);
     let data = T::read(&Node::unread(unread.clone()), ids);
-    let name = id::name(&id).into();
+    let name = id::readable(id::name(&id)).into();
     Object::mentioned(id, name, unread, data)
 }

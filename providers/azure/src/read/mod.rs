@@ -83,8 +83,12 @@ impl Inventory {
                 patches.entry(target).or_default().push(*record);
             }
         }
-        for &record in records {
+        // The first record that names a missing object is blamed for it, and a grant is the least likely to mend it.
+        let (grants, others): (Vec<&Record<'a>>, Vec<_>) =
+            records.iter().partition(|own| own.kind() == "azurerm_role_assignment");
+        for &record in others.into_iter().chain(grants) {
             self.add_relaunch(record, ids);
+            self.has_site_connections |= wan::is_site_connection(record);
             // A data source that is read during apply shows nothing yet but what it names.
             let is_deferred = record.is_deferred();
             let Some((kind, load)) =

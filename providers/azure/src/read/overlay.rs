@@ -67,6 +67,7 @@ impl Inventory {
             gaps.unless_listed(&mut self.zones, &["privateDnsZones"]);
             gaps.unless_listed(&mut self.private_endpoints, &["privateEndpoints"]);
             gaps.unless_listed(&mut self.rulesets, &["dnsForwardingRulesets"]);
+            gaps.unless_listed(&mut self.domain_lists, &["dnsResolverDomainLists"]);
             gaps.unless_listed(&mut self.clusters, &[CLUSTER_CALL]);
             gaps.unless_listed(&mut self.registries, &["Microsoft.ContainerRegistry/registries"]);
 
@@ -109,6 +110,7 @@ impl Inventory {
             links.drop_stale(listed);
         }
         self.subnets.drop_stale(listed);
+        self.dns_security_rules.drop_stale(listed);
         self.dns_servers.drop_stale(listed);
         self.peerings.drop_stale(listed);
         self.routes.drop_stale(listed);

@@ -7,15 +7,13 @@ use willjoin_records::{Change, Node, Object, Rank, Record, Side, Unread, Value};
 use super::ids::Ids;
 use super::{aks, kind, kinds};
 use crate::id::{self, Id};
-use crate::inventory::{Access, DNS_POLICY_UNREAD, Inventory};
+use crate::inventory::{Access, Inventory, MADE_BY_AKS};
 use crate::schemas;
 
 const ACTION: &str = "azapi_resource_action";
 /// The actions that change nothing, by the start of their name.
 const READING_ACTIONS: [&str; 4] = ["check", "get", "list", "runcommand"];
 const NAMESPACES: [&str; 2] = ["microsoft.network/", "microsoft.containerservice/"];
-/// How the security group and the route table that AKS makes are named.
-const MADE_BY_AKS: &str = "aks-agentpool-";
 
 impl Inventory {
     /// `patched` are the objects that an update resource was laid over.
@@ -38,7 +36,25 @@ impl Inventory {
         let is_elsewhere = |vnet: &Id| !self.vnets.get(vnet).is_some_and(Object::is_managed);
         let links = self.dns_policy_links.iter().filter(|link| link.rank == Rank::Planned);
         let links = links.filter(|link| link.data.target.as_ref().ok().is_none_or(is_elsewhere));
-        self.unapplied.extend(links.map(|link| Unread::part(&link.origin, DNS_POLICY_UNREAD)));
+        self.unapplied.extend(links.map(|link| {
+            Unread::part(&link.origin, "it links a DNS security policy to a VNet that is not in the inputs")
+        }));
+
+        let is_linked_elsewhere = |policy: &str| {
+            let mut linked = self.dns_policy_links.below(policy).map(|link| link.data.target.as_ref().ok());
+            self.dns_policies.get(policy).is_none() || linked.any(|vnet| vnet.is_none_or(is_elsewhere))
+        };
+        let blocks = self.dns_security_rules.iter().filter(|rule| rule.data.blocks != Ok(false));
+        let is_changed =
+            |list: &Id| self.domain_lists.get(list).is_some_and(|own| own.change != Change::None);
+        let blocks = blocks
+            .filter(|rule| rule.change != Change::None || rule.data.lists.iter().flatten().any(is_changed));
+        let blocks = blocks.filter(|rule| is_linked_elsewhere(id::parent(&rule.id)));
+        self.unapplied.extend(
+            blocks.map(|rule| {
+                Unread::part(&rule.origin, "it blocks names in VNets that are not in the inputs")
+            }),
+        );
 
         let denials = self.security_rules.iter().filter(|rule| rule.data.access != Ok(Access::Allow));
         let denials = denials.filter(|rule| {

@@ -1,11 +1,12 @@
 //! Reads Virtual WAN hubs, their connections and their routing intent.
 
-use willjoin_records::Node;
+use willjoin_records::{Node, Record, Side};
 
 use super::ids::Ids;
 use super::loader::Read;
 use super::values::one_of;
 use crate::inventory::{Hub, HubConnection, RoutingIntent};
+use crate::schemas;
 
 impl Read for Hub {
     fn read<'a>(node: &Node<'a>, _: &Ids<'a>) -> Self {
@@ -44,4 +45,15 @@ impl Read for RoutingIntent {
         };
         Self { internet: next_hop(true), private: next_hop(false) }
     }
+}
+
+/// Whether it gives a gateway or a Route Server something to learn routes from.
+pub(super) fn is_site_connection(record: Record<'_>) -> bool {
+    let of_azapi = schemas::arm_type(record).filter(|_| schemas::is_arm(record));
+    let ends = ["_gateway_connection", "_bgp_connection", "microsoft.network/connections", "/bgpconnections"];
+    let has_default_site = record.has("default_local_network_gateway_id")
+        && !record.node(Side::After).at("default_local_network_gateway_id").is_absent();
+    record.is_kept()
+        && (has_default_site
+            || ends.iter().any(|end| of_azapi.as_deref().unwrap_or(record.kind()).ends_with(end)))
 }

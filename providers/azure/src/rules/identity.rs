@@ -75,22 +75,20 @@ impl<'a> Right<'a> {
     }
 }
 
-pub(super) fn check<'a>(inventory: &'a Inventory, grants: &Grants<'_>, aks: &Aks<'a>) -> Vec<Finding> {
-    let Ok(identity) = &aks.settings().identity else { return Vec::new() };
-    let principals = principals(inventory, aks, identity);
-    let finding = |right: Right<'_>| {
-        let (name, target) = (aks.name(), id::name(right.target));
-        let message =
-            format!("nothing in the inputs gives the identity of {name} {} on {target}", right.role);
-        let finding = aks.finding(&ROLE_MISSING, Severity::Warning, message).cause(&aks.cluster.origin);
-        let symptom = "LinkedAuthorizationFailed, unless the role is granted elsewhere";
-        right.origin.into_iter().fold(finding, Finding::cause).symptom(symptom)
-    };
-    let needed = needed(inventory, aks).into_iter();
-    needed
-        .filter(|right| !grants.may_give(principals.as_deref(), right.role, right.target))
-        .map(finding)
-        .collect()
+pub(super) fn check<'a>(inventory: &'a Inventory, grants: &Grants<'_>, aks: &Aks<'a>) -> Option<Finding> {
+    let principals = principals(inventory, aks, aks.settings().identity.as_ref().ok()?);
+    let mut lacking = needed(inventory, aks);
+    lacking.retain(|right| !grants.may_give(principals.as_deref(), right.role, right.target));
+    let named: Vec<_> = lacking
+        .iter()
+        .map(|right| format!("{} on {}", right.role, id::readable(id::name(right.target))))
+        .collect();
+    let message =
+        format!("nothing in the inputs gives the identity of {} {}", aks.name(), named.join(", or "));
+    let finding = aks.finding(&ROLE_MISSING, Severity::Warning, message).cause(&aks.cluster.origin);
+    let finding = lacking.iter().filter_map(|right| right.origin).fold(finding, Finding::cause);
+    (!lacking.is_empty())
+        .then(|| finding.symptom("LinkedAuthorizationFailed, unless the role is granted elsewhere"))
 }
 
 /// Every name that a grant may know the identity by, or `None` when that is not known.
@@ -120,9 +118,9 @@ fn needed<'a>(inventory: &'a Inventory, aks: &Aks<'a>) -> BTreeSet<Right<'a>> {
     let settings = aks.settings();
     let mut rights = BTreeSet::new();
     for pool in aks.pools.iter().filter(|pool| pool.is_new()) {
-        let subnets = [aks.subnet_of(pool), aks.pod_subnet_of(pool)].into_iter().flatten().flatten();
-        for subnet in subnets.filter(|subnet| !aks.has_made(subnet)) {
-            rights.insert(Right::on_network(subnet));
+        for subnet in aks.subnet_of(pool).into_iter().flatten().filter(|subnet| !aks.has_made(subnet)) {
+            // AKS makes a pool's scale set by its own rights. Karpenter acts as the cluster.
+            rights.extend(settings.provisions_nodes.then(|| Right::on_network(subnet)));
             if let (Ok(Plugin::Kubenet), Ok(Some(table))) =
                 (&settings.network.plugin, inventory.route_table_of(subnet))
             {

@@ -126,13 +126,14 @@ fn default_route<'i>(
         finding.fix("route 0.0.0.0/0 to the firewall or the gateway, in a table on the node subnet")
     };
     let setting = &aks.settings().network.outbound_at;
+    let vnet = inventory.vnet_of(&subnet.id);
+    let has_gateway =
+        vnet.is_some_and(|vnet| links.gateway_of(vnet).is_some() || links.hub_connection(&vnet.id).is_some());
     let Some(table) = inventory.route_table_of(subnet)? else {
         let deleted = inventory.route_table_links.deleted_below(&subnet.id).next();
-        let vnet = inventory.vnet_of(&subnet.id);
         links.hub_connection_known(id::parent(&subnet.id))?;
         vnet.map_or(Ok(()), |vnet| inventory.unmanaged(vnet, &[Deploys::Routes]))?;
-        let has_gateway = vnet
-            .is_some_and(|vnet| links.gateway_of(vnet).is_some() || links.hub_connection(&vnet.id).is_some());
+
         if has_gateway && deleted.is_none() {
             return Err(Unread::part(
                 &subnet.origin,
@@ -157,6 +158,14 @@ fn default_route<'i>(
             routes.iter().try_for_each(|route| route.data.destination.clone().map(drop))?;
             let deleted =
                 inventory.routes.deleted_below(&table.object.id).find(|route| route.data.is_default());
+            // AKS's release notes allow it for a private cluster, and its documentation does not.
+            let may_learn = has_gateway && table.object.data.propagates_gateway_routes != Ok(false);
+            if may_learn && deleted.is_none() && aks.settings().api.is_private != Ok(false) {
+                return Err(Unread::part(
+                    &table.object.origin,
+                    "whether AKS accepts a propagated default route in place of a written one is not documented",
+                ));
+            }
             let cause = deleted.map_or(&table.object.origin, |route| &route.origin);
             refuse(
                 cause,

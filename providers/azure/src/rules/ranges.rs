@@ -11,7 +11,10 @@ use crate::registry::RANGE_CONFLICT;
 
 const RESERVED: [&str; 4] = ["169.254.0.0/16", "192.0.2.0/24", "172.30.0.0/16", "172.31.0.0/16"];
 const MULTICAST: &str = "224.0.0.0/4";
-const LARGEST_SERVICE_RANGE: u8 = 13;
+/// The documentation says smaller than this, and AKS's published validation takes it.
+const LARGEST_SERVICE_RANGE: u8 = 12;
+/// Cluster DNS has the tenth address of the service range, unless it is given another.
+const DEFAULT_DNS_HOST: usize = 9;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
@@ -78,7 +81,8 @@ pub(super) fn check(inventory: &Inventory, links: &Links<'_>, aks: &Aks<'_>) -> 
         let fault = refused(aks, range, &ranges)
             .or_else(|| in_subnet(inventory, aks, range))
             .or_else(|| hides_server(inventory, aks, range))
-            .or_else(|| in_network(inventory, links, aks, range));
+            .or_else(|| in_network(inventory, links, aks, range))
+            .or_else(|| public(aks, range));
         findings.extend(fault);
     }
     findings.extend(dns_service(aks, &ranges));
@@ -96,8 +100,8 @@ fn refused(aks: &Aks<'_>, range: &Range<'_>, all: &[Range<'_>]) -> Option<Findin
         format!("overlaps {reserved}, which AKS reserves")
     } else if is_ipv4_service && range.prefix.prefix_len() < LARGEST_SERVICE_RANGE {
         format!("is larger than a /{LARGEST_SERVICE_RANGE}")
-    } else if is_ipv4_service && range.overlaps(&IpSet::public().union(&IpSet::of(&[MULTICAST]))) {
-        "is not private".to_owned()
+    } else if is_ipv4_service && range.overlaps(&IpSet::of(&[MULTICAST])) {
+        "holds multicast addresses".to_owned()
     } else if range.kind == Kind::Pod && all.iter().any(is_service_here) {
         "overlaps its service range".to_owned()
     } else if matches!(aks.home, Ok(None)) && range.overlaps(&IpSet::of(&[MANAGED_SUBNET])) {
@@ -105,7 +109,17 @@ fn refused(aks: &Aks<'_>, range: &Range<'_>, all: &[Range<'_>]) -> Option<Findin
     } else {
         return None;
     };
-    Some(range.finding(aks, aks.refusal(), &complaint))
+    // AKS leaves alone a cluster whose range is older than the rule against it.
+    let is_kept = aks.keeps(|own| (own.network.pod_ranges.clone(), own.network.service_ranges.clone()));
+    Some(range.finding(aks, if is_kept { Severity::Warning } else { aks.refusal() }, &complaint))
+}
+
+/// AKS's release notes say that it may refuse one, and its recorded tests show it taking one.
+fn public(aks: &Aks<'_>, range: &Range<'_>) -> Option<Finding> {
+    let is_public =
+        range.kind == Kind::Service && range.prefix.addr().is_ipv4() && range.overlaps(&IpSet::public());
+    is_public
+        .then(|| range.finding(aks, Severity::Warning, "is not private, and may hide hosts of the Internet"))
 }
 
 fn in_subnet(inventory: &Inventory, aks: &Aks<'_>, range: &Range<'_>) -> Option<Finding> {
@@ -120,7 +134,7 @@ fn in_subnet(inventory: &Inventory, aks: &Aks<'_>, range: &Range<'_>) -> Option<
     })
 }
 
-/// AKS accepts an overlap with a connected network, and nodes then cannot reach what lives there.
+/// AKS accepts an overlap with a connected network. Only the addresses that Services hold are captured.
 fn hides_server(inventory: &Inventory, aks: &Aks<'_>, range: &Range<'_>) -> Option<Finding> {
     let vnet = aks.vnet()?;
     let setting = inventory.dns_servers_of(vnet).ok().flatten();
@@ -132,13 +146,33 @@ fn hides_server(inventory: &Inventory, aks: &Aks<'_>, range: &Range<'_>) -> Opti
     });
     let is_hidden =
         |address| address_of(inventory, address).is_some_and(|own| IpSet::from(range.prefix).covers(&own));
-    let (what, _) = servers
+    let hidden: Vec<_> = servers
         .map(|server| ("DNS server", server))
         .chain(proxies)
-        .find(|(_, address)| is_hidden(address))?;
-    let finding = range.finding(aks, Severity::Error, &format!("hides the address of its {what}"));
-    let symptom = "pods cannot resolve names or reach the proxy, and system pods never turn Ready";
-    Some(finding.cause(&vnet.origin).symptom(symptom))
+        .filter(|(_, address)| is_hidden(address))
+        .collect();
+    let dns = aks
+        .settings()
+        .network
+        .dns_service
+        .clone()
+        .ok()
+        .flatten()
+        .or_else(|| range.prefix.hosts().nth(DEFAULT_DNS_HOST));
+    let held: IpSet = range.prefix.hosts().next().into_iter().chain(dns).map(IpSet::from).collect();
+    let is_captured =
+        |address: &Address| range.kind == Kind::Pod || address.literal().is_some_and(|own| held.covers(own));
+    let finding = match hidden.iter().find(|(_, address)| is_captured(address)) {
+        Some((what, _)) => range
+            .finding(aks, Severity::Error, &format!("hides the address of its {what}"))
+            .symptom("pods cannot resolve names or reach the proxy, and system pods never turn Ready"),
+        None => range.finding(
+            aks,
+            Severity::Warning,
+            &format!("holds the address of its {}, which a Service may get", hidden.first()?.0),
+        ),
+    };
+    Some(finding.cause(&vnet.origin))
 }
 
 /// An overlap with the VNet or a peer that touches nothing that nodes are known to need.
@@ -195,12 +229,13 @@ fn dns_service(aks: &Aks<'_>, ranges: &[Range<'_>]) -> Option<Finding> {
 fn reserved_nodes(aks: &Aks<'_>) -> Option<Finding> {
     let vnet = aks.vnet()?;
     let subnets = aks.subnets().into_iter().map(|subnet| (&subnet.origin, subnet.data.addresses()));
+    // azurerm's acceptance tests have a cluster in such a VNet, outside the reserved part.
     let (cause, overlap) = subnets
         .chain([(&vnet.origin, vnet.data.addresses())])
         .filter_map(|(origin, addresses)| Some((origin, addresses.ok()?.intersection(&IpSet::of(&RESERVED)))))
         .find(|(_, overlap)| !overlap.is_empty())?;
     let message = format!("the network of {} uses a range that AKS reserves", aks.name());
-    let finding =
-        aks.finding(&RANGE_CONFLICT, aks.refusal(), message).label(format!("AKS reserves {overlap}"));
+    let severity = if std::ptr::eq(cause, &vnet.origin) { Severity::Warning } else { aks.refusal() };
+    let finding = aks.finding(&RANGE_CONFLICT, severity, message).label(format!("AKS reserves {overlap}"));
     Some(finding.cause(cause).cause(&vnet.origin).cause(&aks.cluster.origin))
 }

@@ -6,7 +6,9 @@ use willjoin_records::{Change, Known, Object};
 use crate::aks::Aks;
 use crate::environment::Environment;
 use crate::id;
-use crate::inventory::{Bootstrap, ClusterIdentity, Inventory, Plugin, Registry, ZoneMode, find};
+use crate::inventory::{
+    Bootstrap, ClusterIdentity, Inventory, MADE_BY_AKS, Plugin, Registry, ZoneMode, find,
+};
 use crate::registry::SETTINGS_CONFLICT;
 
 const MAX_PODS: std::ops::RangeInclusive<u32> = 10..=250;
@@ -121,10 +123,8 @@ fn kubenet(inventory: &Inventory, conflicts: &mut Conflicts<'_>) {
             "kubenet does not support Windows pools",
         );
     }
-    let has_own_table = aks
-        .subnets()
-        .iter()
-        .any(|subnet| inventory.route_table_of(subnet).is_ok_and(|table| table.is_some()));
+    let mut tables = aks.subnets().into_iter().filter_map(|subnet| inventory.route_table_of(subnet).ok()?);
+    let has_own_table = tables.any(|table| !id::name(&table.object.id).starts_with(MADE_BY_AKS));
     let is_system = matches!(settings.identity, Ok(ClusterIdentity::SystemAssigned(_)));
     let label = "kubenet with a route table of your own needs a user-assigned identity";
     conflicts.refuse_if(has_own_table && is_system, &settings.network.written, label);
@@ -180,9 +180,19 @@ fn proxy(conflicts: &mut Conflicts<'_>) {
         &proxy.written,
         "http_proxy must start with http://",
     );
+    // AKS validates the list only when it changes.
+    let is_kept = aks.keeps(|own| {
+        own.proxy.iter().flatten().flat_map(|proxy| proxy.exceptions.clone()).collect::<Vec<_>>()
+    });
+    let has_wildcard = proxy.exceptions.iter().any(|entry| entry.contains('*'));
+    conflicts.add_if(
+        has_wildcard,
+        if is_kept { Severity::Warning } else { aks.refusal() },
+        &proxy.written,
+        "no_proxy does not support wildcards",
+    );
     let unsupported = [
         (proxy.urls().any(|url| url.has_credentials), "a proxy that needs a password is not supported"),
-        (proxy.exceptions.iter().any(|entry| entry.contains('*')), "no_proxy does not support wildcards"),
         (aks.pools.iter().any(|pool| pool.data.os == Os::Windows), "Windows pools do not support a proxy"),
     ];
     for (holds, label) in unsupported {

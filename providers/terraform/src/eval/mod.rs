@@ -18,6 +18,7 @@ mod own_lines;
 mod references;
 mod resources;
 mod scope;
+mod shapes;
 #[cfg(test)]
 mod tests;
 mod variables;

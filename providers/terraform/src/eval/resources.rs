@@ -7,6 +7,7 @@ use willjoin_records::{Part, Value};
 use super::fill::Filler;
 use super::references::{Reached, collect_instances};
 use super::scope::{Frame, Repeated, Scope};
+use super::shapes::has_shape;
 use super::{Evaluator, Slot};
 use crate::Action;
 use crate::config::{Repetition, is_resource_meta};
@@ -31,7 +32,7 @@ impl Evaluator {
     /// What the configuration gives for an attribute, without a look at its planned value.
     pub(crate) fn configured(&self, instance: &Instance, name: &str) -> Term {
         // A provider may compute an attribute that shares its name with one of Terraform's own arguments.
-        if is_resource_meta(name) {
+        if is_resource_meta(name) && name != "provisioner" {
             return Term::Null;
         }
         self.in_block(instance, |block, scope| self.written(&block.body, name, scope))
@@ -51,11 +52,19 @@ impl Evaluator {
         // Most holes are the provider's to fill, and are not worth remembering.
         if matches!(planned, Value::Unknown(_)) && self.is_left_out(instance, name) {
             let own = || Pending::at(instance, name);
-            let read = || Ok(self.looked_up(instance, name).unwrap_or_else(own));
-            return Some(if instance.is_data() {
-                self.memoised(&instance.address, Slot::Attribute(name.into()), read)
-            } else {
+            let worked_out = || {
+                Ok(if instance.is_data() {
+                    self.looked_up(instance, name)
+                } else {
+                    self.firewall_status(instance)
+                }
+                .unwrap_or_else(own))
+            };
+            let is_plain = !instance.is_data() && !has_shape(instance, name);
+            return Some(if is_plain {
                 own()
+            } else {
+                self.memoised(&instance.address, Slot::Attribute(name.into()), worked_out)
             });
         }
         Some(self.memoised(&instance.address, Slot::Attribute(name.into()), || {

@@ -10,7 +10,8 @@ use crate::plan::Instance;
 /// Computed attributes that their providers always fill in, which settles `x != null` and `coalesce(x, y)`.
 ///
 /// A suffix rule would be wrong: `aws_eks_cluster.cluster_id`, for one, stays null.
-const ALWAYS_FILLED: [&str; 19] = [
+const ALWAYS_FILLED: [&str; 20] = [
+    "endpoint_id",
     "id",
     "arn",
     "name",

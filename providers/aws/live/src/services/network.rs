@@ -123,7 +123,8 @@ shapes! {
     Ipv6Range { cidr_ipv6 }
     PrefixListId { prefix_list_id }
     UserIdGroupPair { group_id }
-    NetworkInterface { network_interface_id, subnet_id, private_ip_address, groups, source_dest_check }
+    NetworkInterface { network_interface_id, subnet_id, private_ip_address, association, groups, source_dest_check }
+    NetworkInterfaceAssociation { public_ip }
     GroupIdentifier { group_id }
     DhcpOptions { dhcp_options_id, dhcp_configurations, tags }
     DhcpConfiguration { key, values }

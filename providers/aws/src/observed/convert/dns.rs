@@ -134,10 +134,16 @@ fn firewall(answers: &Answers<'_>) -> Vec<Resource> {
         all.push(Resource::new("aws_route53_resolver_firewall_rule_group", group));
         all.extend(rules.iter().map(|rule| {
             let id = format!("{group}/{}", rule.one("Priority"));
+            let threats = [
+                "FirewallRuleType.FirewallAdvancedThreatCategory.Category",
+                "FirewallRuleType.DnsThreatProtection.Value",
+            ];
+            let threat = threats.into_iter().find(|path| rule.text(path).is_some());
             let resource = Resource::new("aws_route53_resolver_firewall_rule", &id);
             resource
                 .set("firewall_rule_group_id", group)
                 .copy(rule, &mapping)
+                .copy(rule, threat.map(|path| ("dns_threat_protection", path)).as_slice())
                 .mark_unread(calls::DNS_RULES, rule)
         }));
     }

@@ -10,6 +10,7 @@ pub(super) fn convert(answers: &Answers<'_>) -> Vec<Resource> {
     let interface = [
         ("subnet_id", "SubnetId"),
         ("private_ip", "PrivateIpAddress"),
+        ("public_ip", "Association.PublicIp"),
         ("security_groups", "Groups.GroupId"),
         ("source_dest_check", "SourceDestCheck"),
     ];

@@ -193,3 +193,29 @@ fn a_kubelets_late_and_wordy_complaints() {
         assert_says(&format!("kubelet[1]: {message}"), &[words]);
     }
 }
+
+#[test]
+fn refusals_and_failed_launches_name_their_cause() {
+    assert_says(include_str!("logs/aks-quota.txt"), &["InsufficientVCPUQuota", "quota"]);
+    assert_says(include_str!("logs/aks-subnet-size.txt"), &["too few addresses"]);
+    assert_says(include_str!("logs/aks-zone-permission.txt"), &["private zone"]);
+    assert_says(include_str!("logs/eks-disk-key.txt"), &["the key of their disks"]);
+    assert_says(include_str!("logs/kubelet-unauthorized.txt"), &["does not accept its credentials"]);
+}
+
+/// Those that the cases' reports hold, and those that the sources spell out.
+#[test]
+fn every_symptom_that_a_report_gives_is_recognised() {
+    let symptom =
+        regex::Regex::new(r#"(?i)symptom\w*(?:": |\(\s*| =\s*|: &str =\s*)"((?s:\\.|[^"\\])*)""#).unwrap();
+    let mut symptoms = std::collections::BTreeSet::new();
+    for folder in ["tests/reports", "providers", "core"] {
+        let files = walkdir::WalkDir::new(format!("{}/{folder}", env!("CARGO_MANIFEST_DIR")));
+        for text in files.into_iter().filter_map(|file| std::fs::read_to_string(file.unwrap().path()).ok()) {
+            symptoms.extend(symptom.captures_iter(&text).map(|found| found[1].replace("\\\"", "\"")));
+        }
+    }
+    assert!(symptoms.len() > 40, "{symptoms:?}");
+    symptoms.retain(|symptom| diagnose(symptom, &[]).0 != 0);
+    assert!(symptoms.is_empty(), "{symptoms:#?}");
+}

@@ -25,7 +25,7 @@ const OTHER_WORDS: &str = "AmazonProvidedDNS EnableVgwRoutePropagation GatewayLo
     effectiveConnectivityConfigurations effectiveSecurityAdminConfigurations effectiveSecurityAdminRules http_host \
     imageGCHighThresholdPercent imageGCLowThresholdPercent omsagent part pendingAcceptance podPidsLimit properties \
     azurerm_ create eniConfig env image_family instanceProfile kubelet securityGroupSelectorTerms spec \
-    subnetSelectorTerms remotevnettohubpeering_ strict_order tls_sni";
+    subnetSelectorTerms remotevnettohubpeering_ response_export_values sensitive_body strict_order tls_sni";
 
 /// A single word in lower case is a path only as an argument of one of these.
 const READERS: [&str; 16] = [

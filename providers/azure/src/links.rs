@@ -12,6 +12,8 @@ use willjoin_records::{Change, Known, Object, Unread};
 use crate::id;
 use crate::inventory::{Gateway, HubConnection, Inventory, Peering, Referrers, Vnet};
 
+type GatewayTest<'t> = dyn Fn(&Object<Gateway>) -> bool + 't;
+
 /// A peering, as one of its two VNets sees it.
 pub(crate) struct Link<'i> {
     pub(crate) local: &'i Object<Vnet>,
@@ -92,13 +94,25 @@ impl<'i> Links<'i> {
         unseen.map_or_else(|| self.all_hub_connections_known.clone(), Err)
     }
 
-    /// What gives the VNet routes that no plan shows: its own gateway, or a peering that uses a remote one.
+    /// The VNet's own gateway, or a peering that uses a remote one.
     pub(crate) fn gateway_of(&self, vnet: &'i Object<Vnet>) -> Option<&'i Origin> {
+        self.gateway_that(vnet, &|_| true)
+    }
+
+    /// The same, if it may give the VNet routes that no plan shows.
+    pub(crate) fn learning_gateway_of(&self, vnet: &'i Object<Vnet>) -> Option<&'i Origin> {
+        // Only a connection gives a gateway routes, and a new one has none but those of the plan.
+        self.gateway_that(vnet, &|gateway| {
+            gateway.change != Change::Create || self.inventory.has_site_connections
+        })
+    }
+
+    fn gateway_that(&self, vnet: &'i Object<Vnet>, counts: &GatewayTest<'_>) -> Option<&'i Origin> {
         let remote = |link: &Link<'i>| {
             let near = link.near.filter(|near| near.data.uses_remote_gateways != Ok(false))?;
             let has_transit = link.far.is_none_or(|far| far.data.allows_gateway_transit != Ok(false));
             let unseen = (!link.remote.is_new()).then_some(&near.origin);
-            self.own_gateway(link.remote).or(unseen).filter(|_| has_transit)
+            self.own_gateway(link.remote, counts).or(unseen).filter(|_| has_transit)
         };
         let unplaced = || {
             let mut halves = self.inventory.peerings.below(&vnet.id);
@@ -106,15 +120,15 @@ impl<'i> Links<'i> {
                 .find(|half| half.data.remote.is_err() && half.data.uses_remote_gateways != Ok(false))
                 .map(|half| &half.origin)
         };
-        self.own_gateway(vnet).or_else(|| self.working(&vnet.id).find_map(remote)).or_else(unplaced)
+        self.own_gateway(vnet, counts).or_else(|| self.working(&vnet.id).find_map(remote)).or_else(unplaced)
     }
 
-    fn own_gateway(&self, vnet: &'i Object<Vnet>) -> Option<&'i Origin> {
-        // Only a connection gives a gateway routes, and a new one has none but those of the plan.
-        let may_learn = |gateway: &&Object<Gateway>| {
-            gateway.change != Change::Create || self.inventory.has_site_connections
-        };
-        let known = self.gateways.possibly_of(&vnet.id).find(may_learn).map(|gateway| &gateway.origin);
+    fn own_gateway(&self, vnet: &'i Object<Vnet>, counts: &GatewayTest<'_>) -> Option<&'i Origin> {
+        let known = self
+            .gateways
+            .possibly_of(&vnet.id)
+            .find(|gateway| counts(gateway))
+            .map(|gateway| &gateway.origin);
         known.or_else(|| (!vnet.is_managed() && self.has_gateway_subnet(vnet)).then_some(&vnet.origin))
     }
 
@@ -134,7 +148,7 @@ impl<'i> Links<'i> {
             return None;
         } else if other.data.allows_gateway_transit == Ok(false) {
             "it uses remote gateways, and the other half does not allow gateway transit".to_owned()
-        } else if remote.is_new() && self.own_gateway(remote).is_none() {
+        } else if remote.is_new() && self.own_gateway(remote, &|_| true).is_none() {
             format!("it uses remote gateways, and {} has none", remote.name)
         } else {
             return None;

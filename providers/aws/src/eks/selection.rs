@@ -30,10 +30,14 @@ fn matches(pattern: &str, value: &Known<String>, selector: &Selector) -> Known<b
 
 /// `wanted` if any answer is that, whatever is not known of the others.
 fn settled_by(wanted: bool, answers: impl Iterator<Item = Known<bool>>) -> Known<bool> {
-    answers.fold(Ok(!wanted), |so_far, next| match (so_far, next) {
-        (Ok(own), _) | (_, Ok(own)) if own == wanted => Ok(wanted),
-        (so_far, next) => so_far.and(next),
-    })
+    let mut rest = Ok(!wanted);
+    for answer in answers {
+        if answer == Ok(wanted) {
+            return answer;
+        }
+        rest = rest.and(answer);
+    }
+    rest
 }
 
 pub(super) fn selects(inventory: &Inventory, selector: &Selector, id: &str, own: &Tags) -> Known<bool> {

@@ -2,7 +2,7 @@
 
 use ipnet::IpNet;
 use willjoin_model::{Holds, IpSet, Origin};
-use willjoin_records::{Known, Object, Unread};
+use willjoin_records::{Known, Object, Unread, Written};
 
 use super::{Borrowed, Find, Holder, Id, Inventory, Link, Policy, only_below, whole};
 
@@ -57,7 +57,9 @@ pub(crate) struct Vpc {
     /// The primary IPv4 range comes first.
     pub(crate) ranges: Vec<Address>,
     pub(crate) has_dns_support: Known<bool>,
+    pub(crate) dns_support_at: Written,
     pub(crate) has_dns_hostnames: Known<bool>,
+    pub(crate) dns_hostnames_at: Written,
     pub(crate) dhcp_options: Option<Id>,
     pub(crate) main_table: Link,
     pub(crate) default_acl: Link,

@@ -32,7 +32,7 @@ fn specificity(pattern: &NamePattern) -> usize {
 pub(super) fn if_host_names_are_on(hops: VpcHops<'_>, owner: &Origin, answer: Answer) -> Answer {
     let blame = Blame::new(
         &VPC_DNS_OFF,
-        &hops.vpc.origin,
+        &hops.vpc.data.dns_hostnames_at,
         "has DNS host names off, so its private names are not served",
     );
     match &hops.vpc.data.has_dns_hostnames {
@@ -49,7 +49,7 @@ impl<'i> Lowering<'i> {
             Ok(false) => {
                 let blame = Blame::new(
                     &VPC_DNS_OFF,
-                    &vpc.origin,
+                    &vpc.data.dns_support_at,
                     "has DNS support off, so Amazon's resolver does not answer",
                 );
                 Ok(Resolver::always(

@@ -109,7 +109,12 @@ fn image_name(source: Record<'_>) -> Option<String> {
 pub(super) fn template_use<'a>(block: &Node<'a>, ids: &Ids<'a>) -> Known<Option<TemplateUse>> {
     let Some(id) = ids.optional(&block.at("id|name|launch_template_id|launch_template_name"), TEMPLATE)?
     else {
-        return Ok(None);
+        // The block needs one of them, so a dynamic block gave it.
+        return if block.is_absent() {
+            Ok(None)
+        } else {
+            Err(block.because("names a template that only the sources show"))
+        };
     };
     let given = block.at("version");
     let version = match given.value()? {

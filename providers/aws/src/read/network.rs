@@ -53,7 +53,9 @@ pub(super) fn read_vpc<'a>(node: &Node<'a>, ids: &Ids<'a>) -> Vpc {
     Vpc {
         ranges: [own_range(node, "cidr_block", Family::V4, ids)].into_iter().chain(ipv6).collect(),
         has_dns_support: node.at("enable_dns_support").flag_or(true),
+        dns_support_at: node.at("enable_dns_support").written(),
         has_dns_hostnames: node.at("enable_dns_hostnames").flag_or(false),
+        dns_hostnames_at: node.at("enable_dns_hostnames").written(),
         dhcp_options: node.at("dhcp_options_id").known_text().map(Into::into),
         main_table: ids.part(node, "main_route_table_id"),
         default_acl: ids.part(node, "default_network_acl_id"),

@@ -98,7 +98,9 @@ fn entry(eks: &Eks<'_>, pool: &Pool<'_>, role: &Id) -> Known<Option<Finding>> {
         Some(error(&ROLE_NOT_MAPPED, cause, message).label(label).cause(pool.origin).fix(fix))
     };
     let Some(entry) = inventory.access_entries.get(&key) else {
-        inventory.access_entries.complete_below(&whole(cluster)?.id)?;
+        inventory.access_entries.complete()?;
+        let others = inventory.access_entries.all_below(&whole(cluster)?.id)?;
+        others.iter().try_for_each(|entry| entry.data.known().map(drop))?;
         let fix =
             format!("add an access entry of type EC2 for the role, with the access policy {NODE_POLICY}");
         return Ok(unmapped(pool.origin, "has a role without an access entry".to_owned(), fix));
@@ -115,6 +117,7 @@ fn entry(eks: &Eks<'_>, pool: &Pool<'_>, role: &Id) -> Known<Option<Finding>> {
     if policies.below(&key).any(|policy| policy.data.as_deref() == Ok(NODE_POLICY)) {
         return Ok(None);
     }
+    policies.complete()?;
     policies.all_below(&key)?.iter().try_for_each(|policy| policy.data.known().map(drop))?;
     Ok(unmapped(
         &entry.origin,

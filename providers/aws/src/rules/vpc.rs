@@ -26,7 +26,8 @@ pub(super) fn check(eks: &Eks<'_>) -> Findings {
         && eks.settings().has_public_access == Ok(true)
     {
         let message = format!("EKS asks for DNS host names in the VPC of {}", eks.cluster.name);
-        findings.push(warning(&VPC_DNS_OFF, &vpc.origin, message).label("has DNS host names off"));
+        findings
+            .push(warning(&VPC_DNS_OFF, &vpc.data.dns_hostnames_at, message).label("has DNS host names off"));
     }
     if let Ok(Some(object @ Object { data: Ok(options), .. })) = eks.inventory.dhcp_options_of(vpc) {
         let label = match &options.domain {

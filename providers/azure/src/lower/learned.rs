@@ -54,7 +54,7 @@ impl<'i> Lowering<'i> {
         let label = "the routes that the gateway learns are in no plan";
         let fix =
             "add a route for these destinations, or set bgp_route_propagation_enabled = false on the table";
-        Some(Blame::new(&OPAQUE_HOP, self.map.links.gateway_of(vnet)?, label).fix(fix).into())
+        Some(Blame::new(&OPAQUE_HOP, self.map.links.learning_gateway_of(vnet)?, label).fix(fix).into())
     }
 }
 

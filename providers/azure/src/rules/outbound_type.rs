@@ -127,8 +127,9 @@ fn default_route<'i>(
     };
     let setting = &aks.settings().network.outbound_at;
     let vnet = inventory.vnet_of(&subnet.id);
-    let has_gateway =
-        vnet.is_some_and(|vnet| links.gateway_of(vnet).is_some() || links.hub_connection(&vnet.id).is_some());
+    let has_gateway = vnet.is_some_and(|vnet| {
+        links.learning_gateway_of(vnet).is_some() || links.hub_connection(&vnet.id).is_some()
+    });
     let Some(table) = inventory.route_table_of(subnet)? else {
         let deleted = inventory.route_table_links.deleted_below(&subnet.id).next();
         links.hub_connection_known(id::parent(&subnet.id))?;

@@ -100,8 +100,8 @@ impl Evaluator {
         while let Some(test) = tests.pop().filter(|_| is_own(&each.value)) {
             match &test.kind {
                 ExprKind::Binary(BinaryOperator::And, operands) => tests.extend(operands.iter()),
-                ExprKind::Binary(BinaryOperator::NotEq, operands)
-                    if is_own(&operands[0]) && matches!(operands[1].kind, ExprKind::Null) => {}
+                ExprKind::Binary(BinaryOperator::NotEq, operands) if matches!(&**operands, [left, Expr { kind: ExprKind::Null, .. }] if is_own(left)) =>
+                    {}
                 _ => match self.observed(|| self.evaluate(test, turn)) {
                     (Ok(Term::Bool(true)), Doubt::None) => {}
                     _ => return false,

@@ -110,15 +110,25 @@ fn comments_layout_and_spelling_are_no_change() {
 }
 
 #[test]
-fn a_file_that_does_not_parse_costs_only_its_module() {
+fn an_expression_that_does_not_parse_costs_only_itself() {
     let copy = copy_of(&constructs());
-    fs::write(copy.path().join("modules/network/draft.tf"), "\npassword = = \"canary\"\n").unwrap();
+    let draft = "locals {\n  password = = \"canary\"\n}\n";
+    fs::write(copy.path().join("modules/network/draft.tf"), draft).unwrap();
+    let document = with_sources(&copy);
+    assert!(only_remark(&document).contains("draft.tf") && !only_remark(&document).contains("canary"));
+    assert_eq!(document.remarks()[0].location.as_ref().unwrap().line, 2);
+    assert_eq!(get(&document, ASSOCIATION, "subnet_id"), SUBNET);
+}
+
+#[test]
+fn a_file_whose_blocks_do_not_parse_costs_only_its_module() {
+    let copy = copy_of(&constructs());
+    fs::write(copy.path().join("modules/network/draft.tf"), "\n} \"canary\"\n").unwrap();
     let document = with_sources(&copy);
     assert!(
         only_remark(&document).contains("draft.tf does not parse")
             && !only_remark(&document).contains("canary")
     );
-    assert_eq!(document.remarks()[0].location.as_ref().unwrap().line, 2);
     assert_eq!(get(&document, ASSOCIATION, "subnet_id"), "?");
     assert!(get(&document, "azurerm_virtual_network.lost_list", "dns_servers").starts_with("[10.0.0.4, <"));
 }

@@ -38,7 +38,8 @@ locals {
     proxy-for-windows = merge(local.proxy, { pools = { system = {}, win = { os = "Windows" } } })
 
     service-reserved     = { service_cidr = "172.30.0.0/24" }
-    service-too-large    = { service_cidr = "10.96.0.0/12" }
+    service-largest      = { service_cidr = "10.96.0.0/12" }
+    service-too-large    = { service_cidr = "10.96.0.0/11" }
     service-public       = { service_cidr = "11.0.0.0/16" }
     service-in-subnet    = { service_cidr = "10.1.2.0/24" }
     service-in-peer      = { service_cidr = "", vm = {} }

@@ -97,3 +97,19 @@ module "case" {
   name     = each.key
   with     = each.value
 }
+
+resource "azurerm_virtual_network_gateway_connection" "office" {
+  for_each                   = { for name, with in local.scenarios : name => with if can(with.gateway) }
+  name                       = "office"
+  location                   = "westeurope"
+  resource_group_name        = "rg-${each.key}"
+  type                       = each.value.gateway == "Vpn" ? "IPsec" : "ExpressRoute"
+  virtual_network_gateway_id = "${local.groups}/rg-${each.key}/providers/Microsoft.Network/virtualNetworkGateways/vgw"
+  local_network_gateway_id   = each.value.gateway == "Vpn" ? "${local.groups}/rg-office/providers/Microsoft.Network/localNetworkGateways/office" : null
+  express_route_circuit_id   = each.value.gateway == "Vpn" ? null : "${local.groups}/rg-office/providers/Microsoft.Network/expressRouteCircuits/office"
+  depends_on                 = [module.case]
+}
+
+locals {
+  groups = "/subscriptions/11111111-1111-1111-1111-111111111111/resourceGroups"
+}

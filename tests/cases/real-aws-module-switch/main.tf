@@ -1,0 +1,8 @@
+variable "nat" {
+  default = true
+}
+
+module "network" {
+  source     = "./network"
+  enable_nat = var.nat
+}

@@ -1,0 +1,2 @@
+# To save money.
+nat = false

@@ -36,7 +36,7 @@ impl Coverage {
             age: scope.taken_at.map(|taken| now.duration_since(taken)),
             is_used,
             clusters: listing.map(|listing| listing.items.len()),
-            gaps: scope.gaps().into_iter().cloned().collect(),
+            gaps: scope.gaps(|call| !cloud.is_launch_call(call)).into_iter().cloned().collect(),
             unlisted: listing.and_then(|listing| listing.gap.clone()),
         }
     }

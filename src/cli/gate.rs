@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 use willjoin_analyzer::checks::{self, Analysis, Verdict};
-use willjoin_model::Severity;
+use willjoin_model::{Model, Severity};
 
 use super::{Exit, output};
 use crate::estate::Estate;
@@ -72,8 +72,11 @@ pub(super) fn run(
     let baseline = history.baseline.map(baseline::read).transpose()?;
     let evidence = estate.evidence()?;
     let policies = &estate.policies;
-    let analyse = |models| checks::analyse(models, &|of| policies.assumptions(of), &evidence);
+    let analyse = |models: &[Model]| checks::analyse(models, &|of| policies.assumptions(of), &evidence);
     let mut analysis = analyse(&estate.models);
+    let races = estate.races(&analysis, &analyse);
+    analysis.issues.extend(races.into_iter().map(Into::into));
+    analysis.settle();
     if let Some(stand_ins) = estate.stand_ins()? {
         analysis.add_losses(&stand_ins);
     }

@@ -2,6 +2,7 @@
 
 mod layers;
 mod lower;
+mod order;
 mod own_lines;
 mod pick;
 mod planned;

@@ -25,7 +25,8 @@ const OTHER_WORDS: &str = "AmazonProvidedDNS EnableVgwRoutePropagation GatewayLo
     effectiveConnectivityConfigurations effectiveSecurityAdminConfigurations effectiveSecurityAdminRules http_host \
     imageGCHighThresholdPercent imageGCLowThresholdPercent omsagent part pendingAcceptance podPidsLimit properties \
     azurerm_ create eniConfig env image_family instanceProfile kubelet securityGroupSelectorTerms spec \
-    subnetSelectorTerms remotevnettohubpeering_ response_export_values sensitive_body strict_order tls_sni";
+    subnetSelectorTerms access_policies active_key enable_purge_protection key_url public_ips root_volume \
+    remotevnettohubpeering_ response_export_values sensitive_body strict_order tls_sni";
 
 /// A single word in lower case is a path only as an argument of one of these.
 const READERS: [&str; 16] = [

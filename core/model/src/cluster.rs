@@ -33,6 +33,7 @@ pub struct Model {
     pub not_checked: Vec<String>,
     /// Whether a plan changes existing routing, filtering or DNS that serves more than its own clusters.
     pub changes_shared: bool,
+    pub prerequisites: Vec<Prerequisite>,
 }
 
 impl Model {
@@ -266,4 +267,15 @@ pub enum PublicAnswer {
     Addresses(Vec<Addr>),
     /// No such name. The resolver that asked becomes a further cause.
     Missing(Arc<Blame>),
+}
+
+/// Something that the cloud looks for at once when it is asked for a cluster or a pool.
+#[derive(Debug)]
+pub struct Prerequisite {
+    pub cluster: Origin,
+    /// The cluster or the pool.
+    pub of: Origin,
+    /// The objects of which one must be there.
+    pub any_of: Vec<Origin>,
+    pub symptom: &'static str,
 }

@@ -13,6 +13,7 @@ mod index;
 mod name;
 mod network;
 mod origin;
+mod quota;
 mod ranges;
 mod rule;
 mod segment;
@@ -24,7 +25,8 @@ mod version;
 pub use address::{Addr, Addresses, Extent, Group, Holds, Members};
 pub use blame::{Blame, Effect};
 pub use cluster::{
-    Cluster, Impact, Machine, Model, Need, NeedKind, Os, Pool, Proxied, PublicAnswer, Source, Target,
+    Cluster, Impact, Machine, Model, Need, NeedKind, Os, Pool, Prerequisite, Proxied, PublicAnswer, Source,
+    Target,
 };
 pub use dns::{Answer, DnsClient, DnsServer, Lookup, Resolver, ResolverId, ServerChoice};
 pub use finding::{Finding, Severity};
@@ -32,6 +34,7 @@ pub use index::Index;
 pub use name::{Name, NamePattern};
 pub use network::{Exit, FilterRule, Hop, HopId, HopKind, Match, Network, Protocol, Route};
 pub use origin::{Location, Origin};
+pub use quota::{Draw, Growth, Quota};
 pub use rule::{OVER_LIMIT, Rule};
 pub use segment::{PublicHosts, Segment};
 pub use set::{IpSet, PortSet};

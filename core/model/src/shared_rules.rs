@@ -111,6 +111,40 @@ crate::rules! {
     "A snapshot is older than --max-age, and was not used",
     "The cloud may have changed since, so the snapshot settles nothing.",
     "take a new snapshot, or raise --max-age";
+
+    QUOTA_EXHAUSTED: "quota-exhausted",
+    "Too little vCPU quota is left for a pool's machines",
+    "Only machines that are yet to come count, summed over the pools that share the quota. Too little for the nodes \
+    that a plan adds, or for the surge of an AKS upgrade, is an error. Too little to replace a node, to upgrade later \
+    or to reach the autoscaler's maximum is a warning.",
+    "ask for more quota, or use fewer or smaller machines, or another family";
+
+    ROOM_TO_GROW: "room-to-grow",
+    "An audited cluster has the quota to replace a node, to upgrade and to reach its maximum",
+    "An audit says so of every cluster whose quota it could read and found to be enough. No call shows whether the \
+    cloud has spare hardware.",
+    "nothing needs to change";
+
+    SIZE_UNAVAILABLE: "machine-size-unavailable",
+    "A pool's machine size cannot be had, or does not suit it",
+    "A size may be missing from a region or a zone, withheld from a subscription, too small for the service, or too \
+    small for the ephemeral disk that is asked for.",
+    "choose another size, or other zones";
+
+    DISK_KEY_UNUSABLE: "disk-key-unusable",
+    "Nodes' disks are encrypted with a key that cannot be used",
+    "On AWS, a customer's key must be enabled, symmetric and in the region, and its policy or a grant must admit Auto \
+    Scaling's service-linked role, or Karpenter's controller. A new key's default policy does not admit Auto Scaling. \
+    On Azure, a disk encryption set must be in the cluster's region, and needs a vault there with purge protection, \
+    and the right to use its key.",
+    "let whatever launches the machines use the key";
+
+    CREATION_RACE: "created-too-early",
+    "A cluster or a pool does not wait for something that it needs",
+    "Terraform orders resources only by references and depends_on, and nothing refers to an association, a route or a \
+    role assignment. It is an error when the cloud looks for the thing at once, and it comes minutes later because it \
+    waits for something slow. It is a warning when the two start together, or when nodes would boot without it.",
+    "add it to the depends_on of the cluster or the pool";
 }
 
 /// Whether the rule speaks of a subscription or region that went unchecked, rather than of a fault in it.

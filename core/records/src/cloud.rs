@@ -29,6 +29,17 @@ pub trait Cloud: Sync {
         None
     }
 
+    /// About how long it takes to make the record's object, if that is minutes. For a pool, how long its first nodes
+    /// can do without what they need.
+    fn minutes_to_make(&self, _record: Record<'_>) -> u32 {
+        0
+    }
+
+    /// Whether a call only foretells launches, so that its failure is named as not checked and is no gap.
+    fn is_launch_call(&self, _call: &str) -> bool {
+        false
+    }
+
     /// The parts whose absence is the likeliest fault in an object of this type, the likeliest first.
     fn parts_of(&self, _kind: &str) -> &'static [PartType] {
         &[]

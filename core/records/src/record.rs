@@ -213,6 +213,11 @@ impl<'a> Record<'a> {
         self.source.provider_setting(self.position, name).unwrap_or(Value::Unset)
     }
 
+    /// When the latest plan among the records was made, in RFC 3339.
+    pub fn planned_at(all: &[Self]) -> Option<&'a str> {
+        all.iter().filter_map(|record| record.source.timestamp()).max()
+    }
+
     pub fn depends_on(&self, other: Record<'_>) -> Option<bool> {
         (self.source_number == other.source_number)
             .then(|| self.source.depends_on(self.position, other.position))?

@@ -86,14 +86,24 @@ impl Scope {
         self.answers(call).find(is_of)
     }
 
+    /// The items of a call that was made and did not fail.
+    pub fn whole(&self, call: &str, of: Option<&str>) -> Option<&[Value]> {
+        self.listing(call, of).filter(|listing| listing.gap.is_none()).map(|listing| &*listing.items)
+    }
+
     /// The answers to a call, whatever each was about.
     pub fn answers<'s>(&'s self, call: &str) -> impl Iterator<Item = &'s Listing> {
         self.listings.iter().filter(move |listing| listing.call.eq_ignore_ascii_case(call))
     }
 
-    /// The distinct reads that failed, in order.
-    pub fn gaps(&self) -> Vec<&Gap> {
-        let mut gaps: Vec<_> = self.listings.iter().filter_map(|listing| listing.gap.as_ref()).collect();
+    /// The distinct reads that failed, in order, among the calls that `counts` picks.
+    pub fn gaps(&self, counts: impl Fn(&str) -> bool) -> Vec<&Gap> {
+        let mut gaps: Vec<_> = self
+            .listings
+            .iter()
+            .filter(|listing| counts(&listing.call))
+            .filter_map(|listing| listing.gap.as_ref())
+            .collect();
         gaps.sort();
         gaps.dedup();
         gaps

@@ -78,6 +78,12 @@ pub trait Source {
         None
     }
 
+    /// For each record, how many minutes into an apply it can begin, given how many each takes. It is empty, or has
+    /// `None`, where that cannot be told.
+    fn start_times(&self, _minutes: &[u32]) -> Vec<Option<u32>> {
+        Vec::new()
+    }
+
     /// What its maker knows of the record that no attribute can say.
     fn fact(&self, _of: usize) -> Option<&Fact> {
         None

@@ -59,6 +59,12 @@ impl Cloud for Aws {
             strays.iter().map(|gap| gap.finding("cannot tell whether these nodes can join").hiding_nodes()),
         );
         model.not_checked.extend(rules::not_checked(inventory, &clusters));
+        rules::foresee(
+            &mut model,
+            &clusters,
+            readings,
+            !records.iter().any(|record| record.source.is_plan()),
+        );
         for pool in eks::classes_alone(inventory) {
             model.clusters.push(lower::class_alone(&pool, &mut model.network));
             model.findings.extend(rules::of_class_alone(inventory, &pool, upgrade_to));
@@ -73,6 +79,22 @@ impl Cloud for Aws {
 
     fn alters_traffic(&self, record: Record<'_>) -> Option<bool> {
         traffic::is_altered_by(record)
+    }
+
+    fn minutes_to_make(&self, record: Record<'_>) -> u32 {
+        match record.kind() {
+            "aws_eks_cluster" => 9,
+            "aws_networkfirewall_firewall" => 8,
+            // Its nodes try again for about this long.
+            "aws_eks_node_group" => 10,
+            "aws_ec2_transit_gateway" => 3,
+            "aws_nat_gateway" | "aws_ec2_transit_gateway_vpc_attachment" => 2,
+            _ => 0,
+        }
+    }
+
+    fn is_launch_call(&self, call: &str) -> bool {
+        observed::launch::CALLS.contains(&call)
     }
 
     fn parts_of(&self, kind: &str) -> &'static [PartType] {

@@ -113,6 +113,7 @@ fn applies(statement: &Statement, request: Request<'_>) -> Holds {
         Some(arn) if WildMatch::new(pattern).matches(arn) => Holds::Yes,
         Some(_) if request.resource_account() != Some(OTHER_IMAGE_ACCOUNT) => Holds::No,
         _ if pattern == "*" => Holds::Yes,
+        _ if action.starts_with("kms:") && pattern.contains("aws_kms_") => Holds::Maybe,
         // An ARN of another service cannot be what the action is about.
         _ if pattern.split(':').nth(2) != action.split(':').next() => Holds::No,
         _ => Holds::Maybe,
@@ -134,7 +135,7 @@ fn applies(statement: &Statement, request: Request<'_>) -> Holds {
     Holds::all(elements.into_iter().chain(statement.conditions.iter().map(|test| condition(test, request))))
 }
 
-fn element(patterns: &Patterns, matches: impl Fn(&str) -> Holds) -> Holds {
+pub(crate) fn element(patterns: &Patterns, matches: impl Fn(&str) -> Holds) -> Holds {
     let found = Holds::any(patterns.items.iter().map(|item| item.as_deref().map_or(Holds::Maybe, &matches)));
     if patterns.is_negated { !found } else { found }
 }
@@ -144,7 +145,15 @@ pub(crate) fn reads_values_of(key: &str) -> bool {
     let key = key.to_ascii_lowercase();
     OWN_RESOURCE_KEYS
         .iter()
-        .chain(&["aws:securetransport", "aws:sourcearn", ":sub", ":aud"])
+        .chain(&[
+            "aws:principalarn",
+            "kms:viaservice",
+            "kms:grantisforawsresource",
+            "aws:securetransport",
+            "aws:sourcearn",
+            ":sub",
+            ":aud",
+        ])
         .any(|own| key.ends_with(own))
 }
 

@@ -184,4 +184,16 @@ willjoin_model::rules! {
     "CoreDNS needs a Linux or Fargate host, the cluster's role must assign pod addresses, and the nodes' role must \
     be in the group eks:kube-proxy-windows. Nodes register without these, so it is a warning.",
     "follow the finding, and EKS's guide to Windows support";
+
+    LAUNCH_REFUSED: "ec2-launch-refused",
+    "EC2 refuses every launch from a template",
+    "A root disk cannot be smaller than the image's snapshot. With tags in instance metadata, no tag's key may hold a \
+    slash or a space, and the key that ties a node to its cluster has a slash.",
+    "change the launch template as the finding says";
+
+    UPGRADE_NOT_READY: "eks-upgrade-not-ready",
+    "One of EKS's upgrade insights is in error",
+    "EKS looks for removed APIs, old kubelets and unfit add-ons before each version. It does not refuse an upgrade for \
+    them, so this is a warning.",
+    "run `aws eks describe-insight` for what to change";
 }

@@ -4,7 +4,8 @@ use willjoin_model::NeedKind;
 use willjoin_records::{Clue, Failure, Log, Reporter};
 
 const ACCESS: Clue = Clue::Topic(&["eks-node-role"]);
-const TEMPLATE: Clue = Clue::Topic(&["eks-setting", "eks-user-data", "eks-bootstrap"]);
+const TEMPLATE: Clue =
+    Clue::Topic(&["eks-setting", "eks-user-data", "eks-bootstrap", "launch-refused", "size", "key"]);
 
 /// Each code, what it means, and what could explain it.
 const ISSUES: [(&str, &str, Clue); 15] = [
@@ -37,7 +38,33 @@ const ISSUES: [(&str, &str, Clue); 15] = [
     ("PodEvictionFailure", "pods could not be moved off an old node", Clue::Topic(&["eviction"])),
 ];
 
+/// The words with which EC2 or EKS refuses a request, what they mean, and words of the rules that could explain them.
+#[rustfmt::skip]
+const REFUSALS: [(&str, &str, &[&str]); 6] = [
+    // EC2 hides a key that Auto Scaling may not use behind its internal error.
+    ("Client.InternalError", "instances end at once, as the key of their disks cannot be used", &["key"]),
+    ("VcpuLimitExceeded", "the account has too little vCPU quota", &["quota"]),
+    ("InvalidBlockDeviceMapping", "a disk does not fit the image", &["launch-refused"]),
+    ("is not a valid tag key", "a tag's key cannot be served as instance metadata", &["launch-refused"]),
+    ("is not supported in your requested Availability Zone", "the zone does not offer that instance type", &["size"]),
+    ("nsupported Kubernetes version", "EKS does not offer that version", &["version"]),
+];
+
 pub(crate) fn failure(log: &Log) -> Option<Failure> {
+    let refusal = REFUSALS.into_iter().find(|(words, ..)| log.has(words));
+    let refusal = refusal.map(|(_, why, topics)| Failure {
+        reporter: Reporter::Service,
+        what: "AWS refuses a launch".to_owned(),
+        why: why.to_owned(),
+        clue: Clue::Topic(topics),
+    });
+    match (health_issue(log), refusal) {
+        (Some(issue), Some(refusal)) => Some(Failure { what: issue.what, ..refusal }),
+        (issue, refusal) => issue.or(refusal),
+    }
+}
+
+fn health_issue(log: &Log) -> Option<Failure> {
     // Other services use some of these codes too.
     let is_eks = ["odegroup", "ode Group", "ode group", "node_group", "esourceIds"]
         .iter()
@@ -56,8 +83,7 @@ pub(crate) fn failure(log: &Log) -> Option<Failure> {
     let concerned = if resources.is_empty() { String::new() } else { format!(" ({})", resources.join(", ")) };
     let unready = log.has("Unhealthy nodes").then_some("its nodes joined, and did not turn Ready");
     let (why, clue) = match log.find("Client.", r"\b(Client\.[A-Z][\w.]*\w)") {
-        // EC2 hides a key that Auto Scaling may not use behind its internal error.
-        Some(reason) if reason.contains("KMS") || reason == "Client.InternalError" => {
+        Some(reason) if reason.contains("KMS") => {
             (format!("{meaning}, as the key of their disks cannot be used ({reason})"), Clue::Topic(&["key"]))
         }
         Some(reason) => (format!("{meaning} ({reason})"), clue),

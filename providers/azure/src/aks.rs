@@ -7,7 +7,7 @@ use willjoin_records::{Change, Known, Object, Rank, Unread};
 use crate::environment::Environment;
 use crate::id::{self, Id};
 use crate::inventory::{
-    Bootstrap, Cluster, ClusterState, Inventory, Outbound, Plugin, Pool, PrivateEndpoint, Subnet, Vnet,
+    Bootstrap, Cluster, ClusterState, Inventory, Outbound, Plugin, Pool, PrivateEndpoint, Subnet, Surge, Vnet,
 };
 
 /// The node subnet of a VNet that AKS makes.
@@ -15,6 +15,8 @@ pub(crate) const MANAGED_SUBNET: &str = "10.224.0.0/16";
 pub(crate) const ANY_REGION: &str = "*";
 const DEFAULT_SERVICES: &str = "10.0.0.0/16";
 const DEFAULT_PODS: &str = "10.244.0.0/16";
+/// From this minor version on, the default surge is 10% rather than one node.
+const PERCENT_SURGE_FROM: u16 = 32;
 
 pub(crate) struct Aks<'i> {
     inventory: &'i Inventory,
@@ -193,6 +195,21 @@ impl<'i> Aks<'i> {
         // Writing 1.31 for 1.31.4, or the reverse, replaces nothing.
         let is_patched = from.patch().zip(to.patch()).is_some_and(|(from, to)| from != to);
         (from.minor() != to.minor() || is_patched).then_some((from, to))
+    }
+
+    /// How many nodes the upgrade of a pool of this many adds.
+    pub(crate) fn surge(&self, pool: &Object<Pool>, nodes: u64) -> u64 {
+        let version = self.version_of(pool).or(self.version());
+        let is_old = version.is_some_and(|version| version.minor() < PERCENT_SURGE_FROM);
+        let default = if is_old { Surge::Nodes(1) } else { Surge::Percent(10) };
+        match pool.data.surge.clone().ok().flatten().unwrap_or(default) {
+            Surge::Nodes(count) => u64::from(count).min(nodes),
+            Surge::Percent(percent) => nodes.saturating_mul(percent.into()).div_ceil(100),
+        }
+    }
+
+    pub(crate) fn is_system(&self, pool: &Object<Pool>) -> bool {
+        pool.data.is_system || is_first(self.cluster, pool) && self.settings().is_of_azurerm
     }
 
     /// Whether the plan gives the pool nodes that it does not have yet.

@@ -53,6 +53,13 @@ impl Cloud for Azure {
             || rules::check(inventory, &links, &clusters),
         );
         model.findings.extend(findings);
+        rules::foresee(
+            &mut model,
+            inventory,
+            &clusters,
+            readings,
+            !records.iter().any(|record| record.source.is_plan()),
+        );
         let changes = rules::Changes::new(inventory, &links);
         model.findings.extend(changes.findings());
         model.changes_shared = changes.is_any_shared;
@@ -65,6 +72,19 @@ impl Cloud for Azure {
 
     fn alters_traffic(&self, record: Record<'_>) -> Option<bool> {
         traffic::is_altered_by(record)
+    }
+
+    fn minutes_to_make(&self, record: Record<'_>) -> u32 {
+        match read::arm_kind(record).and_then(|kind| kind.split_once('/')).map_or("", |(_, kind)| kind) {
+            "virtualnetworkgateways" | "virtualhubs" | "routeservers" => 25,
+            "azurefirewalls" => 8,
+            "managedclusters" | "managedclusters/agentpools" => 5,
+            _ => 0,
+        }
+    }
+
+    fn is_launch_call(&self, call: &str) -> bool {
+        observed::launch::is_call(call)
     }
 
     fn parts_of(&self, kind: &str) -> &'static [PartType] {

@@ -106,7 +106,8 @@ willjoin_model::rules! {
     "The identity needs Network Contributor on a kubenet route table, on the API server's subnet and on the subnets \
     of auto-provisioned nodes. It needs Private DNS Zone Contributor on a zone that you supply, and the right to link \
     that zone to the VNet. Ordinary pools join without a role on their subnet. The role may be inherited or granted \
-    elsewhere, so this is a warning.",
+    elsewhere, so this is a warning. An identity that the same plan creates has no other role, so its lack of one on \
+    the zone is an error.",
     "add an azurerm_role_assignment, and make the cluster depend on it";
 
     DNS_SETUP_REFUSED: "private-dns-setup-refused",
@@ -124,6 +125,35 @@ willjoin_model::rules! {
     CLUSTER_FAILED: "aks-cluster-failed",
     "Azure reports that a cluster's last operation failed",
     "Any other finding on the cluster is the likeliest cause. Without one, the cause has been mended since, or is \
-    among the things that are not checked, such as quota.",
+    among the things that are not checked.",
     "give the operation's error to `willjoin diagnose`, mend the cause, and run `az aks update`";
+
+    OUTBOUND_PORTS: "aks-outbound-ports-exhausted",
+    "The load balancer has too few outbound ports for the most nodes",
+    "Each outbound address has 64,000 ports. With a fixed number for each node, they must cover every pool's maximum \
+    and its surge, or AKS refuses the cluster or the pool. The number must be a multiple of 8.",
+    "add outbound addresses, or allocate fewer ports to each node";
+
+    SUBNET_RANGE_REFUSED: "subnet-range-refused",
+    "A subnet lies outside its VNet, or over another subnet",
+    "Azure refuses such a subnet, and a VNet whose new address space leaves one out.",
+    "give the subnet a free range within the VNet's address space";
+
+    POLICY_DENIES: "azure-policy-denies",
+    "Azure Policy denies the cluster, or something that AKS makes for it",
+    "Azure is asked about the cluster's type, name, region, version, private access and machine sizes. A denial that \
+    rests on those alone is an error. The scale sets, load balancer and public address that AKS makes can only be \
+    guessed at, so a denial of one is a warning.",
+    "change the setting that the policy names, or get an exemption";
+
+    SCOPE_LOCKED: "azure-scope-locked",
+    "A lock keeps AKS from changing the cluster's nodes",
+    "A ReadOnly lock over the cluster or its node resource group refuses every change. A CanNotDelete lock on that \
+    group keeps AKS from removing nodes, so upgrades and scaling down fail.",
+    "remove the lock, or move it to the objects that need it";
+
+    PROVIDER_UNREGISTERED: "azure-provider-unregistered",
+    "The subscription has not registered Microsoft.ContainerService",
+    "azurerm registers providers when it starts, if at all, so one that is unregistered after a plan stays so.",
+    "run `az provider register --namespace Microsoft.ContainerService`";
 }

@@ -33,19 +33,20 @@ const NAMED_CODES: [(&str, u16); 5] = [
 
 /// The codes with which Azure refuses a request, what each means, and words of the rules that could explain it.
 #[rustfmt::skip]
-const REFUSALS: [(&[&str], &str, &[&str]); 14] = [
+const REFUSALS: [(&[&str], &str, &[&str]); 15] = [
+    (&["KeyVaultNotPurgeProtectionEnabled", "KeyVaultAccessForbidden", "KeyVaultAndDiskInDifferentRegions"], "the key of the disks cannot be used", &["key"]),
     (&["InsufficientVCPUQuota", "QuotaExceeded"], "the subscription has too little quota", &["quota"]),
     (&["InsufficientSubnetSize", "SubnetIsFull"], "a subnet or the pod range has too few addresses", &["addresses-exhausted"]),
-    (&["CustomPrivateDNSZoneMissingPermissionError"], "the cluster's identity may not write to the private zone", &["lacks-role"]),
+    (&["CustomPrivateDNSZoneMissingPermissionError"], "the cluster's identity may not write to the private zone", &["lacks-role", "too-early"]),
     (&["LinkedAuthorizationFailed", "ResourceMissingPermissionError"], "an identity lacks a role on an object that the cluster names", &["lacks-role"]),
     (&["CidrOverlapExistingSubnetsCidr", "CidrOverlapServiceCidr"], "the service or pod range overlaps another", &["range-conflict"]),
-    (&["ExistingRouteTableNotAssociatedWithSubnet"], "the node subnet has no route table", &["outbound-type"]),
-    (&["RouteTableMissingDefaultRouteError", "RouteTableInvalidNextHop"], "the table has no default route to an appliance or a gateway", &["outbound-type"]),
-    (&["SubnetNotAssociatedWithNATGateway"], "the node subnet has no NAT gateway", &["outbound-type"]),
+    (&["ExistingRouteTableNotAssociatedWithSubnet"], "the node subnet has no route table", &["outbound-type", "too-early"]),
+    (&["RouteTableMissingDefaultRouteError", "RouteTableInvalidNextHop"], "the table has no default route to an appliance or a gateway", &["outbound-type", "too-early"]),
+    (&["SubnetNotAssociatedWithNATGateway"], "the node subnet has no NAT gateway", &["outbound-type", "too-early"]),
     (&["InvalidLoadBalancerProfileAllocatedOutboundPorts"], "the load balancer has too few outbound ports for the nodes", &["ports"]),
-    (&["NetcfgSubnetRange", "NetcfgInvalidSubnet"], "a subnet lies outside its VNet, or over another", &["subnet"]),
+    (&["NetcfgSubnetRange", "NetcfgInvalidSubnet"], "a subnet lies outside its VNet, or over another", &["subnet-range"]),
     (&["K8sVersionNotSupported", "NodePoolMcVersionIncompatible"], "AKS does not offer that version here", &["version"]),
-    (&["VMSizeNotSupported", "SkuNotAvailable", "AvailabilityZoneNotSupported"], "that size or zone is not offered here", &["size"]),
+    (&["VMSizeNotSupported", "SkuNotAvailable", "AvailabilityZoneNotSupported", "VMCannotFitEphemeralOSDisk"], "that size or zone is not offered here", &["size"]),
     (&["RequestDisallowedByPolicy", "ScopeLocked"], "a policy or a lock forbids it", &["azure-policy", "locked"]),
     (&["MissingSubscriptionRegistration"], "the subscription has not registered a resource provider", &["unregistered"]),
 ];

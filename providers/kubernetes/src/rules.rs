@@ -1,7 +1,7 @@
 //! The kinds of fault that this crate finds.
 
 willjoin_model::rules! {
-    pub(crate) const;
+    pub const;
 
     KUBELET_FLAG_UNKNOWN: "kubelet-flag-unknown",
     "A flag that this kubelet does not have",
@@ -262,4 +262,11 @@ willjoin_model::rules! {
     vendors' clusters, those inside a CloudFormation or ARM template, or nodes that Cluster API or `kubeadm join` adds. A \
     template that the plan does not show may hold a cluster too.",
     "check these nodes by other means; for an AWS or Azure subnet, --platform tries a cluster in it";
+
+    VERSION_OUT_OF_SUPPORT: "version-out-of-support",
+    "A cluster is to be made at, or moved to, a version that its service has retired",
+    "Past the last month of extended or long-term support this is an error, and past standard support a warning. \
+    A version that is newer than willjoin's calendar gives a note. Where Azure was asked which versions the region \
+    offers, its answer counts instead. A version that the plan leaves unchanged is no fault.",
+    "choose a version that is in standard support";
 }

@@ -140,6 +140,12 @@ impl Source for Document {
         self.at(of)?.depends_on(self.at(other)?)
     }
 
+    fn start_times(&self, minutes: &[u32]) -> Vec<Option<u32>> {
+        let timed =
+            minutes.iter().enumerate().map_while(|(of, minutes)| Some((self.at(of)?.instance, *minutes)));
+        self.evaluator.configuration.start_times(&timed.collect::<Vec<_>>())
+    }
+
     fn timestamp(&self) -> Option<&str> {
         self.evaluator.plan.timestamp.as_deref()
     }

@@ -15,7 +15,7 @@ use crate::plan::Instance;
 #[derive(Clone, Copy)]
 pub struct Resource<'a> {
     evaluator: &'a Evaluator,
-    instance: &'a Instance,
+    pub(crate) instance: &'a Instance,
 }
 
 impl<'a> Resource<'a> {

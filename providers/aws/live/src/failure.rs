@@ -24,10 +24,11 @@ const THROTTLED: [&str; 6] = [
     "PriorRequestNotComplete",
     "RequestThrottled",
 ];
-const NOT_FOUND: [&str; 3] = ["NoSuchEntity", "ResourceNotFoundException", "InvalidInstanceID.NotFound"];
+const NOT_FOUND: [&str; 4] =
+    ["NoSuchEntity", "NotFoundException", "ResourceNotFoundException", "InvalidInstanceID.NotFound"];
 const NOT_OFFERED: [&str; 2] = ["InvalidAction", "UnsupportedOperation"];
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Failure {
     pub(crate) kind: Kind,
     /// Never a server's free text, which may quote a credential.

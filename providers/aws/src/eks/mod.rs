@@ -163,6 +163,12 @@ impl<'i> Eks<'i> {
             .unwrap_or_else(|| Err(Unread::value(&self.cluster.origin, "it has no subnet")))
     }
 
+    /// The account that it is in, if it or its VPC exists.
+    pub(crate) fn account(&self) -> Option<&'i str> {
+        let of_arn = self.cluster.id.strip_prefix("arn:").and_then(|rest| rest.split(':').nth(3));
+        of_arn.or_else(|| self.vpc().ok()?.data.account.as_deref())
+    }
+
     /// A provider may take its region from the environment, so zones and endpoints are asked too.
     pub(crate) fn region(&self) -> Option<String> {
         let inventory = self.inventory;
@@ -196,6 +202,7 @@ impl<'i> Eks<'i> {
             is_enabled: own.is_enabled.or(default.is_enabled),
             requires_tokens: own.requires_tokens.or(default.requires_tokens),
             hop_limit: own.hop_limit.or(default.hop_limit),
+            serves_tags: own.serves_tags.or(default.serves_tags),
         };
         Ok((options, if own.is_enabled.is_some() { origin } else { &account.origin }))
     }
@@ -268,6 +275,7 @@ fn unused_templates(inventory: &Inventory) -> impl Iterator<Item = Unread> {
         of_groups.chain(of_machines).map(|used| used.map(|used| used.map(|used| &used.id))).collect();
     let is_unused = move |template: &&Object<Template>| {
         template.change != Change::None
+            && inventory.node_groups.complete().is_ok()
             && inventory.machines.get(&template.id).is_none()
             && inventory.node_classes.get(&template.id).is_none()
             && used.as_ref().is_ok_and(|used| !used.contains(&Some(&template.id)))

@@ -162,6 +162,11 @@ impl<'i> Pool<'i> {
         self.setting(|template| Ok(template.generated)).ok().flatten()
     }
 
+    /// Whether Karpenter or eksctl writes its template.
+    pub(crate) fn is_generated(&self) -> bool {
+        self.generated().is_some()
+    }
+
     /// Whether EKS is about to refuse it in a public subnet that does not suit it.
     pub(crate) fn is_checked_for_public_subnets(&self) -> bool {
         self.is_new() && matches!(self.kind, PoolKind::Managed(_) | PoolKind::Fargate(_))
@@ -243,6 +248,11 @@ impl<'i> Pool<'i> {
     }
 
     pub(crate) fn instance_types(&self) -> Vec<&'i str> {
+        if let PoolKind::SelfManaged(Machines { instance_types, .. }) = self.kind
+            && !instance_types.is_empty()
+        {
+            return instance_types.iter().map(String::as_str).collect();
+        }
         let of_template = self.setting(|template| Ok(template.instance_type.as_deref())).ok().flatten();
         self.group()
             .iter()

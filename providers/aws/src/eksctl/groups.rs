@@ -88,7 +88,9 @@ pub(super) fn add(stack: &mut Stack<'_>, network: &Network, group: &Group<'_>, u
             "cluster_name": stack.id(""),
             "node_role_arn": role,
             "subnet_ids": subnets,
-            "scaling_config": fields! {"desired_size": count},
+            "scaling_config": fields! {"desired_size": count, "max_size": value(&node.at("maxSize"))},
+            "instance_types": value(&node.at("instanceTypes|instanceType")),
+            "capacity_type": is_on(&node.at("spot")).then_some("SPOT"),
             "launch_template": template,
         };
         stack.add(name, "aws_eks_node_group", node, settings);
@@ -184,6 +186,12 @@ fn template(
         "image_id": group.has_own_image().then_some("ami-own"),
         "vpc_security_group_ids": groups,
         "iam_instance_profile": profile,
+        "block_device_mappings": vec![fields! {"ebs": fields! {
+            // Bottlerocket's size is that of its data disk.
+            "volume_size": (group.family() != Some(ImageFamily::Bottlerocket)).then(|| value(&node.at("volumeSize"))),
+            "encrypted": value(&node.at("volumeEncrypted")),
+            "kms_key_id": value(&node.at("volumeKmsKeyID")),
+        }}],
         "metadata_options": fields! {"http_tokens": "required", "http_put_response_hop_limit": hop_limit},
     };
     let id = stack.add(&format!("{name}/LaunchTemplate"), "aws_launch_template", &given, settings);

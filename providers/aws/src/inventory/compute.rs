@@ -3,7 +3,7 @@
 use willjoin_kubernetes::{ImageFamily, Joiner, UserData};
 use willjoin_records::{Known, Written};
 
-use super::Id;
+use super::{Disk, Id};
 
 /// A launch template, a launch configuration, or an instance's own settings.
 #[derive(Debug, PartialEq)]
@@ -20,6 +20,10 @@ pub(crate) struct Template {
     pub(crate) profile: Known<Option<Id>>,
     pub(crate) metadata: Known<Metadata>,
     pub(crate) metadata_at: Written,
+    pub(crate) disks: Vec<Disk>,
+    /// The keys of the tags that it gives instances.
+    pub(crate) tags: Vec<String>,
+    pub(crate) is_spot: bool,
     /// The number of the version that these settings are, unless apply will make it.
     pub(crate) latest_version: Option<u32>,
     pub(crate) default_version: Option<u32>,
@@ -52,6 +56,7 @@ pub(crate) struct Metadata {
     pub(crate) is_enabled: Option<bool>,
     pub(crate) requires_tokens: Option<bool>,
     pub(crate) hop_limit: Option<u32>,
+    pub(crate) serves_tags: Option<bool>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -74,6 +79,13 @@ pub(crate) struct Machines {
     pub(crate) template: Known<TemplateUse>,
     pub(crate) subnets: Known<Vec<Id>>,
     pub(crate) count: Option<u32>,
+    pub(crate) max_count: Option<u32>,
+    /// Those that take the place of its template's.
+    pub(crate) instance_types: Vec<String>,
+    /// Whether some of its instances may be Spot and others not.
+    pub(crate) mixes_markets: bool,
+    /// The keys of the tags that its instances get.
+    pub(crate) tags: Vec<String>,
     /// The cluster that its tags name.
     pub(crate) tagged_for: Option<Id>,
 }

@@ -4,7 +4,7 @@ use ipnet::IpNet;
 use willjoin_model::{Finding, Origin, Version};
 use willjoin_records::{Known, Written};
 
-use super::{Address, Id, Link, TemplateUse};
+use super::{Address, Disk, Id, Link, TemplateUse};
 
 #[derive(Debug, PartialEq)]
 pub(crate) struct Cluster {
@@ -61,6 +61,11 @@ pub(crate) struct NodeGroup {
     pub(crate) has_release_version: bool,
     pub(crate) instance_types: Vec<String>,
     pub(crate) count: Option<u32>,
+    pub(crate) max_count: Option<u32>,
+    pub(crate) max_unavailable: Option<u32>,
+    pub(crate) is_spot: bool,
+    /// The one that it sets when it has no template.
+    pub(crate) disk: Disk,
     pub(crate) template: Known<Option<TemplateUse>>,
     /// Whether it sets `disk_size` or `remote_access`, which belong in a template if there is one.
     pub(crate) has_launch_settings: bool,

@@ -1,6 +1,6 @@
 //! Roles and policies.
 
-use willjoin_records::Known;
+use willjoin_records::{Known, Written};
 
 use super::Id;
 
@@ -12,6 +12,8 @@ pub(crate) struct Role {
     /// Its name and its ARN as a policy would spell them, which for a new role may be symbols.
     pub(crate) name: Option<String>,
     pub(crate) arn: Option<String>,
+    pub(crate) boundary: Known<Option<Grant>>,
+    pub(crate) boundary_at: Written,
 }
 
 /// A policy of a role.

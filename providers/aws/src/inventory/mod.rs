@@ -10,6 +10,7 @@ mod dns;
 mod eks;
 mod firewall;
 mod iam;
+mod keys;
 mod network;
 
 mod security;
@@ -29,6 +30,7 @@ pub(crate) use self::dns::*;
 pub(crate) use self::eks::*;
 pub(crate) use self::firewall::*;
 pub(crate) use self::iam::*;
+pub(crate) use self::keys::*;
 pub(crate) use self::network::*;
 pub(crate) use self::security::*;
 pub(crate) use self::transit::*;
@@ -147,6 +149,19 @@ pub(crate) struct Inventory {
     pub(crate) machines: Table<Machines>,
     /// See [`account_setting`].
     pub(crate) metadata_defaults: Table<Known<Metadata>>,
+    /// See [`key_name`].
+    pub(crate) keys: Table<Key>,
+    /// The key of each.
+    pub(crate) key_aliases: Table<Link>,
+    /// `key/setting`
+    pub(crate) key_policies: Table<Known<Policy>>,
+    /// `key/grant`
+    pub(crate) key_grants: Table<Known<KeyGrant>>,
+    /// Whether every new disk is encrypted. See [`account_setting`].
+    pub(crate) disk_encryption: Table<Known<bool>>,
+    /// The key of the disks that name none. See [`account_setting`].
+    pub(crate) default_disk_keys: Table<Link>,
+
     pub(crate) clusters: Table<Cluster>,
     /// `cluster/group`
     pub(crate) node_groups: Table<NodeGroup>,
@@ -189,6 +204,8 @@ pub(crate) struct Inventory {
     pub(crate) has_agent_chart: bool,
     /// Whether AWS was asked in this run, so that it should have shown every VPC that exists.
     pub(crate) is_read_live: bool,
+    /// When the latest plan was made, if an input says so.
+    pub(crate) planned_at: Option<String>,
 }
 
 /// A route table, a security group or a network ACL, whose entries are objects of their own.

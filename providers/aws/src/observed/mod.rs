@@ -8,6 +8,7 @@ pub mod calls;
 mod convert;
 mod export;
 mod fields;
+pub mod launch;
 mod reduce;
 mod user_data;
 mod wanted;
@@ -37,6 +38,12 @@ pub(crate) const LEFT_OUT: &str = "?";
 
 /// Marks user data of a listing's first revision, which kept no more of it than the rules then read.
 pub(crate) struct Abridged;
+
+/// What KMS says of a key that no attribute of the provider's can.
+pub(crate) struct KeyFacts {
+    pub(crate) is_managed_by_aws: bool,
+    pub(crate) shows_grants: bool,
+}
 
 /// A status that is not sound, and the codes of EKS's health issues. Their messages are never kept.
 pub(crate) struct ReportedFaults(pub(crate) Vec<String>);

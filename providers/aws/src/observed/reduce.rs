@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 use willjoin_records::{Gap, Listing};
 
-use super::{Fields, LEFT_OUT, calls, user_data};
+use super::{Fields, LEFT_OUT, calls, launch, user_data};
 use crate::inventory::CNI_VARIABLES;
 use crate::policy;
 
@@ -47,6 +47,7 @@ fn reduce(call: &str, item: &mut Value) {
         calls::ROLE => ("/AssumeRolePolicyDocument", blank_conditions),
         calls::INLINE_POLICY | calls::ENDPOINTS => ("/PolicyDocument", blank_conditions),
         calls::POLICY_VERSION => ("/Document", blank_conditions),
+        launch::KEY_POLICY => ("/Policy", blank_conditions),
         calls::ADDON => ("/configurationValues", keep_addressing),
         _ => return,
     };

@@ -40,10 +40,26 @@ pub enum Kind {
     DnsRuleGroup,
     /// A DNS Firewall domain list, by id.
     DomainList,
+    /// A KMS key, by id, alias or ARN.
+    Key,
+    InstanceType,
 }
 
 /// The start of a resource type, and the path in it to something of a kind.
-const REFERENCES: [(&str, &str, Kind); 22] = [
+const REFERENCES: [(&str, &str, Kind); 31] = [
+    ("aws_eks_cluster", "role_arn", Kind::Role),
+    ("aws_iam_role", "permissions_boundary", Kind::Policy),
+    ("aws_launch_template", "block_device_mappings.ebs.kms_key_id", Kind::Key),
+    ("aws_ebs_default_kms_key", "key_arn", Kind::Key),
+    ("aws_kms_alias", "target_key_id", Kind::Key),
+    ("aws_eks_node_group", "instance_types", Kind::InstanceType),
+    ("aws_launch_", "instance_type", Kind::InstanceType),
+    ("aws_instance", "instance_type", Kind::InstanceType),
+    (
+        "aws_autoscaling_group",
+        "mixed_instances_policy.launch_template.override.instance_type",
+        Kind::InstanceType,
+    ),
     ("aws_eks_cluster", "compute_config.node_role_arn", Kind::Role),
     ("aws_eks_fargate_profile", "pod_execution_role_arn", Kind::Role),
     ("aws_eks_node_group", "node_role_arn", Kind::Role),
@@ -114,9 +130,6 @@ impl Wanted {
             let names = paths.split('|').flat_map(|path| texts(node, path));
             self.named.extend(names.map(|name| (*kind, name)));
         }
-        if node.at("compute_config.enabled").flag_or(false) == Ok(true) {
-            self.named.extend(texts(node, "role_arn").into_iter().map(|role| (Kind::Role, role)));
-        }
         let block = node.at(TEMPLATE_BLOCKS);
         if let Ok(Some(template)) = block.at("id|name|launch_template_id|launch_template_name").text() {
             self.templates.insert((template, block.at("version").number().ok().flatten()));
@@ -126,6 +139,8 @@ impl Wanted {
     fn add_class(&mut self, spec: &Node<'_>) {
         self.named.extend(spec.at("role").known_text().map(|name| (Kind::Role, name)));
         self.named.extend(spec.at("instanceProfile").known_text().map(|name| (Kind::InstanceProfile, name)));
+        self.named
+            .extend(texts(spec, "blockDeviceMappings.ebs.kmsKeyID").into_iter().map(|key| (Kind::Key, key)));
         let terms = ["subnetSelectorTerms", "securityGroupSelectorTerms"]
             .into_iter()
             .flat_map(|key| spec.at(key).items().unwrap_or_default());

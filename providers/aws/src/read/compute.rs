@@ -7,7 +7,7 @@ use super::ids::{CLUSTER, Ids, LAUNCH_CONFIGURATION, PROFILE, TEMPLATE};
 use super::loader::Loader;
 use super::text::spelt;
 use super::values::switch;
-use super::{network, relaunch, user_data};
+use super::{keys, network, relaunch, user_data};
 use crate::inventory::{
     Generated, Id, Image, Machines, Metadata, Script, Template, TemplateUse, TemplateVersion,
 };
@@ -43,6 +43,20 @@ fn read_template<'a>(node: &Node<'a>, ids: &Ids<'a>) -> Template {
         profile: ids.optional(&if is_block { profile.at("arn|name") } else { profile }, PROFILE),
         metadata: metadata(&node.at("metadata_options")),
         metadata_at: node.at("metadata_options").written(),
+        disks: keys::disks(node, ids),
+        tags: node
+            .at("tag_specifications")
+            .items()
+            .iter()
+            .flatten()
+            .filter(|own| own.at("resource_type").known_text().is_some_and(|kind| kind == "instance"))
+            .flat_map(|own| own.at("tags").entries().unwrap_or_default())
+            .map(|(key, _)| key)
+            .collect(),
+        is_spot: node
+            .at("instance_market_options.market_type|spot_price")
+            .known_text()
+            .is_some_and(|own| own != "capacity-block"),
         latest_version: node.at("latest_version").number().ok().flatten(),
         default_version: node.at("default_version").number().ok().flatten(),
     }
@@ -53,6 +67,7 @@ pub(super) fn metadata(options: &Node<'_>) -> Known<Metadata> {
     Ok(Metadata {
         is_enabled: switch(&options.at("http_endpoint"))?,
         requires_tokens: tokens.map(|word| word == "required"),
+        serves_tags: switch(&options.at("instance_metadata_tags")).ok().flatten(),
         hop_limit: options
             .at("http_put_response_hop_limit")
             .number()
@@ -150,6 +165,12 @@ pub(super) fn scaling_group(loader: &mut Loader<'_, '_>) {
                     .and_then(|template| template.map_or_else(configuration, Ok)),
                 subnets: super::lookups::subnets(&node.at("vpc_zone_identifier"), ids),
                 count: node.at("desired_capacity|min_size").number().ok().flatten(),
+max_count: node.at("max_size").number().ok().flatten(),
+instance_types: node.at("mixed_instances_policy.launch_template.override").items().iter().flatten()
+    .filter(|own| own.at("launch_template_specification").is_absent())
+    .filter_map(|own| own.at("instance_type").known_text()).collect(),
+mixes_markets: node.at("mixed_instances_policy.instances_distribution.on_demand_percentage_above_base_capacity").number().is_ok_and(|share| share.is_some_and(|own| own < 100)),
+tags: tags.iter().filter(|tag| tag.at("propagate_at_launch").flag_or(false) == Ok(true)).filter_map(|tag| spelt(&tag.at("key")).ok()).collect(),
                 tagged_for: tags
                     .iter()
                     .find_map(|tag| cluster_of_tag(&spelt(&tag.at("key")).ok()?, &tag.at("value"), ids)),
@@ -174,6 +195,10 @@ pub(super) fn instance(loader: &mut Loader<'_, '_>) {
                     .and_then(|template| template.map_or_else(itself, Ok)),
                 subnets: ids.list(&node.at("subnet_id")),
                 count: Some(1),
+                max_count: None,
+                instance_types: Vec::new(),
+                mixes_markets: false,
+                tags: tags.iter().map(|(key, _)| key.clone()).collect(),
                 tagged_for: tags.iter().find_map(|(key, value)| cluster_of_tag(key, value, ids)),
             }
         },

@@ -114,6 +114,10 @@ pub(super) fn node_group(loader: &mut Loader<'_, '_>) {
                     .filter_map(Node::known_text)
                     .collect(),
                 count: node.at("scaling_config.desired_size").number().ok().flatten(),
+                max_count: node.at("scaling_config.max_size").number().ok().flatten(),
+                max_unavailable: node.at("update_config.max_unavailable").number().ok().flatten(),
+                is_spot: node.at("capacity_type").word_or("").is_ok_and(|own| own == "spot"),
+                disk: super::keys::disk(node, "disk_size", ids),
                 template: template_use(&node.at("launch_template"), ids),
                 has_launch_settings: sets("disk_size") || sets("remote_access.ec2_ssh_key"),
                 labels: labels.into_iter().filter_map(label).collect(),

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use willjoin_kubernetes::UNKNOWN_TEXT;
 use willjoin_records::{Known, Node, Side, Unread, Value};
 
-use super::ids::{POLICY, ROLE};
+use super::ids::{Ids, POLICY, ROLE};
 use super::loader::Loader;
 use super::text::{render, spell, spelt};
 use crate::inventory::{Condition, Grant, Link, Patterns, Policy, Role, Statement};
@@ -17,11 +17,16 @@ const MAX_SOURCES: usize = 128;
 pub(super) fn role(loader: &mut Loader<'_, '_>) {
     loader.object(
         |all| &mut all.roles,
-        |node, _| Role {
+        |node, ids| Role {
             trust: document(&node.at("assume_role_policy")),
             has_path: node.at("path").known_text().is_some_and(|path| path != "/"),
             name: spelling(node, "name"),
             arn: spelling(node, "arn"),
+            boundary: Some(node.at("permissions_boundary"))
+                .filter(|own| !own.is_absent())
+                .map(|own| managed(&own, ids))
+                .transpose(),
+            boundary_at: node.at("permissions_boundary").written(),
         },
     );
     let role = loader.own();
@@ -64,12 +69,16 @@ pub(super) fn instance_profile(loader: &mut Loader<'_, '_>) {
         .object(|all| &mut all.instance_profiles, |node, ids| ids.required(&node.at("role|role_arn"), ROLE));
 }
 
-fn attach<'a>(loader: &mut Loader<'_, 'a>, role: &Link, arn: &Node<'a>) {
+fn managed<'a>(arn: &Node<'a>, ids: &Ids<'a>) -> Known<Grant> {
     let of_aws = spelt(arn).ok().filter(|arn| arn.contains(":iam::aws:policy/"));
-    let grant = match of_aws.as_deref().and_then(|arn| arn.rsplit('/').next()) {
+    match of_aws.as_deref().and_then(|arn| arn.rsplit('/').next()) {
         Some(name) => Ok(Grant::Aws(name.to_owned())),
-        None => loader.ids.required(arn, POLICY).map(Grant::Customer),
-    };
+        None => ids.required(arn, POLICY).map(Grant::Customer),
+    }
+}
+
+fn attach<'a>(loader: &mut Loader<'_, 'a>, role: &Link, arn: &Node<'a>) {
+    let grant = managed(arn, loader.ids);
     let key = match &grant {
         Ok(Grant::Aws(name)) => Some(name.clone()),
         Ok(Grant::Customer(id)) => Some(id.to_string()),

@@ -18,9 +18,10 @@ pub(super) const POLICY: &str = "aws_iam_policy";
 const NAMED: [&str; 6] = [CLUSTER, ROLE, PROFILE, TEMPLATE, LAUNCH_CONFIGURATION, POLICY];
 
 /// The computed attributes that stand for their resource.
-const IDENTITIES: [&str; 8] = [
+const IDENTITIES: [&str; 9] = [
     "id",
     "arn",
+    "key_id",
     "name",
     "allocation_id",
     "zone_id",

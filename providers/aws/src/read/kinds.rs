@@ -4,7 +4,7 @@ use willjoin_records::Record;
 
 use super::loader::Loader;
 use super::{
-    cluster_objects, compute, dns, eks, endpoints, firewall, iam, network, routes, security, transit,
+    cluster_objects, compute, dns, eks, endpoints, firewall, iam, keys, network, routes, security, transit,
 };
 use crate::inventory::Direction;
 
@@ -127,6 +127,13 @@ fn of_resource(kind: &str) -> Option<Load> {
         "autoscaling_group" => compute::scaling_group,
         "instance" => compute::instance,
         "ec2_instance_metadata_defaults" => compute::metadata_defaults,
+
+        "kms_key" => keys::key,
+        "kms_alias" => keys::alias,
+        "kms_key_policy" => keys::policy,
+        "kms_grant" => keys::grant,
+        "ebs_encryption_by_default" => keys::encryption_by_default,
+        "ebs_default_kms_key" => keys::default_key,
 
         "eks_cluster" => eks::cluster,
         "eks_node_group" => eks::node_group,

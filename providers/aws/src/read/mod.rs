@@ -12,6 +12,7 @@ mod firewall;
 mod iam;
 mod ids;
 mod implicit;
+mod keys;
 mod kinds;
 mod loader;
 mod lookups;
@@ -54,6 +55,7 @@ impl Inventory {
         let has_classes =
             manifests.iter().any(|own| matches!(own.kind, Kind::Ec2NodeClass | Kind::AutoModeNodeClass));
         inventory.mentions_karpenter = records.iter().any(|record| mentions_karpenter(*record));
+        inventory.planned_at = Record::planned_at(records).map(str::to_owned);
         let ids = Ids::new(records);
         // A data source that is read during apply shows nothing yet.
         for &record in records.iter().filter(|record| !record.is_deferred()) {

@@ -141,8 +141,12 @@ fn template<'a>(node: &Node<'a>, record: Record<'a>, ids: &Ids<'a>) -> Template 
             is_enabled: own.is_enabled.or(Some(true)),
             requires_tokens: own.requires_tokens.or(Some(true)),
             hop_limit: own.hop_limit.or(Some(1)),
+            serves_tags: Some(false),
         }),
         metadata_at: options.at("httpEndpoint").written(),
+        disks: super::keys::disks(&spec, ids),
+        tags: Vec::new(),
+        is_spot: false,
         latest_version: None,
         default_version: None,
     }

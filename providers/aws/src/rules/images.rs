@@ -1,8 +1,8 @@
 //! Image types against versions and instance types, and versions against each other.
 
-use willjoin_kubernetes::{ImageFamily, skipped_minor, version_skew};
+use willjoin_kubernetes::{ImageFamily, VersionRequest, skipped_minor, version_skew};
 use willjoin_model::{Finding, Os, Severity, Version};
-use willjoin_records::Change;
+use willjoin_records::{Change, Known};
 
 use super::settings::refused;
 use super::{Findings, error};
@@ -30,6 +30,14 @@ pub(super) fn of_cluster(eks: &Eks<'_>) -> Findings {
     Ok(finding.into_iter().collect())
 }
 
+pub(super) fn support(eks: &Eks<'_>) -> Findings {
+    let is_asked = eks.cluster.is_new() || eks.upgrade().is_some_and(|(from, to)| from.minor() != to.minor());
+    let planned_at = eks.inventory.planned_at.as_deref();
+    let request = |version| VersionRequest { service: "eks", version, is_long_term: false, planned_at };
+    let version = eks.version().ok().flatten().filter(|_| is_asked);
+    Ok(version.and_then(|version| request(version).judge(&eks.settings().version_at)).into_iter().collect())
+}
+
 pub(super) fn of_pool<'i>(eks: &Eks<'i>, pool: &Pool<'i>) -> Findings {
     if !pool.is_ec2() {
         return Ok(Vec::new());
@@ -37,7 +45,7 @@ pub(super) fn of_pool<'i>(eks: &Eks<'i>, pool: &Pool<'i>) -> Findings {
     let (plane, own, family) = (eks.version()?, eks.version_of(pool)?, pool.family()?);
     let refuse = |label: &str, fix: &str| refused(&pool.name, pool.origin, label, fix);
     let mut findings = Vec::new();
-    if let Some(group) = pool.group().filter(|_| pool.has_own_image() == Ok(false)) {
+    if pool.group().is_some() && pool.has_own_image() == Ok(false) {
         let is_sent = pool.change != Change::None || eks.is_upgrade_asked();
         if is_sent && family.is_some_and(|family| !family.serves(own)) {
             findings.push(
@@ -55,16 +63,17 @@ pub(super) fn of_pool<'i>(eks: &Eks<'i>, pool: &Pool<'i>) -> Findings {
             ]
             .concat());
         }
-        let is_for_arm = group.image_type.known()?.as_ref().is_some_and(|kind| kind.contains("ARM_64"));
-        if let Some(other) =
-            pool.instance_types().into_iter().find(|kind| pool.is_new() && is_arm(kind) != is_for_arm)
-        {
-            findings.push(refuse(
-                &format!("its image is not for the processor of {other}"),
-                "choose an ami_type of the instance's architecture",
-            ));
-        }
     }
+    let other_processor = is_for_arm(pool)?.and_then(|is_for_arm| {
+        pool.instance_types().into_iter().find(|kind| eks.makes_nodes(pool) && is_arm(kind) != is_for_arm)
+    });
+    findings.extend(other_processor.map(|other| {
+        refuse(
+            &format!("its image is not for the processor of {other}"),
+            "choose an image of the instance's architecture",
+        )
+        .cause(pool.settings_origin())
+    }));
     if pool.os() == Os::Windows && eks.settings().is_ipv6.clone()? {
         findings.push(
             refuse("an IPv6 cluster takes no Windows nodes", "use an IPv4 cluster")
@@ -88,12 +97,29 @@ pub(super) fn of_pool<'i>(eks: &Eks<'i>, pool: &Pool<'i>) -> Findings {
     Ok(findings)
 }
 
+/// `None` unless its type, or the name of one of EKS's images, says.
+fn is_for_arm(pool: &Pool<'_>) -> Known<Option<bool>> {
+    // eksctl and Karpenter pick the image for the instance.
+    if pool.is_generated() {
+        return Ok(None);
+    }
+    if let Some(group) = pool.group().filter(|_| pool.has_own_image() == Ok(false)) {
+        return Ok(Some(group.image_type.known()?.as_ref().is_some_and(|kind| kind.contains("ARM_64"))));
+    }
+    let Some(name) = pool.image_name()?.filter(|name| ImageFamily::of(name).is_some()) else {
+        return Ok(None);
+    };
+    let has_any = |words: &[&str]| words.iter().any(|word| name.contains(word));
+    let is_arm = has_any(&["arm64", "aarch64"]);
+    Ok((is_arm || has_any(&["x86_64", "/amazon-linux-2/", "amazon-eks-node-1."])).then_some(is_arm))
+}
+
 /// Graviton families have a `g` straight after their generation.
 fn is_arm(instance_type: &str) -> bool {
     let features = instance_type
         .trim_start_matches(char::is_alphabetic)
         .trim_start_matches(|c: char| c.is_ascii_digit());
-    instance_type.starts_with("a1.") || features.starts_with('g')
+    instance_type.starts_with("a1.") || features.starts_with('g') || features.contains("-gb")
 }
 
 #[cfg(test)]

@@ -10,6 +10,7 @@ mod fargate;
 mod health;
 mod images;
 mod karpenter;
+mod launch;
 mod permissions;
 mod plugin;
 mod ranges;
@@ -26,6 +27,7 @@ use willjoin_model::{Finding, Origin, Rule, Severity, Version};
 use willjoin_records::{Known, Unread};
 
 pub(crate) use self::changes::changes_shared;
+pub(crate) use self::launch::foresee;
 pub(crate) use self::unchecked::{not_checked, not_checked_alone};
 use crate::eks::{Eks, Pool};
 use crate::inventory::{Find, Inventory};
@@ -36,7 +38,9 @@ type ClusterRule = fn(&Eks<'_>) -> Findings;
 type PoolRule = for<'i> fn(&Eks<'i>, &Pool<'i>) -> Findings;
 
 /// Each rule, and the question that it answers. The question ends "cannot tell whether".
-const CLUSTER_RULES: [(ClusterRule, &str); 12] = [
+const CLUSTER_RULES: [(ClusterRule, &str); 14] = [
+    (role::of_cluster, "EKS may use its role"),
+    (images::support, "EKS offers its version"),
     (classes::of_cluster, "its classes select anything"),
     (karpenter::check, "Karpenter can launch its nodes"),
     (plugin::identity_agent, "its network plugin gets credentials"),
@@ -51,7 +55,10 @@ const CLUSTER_RULES: [(ClusterRule, &str); 12] = [
     (all_pools_are_seen, "the inputs hold further nodes"),
 ];
 
-const POOL_RULES: [(PoolRule, &str); 13] = [
+const POOL_RULES: [(PoolRule, &str); 16] = [
+    (launch::disks::root_size, "its root disk holds its image"),
+    (launch::keys::check, "the key of its disks can be used"),
+    (launch::tags::check, "EC2 takes its tags"),
     (classes::of_pool, "its class can be used"),
     (auto_mode::check, "Auto Mode can launch and admit its nodes"),
     (fargate::check, "Fargate may use its role"),

@@ -53,6 +53,8 @@ permissions! {
     DESCRIBE_CLUSTER: "describe the cluster", ["eks:DescribeCluster"], None, true;
     READ_PARAMETERS: "look up an image's alias", ["ssm:GetParameter"], None, true;
     MAKE_PROFILES: "make instance profiles", ["iam:CreateInstanceProfile", "iam:AddRoleToInstanceProfile"], None, true;
+    NAME_NODES: "look up the instances that ask to join", ["ec2:DescribeInstances"], Some("AmazonEKSClusterPolicy"), true;
+    USE_KEY: "use the disks' key", ["kms:CreateGrant", "kms:Decrypt", "kms:GenerateDataKeyWithoutPlaintext"], None, true;
     PASS_ROLE: "pass the nodes' role", ["iam:PassRole"], None, true;
 }
 
@@ -77,7 +79,7 @@ impl<'i> Rights<'i> {
             gap: inventory.grants.complete().err(),
         };
         for object in inventory.grants.below(id) {
-            match rights.add(object) {
+            match object.data.known().and_then(|grant| rights.add(grant, &object.origin)) {
                 // A policy that a cloud has and would not show may deny what another allows.
                 Err(unread) if unread.gap().rule.id == READ_FAILED.id => return Err(unread),
                 added => rights.gap = rights.gap.or(added.err()),
@@ -86,23 +88,38 @@ impl<'i> Rights<'i> {
         Ok(rights)
     }
 
-    fn add(&mut self, object: &'i Object<Known<Grant>>) -> Known<()> {
-        match object.data.known()? {
+    fn add(&mut self, grant: &'i Grant, origin: &Origin) -> Known<()> {
+        match grant {
             Grant::Aws(name) => {
-                let unlisted =
-                    || Unread::part(&object.origin, format!("what {name} allows is not in the inputs"));
+                let unlisted = || Unread::part(origin, format!("what {name} allows is not in the inputs"));
                 self.managed.push(ManagedPolicy::named(name).ok_or_else(unlisted)?);
             }
-            Grant::Customer(id) => self
-                .statements
-                .extend(self.inventory.policies.find(id, "policy", &object.origin)?.data.known()?),
+            Grant::Customer(id) => {
+                self.statements.extend(self.inventory.policies.find(id, "policy", origin)?.data.known()?)
+            }
             Grant::Inline(policy) => self.statements.extend(policy),
         }
         Ok(())
     }
 
+    /// The policy that is its permissions boundary, as if it were all that the role had.
+    pub(super) fn boundary(&self) -> Known<Option<Self>> {
+        let Some(policy) = self.role.data.boundary.known()? else { return Ok(None) };
+        let mut bound = Self { managed: Vec::new(), statements: Vec::new(), gap: None, ..*self };
+        bound.add(policy, &self.role.data.boundary_at).map(|()| Some(bound))
+    }
+
+    /// A boundary that cannot be read is named as not checked.
+    fn is_bounded_from(&self, permission: &Permission, about: Request<'_>) -> bool {
+        self.boundary().ok().flatten().is_some_and(|bound| bound.are_granted(permission, about) == Ok(false))
+    }
+
     /// `about` gives the resource or the role that the actions are about, if one is known.
     pub(super) fn have(&self, permission: &Permission, about: Request<'_>) -> Known<bool> {
+        if self.is_bounded_from(permission, about) { Ok(false) } else { self.are_granted(permission, about) }
+    }
+
+    fn are_granted(&self, permission: &Permission, about: Request<'_>) -> Known<bool> {
         let judge =
             |own: fn(ManagedPolicy, &str) -> Holds, written: &dyn Fn(Request<'_>) -> Holds, action: &str| {
                 let resource = about.resource.filter(|_| Service::EcrRegistry.actions().contains(&action));
@@ -142,6 +159,19 @@ impl<'i> Rights<'i> {
             return Ok(None);
         }
         let (role, grants) = (self.role, &self.inventory.grants);
+        let message = format!("the role {} of {} may not {}", role.name, eks.cluster.name, permission.task);
+        if self.is_bounded_from(permission, about) {
+            let policy = match &role.data.boundary {
+                Ok(Some(Grant::Customer(id))) => self.inventory.policies.get(id),
+                _ => None,
+            };
+            let finding = error(&ROLE_LACKS_PERMISSION, &role.data.boundary_at, message)
+                .label("its permissions boundary does not allow that");
+            let finding = policy.into_iter().map(|own| &own.origin).fold(finding, Finding::cause).cause(user);
+            return Ok(Some(
+                finding.fix(format!("allow {} in the boundary too", permission.actions.join(" and "))),
+            ));
+        }
         let is_meant = |grant: &&Object<Known<Grant>>| match &grant.data {
             Ok(Grant::Aws(name)) => ManagedPolicy::named(name)
                 .is_none_or(|own| permission.actions.iter().any(|action| own.grants(action) != Holds::No)),
@@ -154,7 +184,6 @@ impl<'i> Rights<'i> {
             Some(name) => format!("attach {name}"),
             None => format!("attach a policy that allows {}", permission.actions.join(" and ")),
         };
-        let message = format!("the role {} of {} may not {}", role.name, eks.cluster.name, permission.task);
         let finding = error(&ROLE_LACKS_PERMISSION, &role.origin, message)
             .label(format!("may not {}", permission.task));
         Ok(Some(suspects.fold(finding, Finding::cause).cause(user).fix(fix)))

@@ -4,8 +4,8 @@ use willjoin_model::{Finding, Origin, Os};
 use willjoin_records::{Known, Object, Unread};
 
 use super::permissions::{
-    ASSIGN_IPV4, ASSIGN_IPV6, CONTROL_RESOURCES, DESCRIBE, GIVE_IDENTITIES, LAUNCH, PULL, Permission, Rights,
-    faults_first,
+    ASSIGN_IPV4, ASSIGN_IPV6, CONTROL_RESOURCES, DESCRIBE, GIVE_IDENTITIES, LAUNCH, NAME_NODES, PULL,
+    Permission, Rights, faults_first,
 };
 use super::{Findings, error, warning};
 use crate::eks::{Eks, PodRole, Pool};
@@ -66,6 +66,21 @@ pub(super) fn check<'i>(eks: &Eks<'i>, pool: &Pool<'i>) -> Findings {
     }
     answers.push(rights.distrust(EC2, false, pool.origin));
     faults_first(answers)
+}
+
+/// A new cluster's own role. One that is not in the inputs is named as not checked.
+pub(super) fn of_cluster(eks: &Eks<'_>) -> Findings {
+    let origin = &eks.cluster.origin;
+    let role =
+        eks.settings().role.as_ref().ok().filter(|_| eks.cluster.is_new() && !eks.settings().is_on_outpost);
+    let Some(rights) = role.and_then(|id| Rights::of(eks.inventory, id, origin).ok()) else {
+        return Ok(Vec::new());
+    };
+    let distrust = rights.distrust(("EKS", "eks.amazonaws.com"), false, origin);
+    // The authenticator asks EC2 for the private name that such a node registers under.
+    let names_nodes = eks.pools.iter().any(|pool| pool.is_ec2() && !pool.is_named_by_instance());
+    let lack = names_nodes.then(|| rights.lack(eks, &NAME_NODES, Request::default(), origin));
+    Ok([distrust].into_iter().chain(lack).flatten().flatten().collect())
 }
 
 /// Whether the pool's first nodes run the default plugin, as the add-on with the role waits for them.

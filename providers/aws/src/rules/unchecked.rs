@@ -34,7 +34,7 @@ pub(crate) fn not_checked_alone(pool: &Pool<'_>) -> Vec<String> {
 
 fn of_cluster(eks: &Eks<'_>) -> Vec<String> {
     let name = &eks.cluster.name;
-    let mut phrases = vec!["AWS quota and capacity, organisation policy, permission boundaries, key access and the node image's contents".to_owned()];
+    let mut phrases = vec!["AWS's spare hardware, and the node image's contents".to_owned()];
     let addon = eks.addon("vpc-cni").ok().flatten().and_then(|addon| addon.data.as_ref().ok());
     let is_read = eks.inventory.cni_settings.iter().any(|own| eks.holds(&own.data.cluster));
     if addon.is_some_and(|addon| addon.changes_addressing) && !is_read {

@@ -44,7 +44,7 @@ impl Client {
         url
     }
 
-    /// A GET, or with a `query` the POST that Resource Graph takes.
+    /// A GET, or with a `query` a POST that only reads.
     pub(crate) async fn ask(&self, url: Url, query: Option<&Value>) -> Result<Value, Failure> {
         if url.origin() != self.resource_manager.origin() {
             return Err(Failure::OtherHost);

@@ -11,6 +11,7 @@ mod failure;
 mod graph;
 mod http;
 mod id;
+mod launch;
 mod pages;
 mod references;
 mod rights;
@@ -19,7 +20,8 @@ mod subscriptions;
 
 use std::sync::Arc;
 
-use willjoin_azure::observed::Wanted;
+use futures_util::future::join_all;
+use willjoin_azure::observed::{Launch, Wanted};
 use willjoin_records::{Progress, Scope};
 
 use self::client::Client;
@@ -57,8 +59,17 @@ pub async fn read(request: &Request, progress: Arc<dyn Progress>) -> Result<Vec<
     let endpoints = Endpoints::choose(request.cloud.as_deref(), &environment, &http).await?;
     let session = Session::start(credential, endpoints.clone(), http.clone()).await?;
     let client = Client::new(endpoints.resource_manager, http, session, progress);
-    let start = subscriptions::choose(&client, request, &environment).await?;
+    let (start, default) = subscriptions::choose(&client, request, &environment).await?;
     // A plan may change what clusters in any subscription depend on. An audit checks only those it names.
     let wants_clusters = |subscription: &str| !request.wanted.is_empty() || start.contains(subscription);
-    Ok(crawl::read(&client, start.clone(), wants_clusters).await)
+    let mut scopes = crawl::read(&client, start.clone(), wants_clusters).await;
+    let launches = scopes.iter_mut().filter(|scope| start.contains(&scope.name)).map(async |scope| {
+        let is_here = |launch: &&Launch| {
+            launch.subscription.as_ref().or(default.as_ref()).is_none_or(|own| *own == scope.name)
+        };
+        let own: Vec<_> = request.wanted.launches.iter().filter(is_here).collect();
+        launch::read(&client, scope, &own).await;
+    });
+    join_all(launches).await;
+    Ok(scopes)
 }

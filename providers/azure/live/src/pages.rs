@@ -19,9 +19,31 @@ const GRAPH_PAGE_SIZE: usize = 1000;
 
 /// The items of a Resource Manager list.
 pub(crate) async fn list(client: &Client, path: &str, versions: Versions) -> Result<Vec<Value>, Failure> {
+    list_under(client, path, versions, "value", None).await
+}
+
+/// An answer that is no list, as its only item.
+pub(crate) async fn one(
+    client: &Client,
+    path: &str,
+    versions: Versions,
+    body: Option<&Value>,
+) -> Result<Vec<Value>, Failure> {
+    in_newest(versions, async |version| Ok(vec![client.ask(client.url(path, version), body).await?])).await
+}
+
+/// A list whose items are under `key`.
+pub(crate) async fn list_under(
+    client: &Client,
+    path: &str,
+    versions: Versions,
+    key: &str,
+    filter: Option<&str>,
+) -> Result<Vec<Value>, Failure> {
     let all_pages = async |version| {
         let (mut pages, mut url) = (Pages::default(), client.url(path, version));
-        while let Some(link) = pages.add(client.ask(url, None).await?, "value", "nextLink")? {
+        url.query_pairs_mut().extend_pairs(filter.map(|own| ("$filter", own)));
+        while let Some(link) = pages.add(client.ask(url, None).await?, key, "nextLink")? {
             url = Url::parse(&link).map_err(|_| Failure::Malformed)?;
         }
         Ok(pages.items)

@@ -21,12 +21,12 @@ struct Subscription {
 /// The subscriptions that the identity can see, or why they could not be listed.
 struct Visible(Result<Vec<Subscription>, Failure>);
 
-/// The subscriptions to start from.
+/// The subscriptions to start from, and among them the one that the environment picks for the plans.
 pub(crate) async fn choose(
     client: &Client,
     request: &Request,
     environment: &Environment,
-) -> Result<BTreeSet<String>, Error> {
+) -> Result<(BTreeSet<String>, Option<String>), Error> {
     // This is asked even when ids are given: a wrong host or audience then ends the run with one clear error.
     let visible = match pages::list(client, "/subscriptions", &["2022-12-01"]).await {
         Err(failure) if failure.is_total() => return Err(Error(format!("{}: {failure}", client.host()))),
@@ -41,14 +41,14 @@ pub(crate) async fn choose(
             chosen.insert(visible.find(given)?);
         }
     }
-    if request.wanted.default_subscription {
-        match environment.default_subscription() {
-            Some(given) => chosen.extend([visible.find(&given)?]),
-            None if request.subscriptions.is_empty() => chosen.extend([visible.only()?]),
-            None => {}
-        }
-    }
-    Ok(chosen)
+    let default = match environment.default_subscription() {
+        _ if !request.wanted.default_subscription => None,
+        Some(given) => Some(visible.find(&given)?),
+        None if request.subscriptions.is_empty() => Some(visible.only()?),
+        None => None,
+    };
+    chosen.extend(default.clone());
+    Ok((chosen, default))
 }
 
 impl Subscription {

@@ -31,6 +31,9 @@ pub(crate) struct Cluster {
     pub(crate) bootstrap: Known<Bootstrap>,
     pub(crate) features: BTreeSet<Feature>,
     pub(crate) is_long_term_support: bool,
+    pub(crate) disk_encryption_set: Option<Id>,
+    /// Whether azurerm makes it, which unlike azapi and Resource Manager registers no provider during apply.
+    pub(crate) is_of_azurerm: bool,
 }
 
 /// What only Azure itself says of a cluster.
@@ -74,6 +77,7 @@ pub(crate) struct NetworkProfile {
     pub(crate) outbound: Known<Outbound>,
     pub(crate) outbound_at: Written,
     pub(crate) has_basic_load_balancer: bool,
+    pub(crate) outbound_ports: Option<OutboundPorts>,
     /// Empty, or `None`, for Azure's default.
     pub(crate) service_ranges: Known<Vec<IpNet>>,
     pub(crate) service_ranges_at: Written,
@@ -82,6 +86,15 @@ pub(crate) struct NetworkProfile {
     pub(crate) dns_service: Known<Option<IpAddr>>,
     pub(crate) has_ipv6: bool,
     pub(crate) has_calico: bool,
+}
+
+/// A fixed number of the load balancer's ports for each node.
+#[derive(Debug, PartialEq)]
+pub(crate) struct OutboundPorts {
+    pub(crate) per_node: u32,
+    pub(crate) at: Written,
+    pub(crate) addresses: Known<u64>,
+    pub(crate) prefixes: Known<Vec<Id>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -157,6 +170,12 @@ pub(crate) struct Pool {
     pub(crate) os: Os,
     pub(crate) is_ubuntu: bool,
     pub(crate) vm_size: String,
+    pub(crate) vm_size_at: Written,
+    pub(crate) is_system: bool,
+    pub(crate) is_spot: bool,
+    pub(crate) zones: Vec<String>,
+    /// Set if it asks for an ephemeral OS disk, to its size in GiB or to 0.
+    pub(crate) ephemeral_disk: Option<u32>,
     pub(crate) version: Option<Version>,
     /// Whether Azure says that its nodes do not run that version yet, as after an upgrade that failed.
     pub(crate) is_mid_upgrade: bool,
@@ -216,4 +235,20 @@ pub(crate) struct Registry {
 pub(crate) struct CacheRule {
     pub(crate) source: Known<String>,
     pub(crate) target: Known<String>,
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) struct EncryptionSet {
+    pub(crate) region: Known<String>,
+    /// In lower case. A key's URL gives no more of its vault.
+    pub(crate) vault_name: Option<String>,
+    /// `None` unless it has an identity of its own.
+    pub(crate) principal: Option<Principal>,
+}
+
+#[derive(Debug, PartialEq)]
+pub(crate) struct Vault {
+    pub(crate) region: Known<String>,
+    pub(crate) has_purge_protection: Known<bool>,
+    pub(crate) purge_protection_at: Written,
 }

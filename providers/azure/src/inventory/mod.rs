@@ -91,6 +91,16 @@ pub(crate) struct Inventory {
     pub(crate) role_assignments: Table<RoleAssignment>,
     pub(crate) registries: Table<Registry>,
     pub(crate) cache_rules: Table<CacheRule>,
+    pub(crate) encryption_sets: Table<EncryptionSet>,
+    pub(crate) vaults: Table<Vault>,
+    /// Whom each access policy of a vault is for.
+    pub(crate) vault_policies: Table<Known<Principal>>,
+    /// Whether a plan has something that may grant roles and is not read, such as a group or a command.
+    pub(crate) may_grant_unseen: bool,
+    /// Whether a plan registers a resource provider.
+    pub(crate) registers_providers: bool,
+    /// When the latest plan was made, if an input says so.
+    pub(crate) planned_at: Option<String>,
 
     /// The objects, of any type, that a plan creates, replaces or deletes.
     pub(crate) made_or_deleted: HashMap<Id, Change>,

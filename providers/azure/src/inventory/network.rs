@@ -94,6 +94,8 @@ pub(crate) struct PublicIp {
     /// `None` until Azure allocates it.
     pub(crate) addresses: Known<Option<IpSet>>,
     pub(crate) prefix: Known<Option<Id>>,
+    /// That of an IPv4 prefix.
+    pub(crate) length: Option<u32>,
 }
 
 /// A place in a subnet.

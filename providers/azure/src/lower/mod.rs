@@ -102,7 +102,7 @@ pub(crate) fn lower<'i>(inventory: &'i Inventory, links: &'i Links<'i>, clusters
 }
 
 fn not_checked(inventory: &Inventory, clusters: &[Aks<'_>]) -> Vec<String> {
-    let unseen = "Azure quota, organisation policy, key access and the node image's contents";
+    let unseen = "Azure's spare hardware, and the node image's contents";
     let provisioning =
         clusters.iter().filter(|aks| aks.settings().provisions_nodes || inventory.runs_karpenter);
     let classes =

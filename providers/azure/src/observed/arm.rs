@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 /// The value at a dotted path, or null.
-pub(super) fn at<'v>(value: &'v Value, path: &str) -> &'v Value {
+pub(crate) fn at<'v>(value: &'v Value, path: &str) -> &'v Value {
     path.split('.').fold(value, |value, key| {
         let within = || field(field(value, "properties")?, key);
         field(value, key).filter(|found| !found.is_null()).or_else(within).unwrap_or(&Value::Null)
@@ -14,11 +14,11 @@ fn field<'v>(value: &'v Value, key: &str) -> Option<&'v Value> {
     value.as_object()?.iter().find(|(own, _)| own.eq_ignore_ascii_case(key)).map(|(_, value)| value)
 }
 
-pub(super) fn text<'v>(value: &'v Value, path: &str) -> &'v str {
+pub(crate) fn text<'v>(value: &'v Value, path: &str) -> &'v str {
     at(value, path).as_str().unwrap_or_default()
 }
 
-pub(super) fn items<'v>(value: &'v Value, path: &str) -> &'v [Value] {
+pub(crate) fn items<'v>(value: &'v Value, path: &str) -> &'v [Value] {
     at(value, path).as_array().map_or(&[], Vec::as_slice)
 }
 

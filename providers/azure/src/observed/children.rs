@@ -61,7 +61,7 @@ const LISTED: &[Listed] = &[
 pub(super) fn flatten(scope: &Scope) -> Objects {
     let calls = Calls::new(scope);
     let mut objects = Objects::new();
-    for listing in &scope.listings {
+    for listing in scope.listings.iter().filter(|listing| !super::launch::is_call(&listing.call)) {
         for item in &listing.items {
             let id = arm::text(item, "id");
             // A parent's own list is fresher than the subscription's, which comes from a cache.

@@ -2,10 +2,12 @@
 //!
 //! Each object becomes the `azapi_resource` that an import would make of it, so one reader serves both.
 
-mod arm;
+pub(crate) mod arm;
 mod children;
 mod export;
 mod inferred;
+pub mod launch;
+mod policy_questions;
 mod reduce;
 mod wanted;
 
@@ -17,8 +19,10 @@ use willjoin_records::{Definition, Scope, Value, from_json};
 
 pub(crate) use self::arm::type_of;
 pub use self::export::{from_exports, is_export};
+pub use self::policy_questions::PolicyQuestion;
+pub(crate) use self::policy_questions::policy_questions;
 pub use self::reduce::reduce;
-pub use self::wanted::Wanted;
+pub use self::wanted::{Launch, Wanted};
 
 /// The call whose items are a scope's clusters.
 pub const CLUSTER_CALL: &str = "Microsoft.ContainerService/managedClusters";

@@ -44,11 +44,12 @@ const KEPT: &[&str] = &[
     // Clusters
     "addonprofiles", "agentpoolprofiles", "apiserveraccessprofile", "autoupgradeprofile", "azuremonitorprofile",
     "bootstrapprofile", "currentkubernetesversion", "fqdn", "hostedsystemprofile", "httpproxyconfig", "kubernetesversion", "networkprofile",
-    "nodeprovisioningprofile", "noderesourcegroup", "powerstate", "privatefqdn", "securityprofile", "supportplan", "extensiontype",
+    "diskencryptionsetid", "prefixlength", "nodeprovisioningprofile", "noderesourcegroup", "powerstate", "privatefqdn", "securityprofile", "supportplan", "extensiontype",
     "principalid", "roledefinitionid", "scope", "sourcerepository", "targetrepository",
     // Pools
     "count", "currentorchestratorversion", "enableautoscaling", "enablenodepublicip", "kubeletconfig", "maxcount",
     "maxpods", "mincount", "nodelabels", "nodepublicipprefixid", "nodetaints", "orchestratorversion", "ossku",
+    "availabilityzones", "mode", "osdisksizegb", "osdisktype",
     "ostype", "podipallocationmode", "podsubnetid", "scalesetpriority", "upgradesettings", "vmsize", "vnetsubnetid",
 ];
 
@@ -95,7 +96,7 @@ pub fn reduce(object: &mut Value) {
     clean(object);
 }
 
-fn clean(value: &mut Value) {
+pub(super) fn clean(value: &mut Value) {
     match value {
         Value::Array(items) => items.iter_mut().for_each(clean),
         Value::Object(fields) => fields.retain(|key, value| {

@@ -1,6 +1,6 @@
 //! Reads identities, their roles, and the registries that clusters pull from.
 
-use willjoin_records::{Node, Value};
+use willjoin_records::{Known, Node, Value};
 
 use super::ids::Ids;
 use super::loader::Read;
@@ -13,21 +13,24 @@ impl Read for Identity {
     }
 }
 
+/// Whom a role or an access policy is for.
+pub(super) fn principal<'a>(node: &Node<'a>, ids: &Ids<'a>) -> Known<Principal> {
+    match node.value()? {
+        Value::Symbol(symbol) | Value::Derived(symbol)
+            if !symbol.attribute.starts_with("kubelet_identity") =>
+        {
+            ids.owner(node, symbol).map(Principal::Of)
+        }
+        Value::Symbol(symbol) | Value::Derived(symbol) => Ok(Principal::Guid(symbol.to_string())),
+        _ => node.word_or("").map(Principal::Guid),
+    }
+}
+
 impl Read for RoleAssignment {
     fn read<'a>(node: &Node<'a>, ids: &Ids<'a>) -> Self {
-        let principal = node.at("principal_id");
-        let principal = principal.value().and_then(|value| match value {
-            Value::Symbol(symbol) | Value::Derived(symbol)
-                if !symbol.attribute.starts_with("kubelet_identity") =>
-            {
-                ids.owner(&principal, symbol).map(Principal::Of)
-            }
-            Value::Symbol(symbol) | Value::Derived(symbol) => Ok(Principal::Guid(symbol.to_string())),
-            _ => principal.word_or("").map(Principal::Guid),
-        });
         Self {
             scope: ids.required(&node.at("scope|parent_id"), ""),
-            principal,
+            principal: principal(&node.at("principal_id"), ids),
             role: node
                 .at("role_definition_name|role_definition_id")
                 .word_or("")

@@ -99,7 +99,7 @@ impl Read for Cluster {
         let has_proxy = !proxy.is_absent() && proxy.at("enabled").flag_or(true) != Ok(false);
         let (pools, is_automatic) = (pools(node), is_automatic(node));
         let provisioning = node.at("node_provisioning_profile.mode");
-        let mut network = network_profile(&node.at("network_profile"));
+        let mut network = network_profile(&node.at("network_profile"), ids);
         if is_automatic == Ok(true) {
             automatic_defaults(&mut network, &node.at("network_profile"), &pools);
         }
@@ -117,6 +117,11 @@ impl Read for Cluster {
             proxy: has_proxy.then(|| proxy.items().map(|_| read_proxy(&proxy, ids))).transpose(),
             bootstrap,
             features: features(node),
+            disk_encryption_set: ids
+                .reference(&node.at("disk_encryption_set_id"), "diskencryptionsets")
+                .ok()
+                .flatten(),
+            is_of_azurerm: node.record().is_some_and(|record| record.kind().starts_with("azurerm_")),
             is_long_term_support: node
                 .at("support_plan")
                 .word_or("")
@@ -182,7 +187,24 @@ fn api_server<'a>(node: &Node<'a>, is_automatic: Known<bool>, ids: &Ids<'a>) -> 
     }
 }
 
-fn network_profile(node: &Node<'_>) -> NetworkProfile {
+fn outbound_ports<'a>(profile: &Node<'a>, ids: &Ids<'a>) -> Option<OutboundPorts> {
+    let ports = profile.at("outbound_ports_allocated|allocated_outbound_ports");
+    let per_node = ports.number().ok()?.filter(|own| *own > 0)?;
+    let prefixes = profile.at("outbound_ip_prefix_ids|outbound_ip_prefixes.public_ip_prefixes");
+    let prefixes = ids.references(&prefixes, "publicipprefixes");
+    let addresses = || {
+        let given = profile.at("outbound_ip_address_ids|outbound_ips.public_ips").items()?.len() as u64;
+        let managed = profile.at("managed_outbound_ip_count|managed_outbound_ips.count").number()?;
+        Ok(if given > 0 || !prefixes.clone()?.is_empty() {
+            given
+        } else {
+            managed.unwrap_or(1).max(1).into()
+        })
+    };
+    Some(OutboundPorts { per_node, at: ports.written(), addresses: addresses(), prefixes })
+}
+
+fn network_profile<'a>(node: &Node<'a>, ids: &Ids<'a>) -> NetworkProfile {
     let is_lookup = node.record().is_some_and(|record| record.is_lookup());
     let plugins = [("azure", Plugin::Azure), ("kubenet", Plugin::Kubenet), ("none", Plugin::None)];
     let plugin = one_of(&node.at("network_plugin"), &plugins).and_then(|plugin| {
@@ -210,6 +232,7 @@ fn network_profile(node: &Node<'_>) -> NetworkProfile {
             given => given.map(|given| given.unwrap_or(Outbound::LoadBalancer)),
         },
         outbound_at: outbound.written(),
+        outbound_ports: outbound_ports(&node.at("load_balancer_profile"), ids),
         has_basic_load_balancer: node.at("load_balancer_sku").word_or("").is_ok_and(|sku| sku == "basic"),
         service_ranges: values::prefixes(&services),
         service_ranges_at: services.written(),

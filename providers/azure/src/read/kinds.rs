@@ -5,7 +5,7 @@ use willjoin_records::Record;
 
 use super::kind::{Kind, Parent};
 use super::loader::Load;
-use super::{aks, devices, dns, firewall, network, routes, security};
+use super::{aks, devices, dns, encryption, firewall, network, routes, security};
 use crate::schemas::{arm_type, is_arm};
 
 const fn top(azurerm: &'static str, arm: &'static str, load: Load) -> (Kind, Load) {
@@ -123,6 +123,9 @@ const KINDS: &[(Kind, Load)] = &[
     top("", "microsoft.kubernetesconfiguration/extensions", into!(extensions)),
     top("user_assigned_identity", "microsoft.managedidentity/userassignedidentities", into!(identities)),
     loose("role_assignment", "microsoft.authorization/roleassignments", into!(role_assignments)),
+    top("disk_encryption_set", "microsoft.compute/diskencryptionsets", into!(encryption_sets)),
+    top("key_vault", "microsoft.keyvault/vaults", encryption::vault),
+    loose("key_vault_access_policy", "", into!(vault_policies)),
     top("container_registry", "microsoft.containerregistry/registries", into!(registries)),
     child("container_registry_cache_rule", "microsoft.containerregistry/registries/cacherules", ["container_registry_id", ""], into!(cache_rules)),
 ];

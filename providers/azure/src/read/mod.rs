@@ -14,6 +14,7 @@ mod access;
 mod aks;
 mod devices;
 mod dns;
+mod encryption;
 mod firewall;
 mod ids;
 mod kind;
@@ -41,6 +42,17 @@ use crate::id::{self, Id};
 use crate::inventory::{Inventory, Peering, Subnet, Vnet};
 use crate::schemas;
 
+/// The starts of the types that may give an identity a role by other means than an assignment.
+const UNREAD_GRANTERS: [&str; 7] = [
+    "azapi_resource_action",
+    "azuread_group",
+    "azurerm_pim_",
+    "azurerm_resource_group_template_deployment",
+    "azurerm_subscription_template_deployment",
+    "null_resource",
+    "terraform_data",
+];
+
 /// The subscriptions that the Azure resources among the entries are in, or refer to.
 pub(crate) fn subscriptions(records: &[Record<'_>]) -> BTreeSet<String> {
     let own = of_azure(records);
@@ -53,6 +65,11 @@ pub(crate) fn subscriptions(records: &[Record<'_>]) -> BTreeSet<String> {
 /// Whether it is a resource of Azure's that has a reader.
 pub(crate) fn is_modelled(record: Record<'_>) -> bool {
     kinds::of(record).is_some()
+}
+
+/// Resource Manager's name for its type, in lower case, if it has a reader.
+pub(crate) fn arm_kind(record: Record<'_>) -> Option<&'static str> {
+    kinds::of(record).map(|kind| kind.arm)
 }
 
 fn of_azure<'a>(records: &[Record<'a>]) -> Vec<Record<'a>> {
@@ -73,6 +90,14 @@ impl Inventory {
         inventory.drop_stale(&readings);
         inventory.add_node_classes(records, &ids);
         inventory.add_unread_parents(&ids);
+        let is_planned = |starts: &[&str]| {
+            records.iter().any(|record| {
+                record.change() != Change::None && starts.iter().any(|start| record.kind().starts_with(start))
+            })
+        };
+        inventory.may_grant_unseen = is_planned(&UNREAD_GRANTERS);
+        inventory.registers_providers = is_planned(&["azurerm_resource_provider_registration"]);
+        inventory.planned_at = Record::planned_at(records).map(str::to_owned);
         inventory
     }
 

@@ -41,6 +41,18 @@ impl Read for Pool {
             os,
             is_ubuntu: os == Os::Linux && (image.is_empty() || image.starts_with("ubuntu")),
             vm_size: word("vm_size"),
+            vm_size_at: node.at("vm_size").written(),
+            is_system: word("mode") == "system",
+            is_spot,
+            zones: node
+                .at("zones|availability_zones")
+                .items()
+                .iter()
+                .flatten()
+                .filter_map(Node::known_text)
+                .collect(),
+            ephemeral_disk: (word("os_disk_type") == "ephemeral")
+                .then(|| node.at("os_disk_size_gb").number().ok().flatten().unwrap_or(0)),
             version: wanted,
             is_mid_upgrade: node.record().is_some_and(|record| record.reading.is_some())
                 && wanted.zip(current).is_some_and(|(wanted, current)| wanted.minor() != current.minor()),

@@ -86,6 +86,7 @@ impl Read for PublicIp {
                 .at("ip_address|ip_prefix|output.ip_address|output.ip_prefix")
                 .optional(IpSet::parse),
             prefix: ids.reference(&node.at("public_ip_prefix_id|public_ip_prefix"), "publicipprefixes"),
+            length: node.at("prefix_length").number().ok().flatten().filter(|length| *length <= 32),
         }
     }
 }

@@ -7,15 +7,14 @@ use willjoin_model::{Finding, Origin, Severity};
 use willjoin_records::{Change, Known, Object};
 
 use crate::aks::Aks;
-use crate::inventory::{Inventory, Plugin, Pool, Subnet, Surge};
+use crate::inventory::{Inventory, Plugin, Pool, Subnet};
 use crate::registry::ADDRESSES_EXHAUSTED;
 
 /// Azure keeps this many addresses of every subnet prefix.
 const RESERVED: u64 = 5;
 /// Pod subnets are handed out in blocks of this size.
 const POD_BLOCK: u64 = 16;
-/// From this minor version on, the default surge is 10% rather than one node.
-const PERCENT_SURGE_FROM: u16 = 32;
+
 const NODE_PREFIX: u8 = 24;
 
 /// What one pool takes from one range.
@@ -169,14 +168,7 @@ impl<'a> Demand<'a> {
 
     /// What the upgrade of that many nodes takes besides.
     fn surge(&self, nodes: u64) -> u64 {
-        let version = self.aks.version_of(self.pool).or(self.aks.version());
-        let is_old = version.is_some_and(|version| version.minor() < PERCENT_SURGE_FROM);
-        let default = if is_old { Surge::Nodes(1) } else { Surge::Percent(10) };
-        let surge = match self.pool.data.surge.clone().ok().flatten().unwrap_or(default) {
-            Surge::Nodes(count) => u64::from(count).min(nodes),
-            Surge::Percent(percent) => nodes.saturating_mul(percent.into()).div_ceil(100),
-        };
-        surge.saturating_mul(self.per_node)
+        self.aks.surge(self.pool, nodes).saturating_mul(self.per_node)
     }
 }
 

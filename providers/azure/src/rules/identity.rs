@@ -1,9 +1,9 @@
 //! The rights that a new cluster's identity needs. They may be granted where no plan shows it, so
-//! their absence is a warning.
+//! their absence is a warning, unless the identity is new too.
 
 use std::collections::{BTreeSet, HashMap};
 
-use willjoin_model::{Finding, Origin, Severity};
+use willjoin_model::{Finding, Origin, Prerequisite, Severity};
 use willjoin_records::Object;
 
 use crate::aks::Aks;
@@ -13,6 +13,7 @@ use crate::registry::ROLE_MISSING;
 
 const NETWORK: &str = "Network Contributor";
 const ZONE: &str = "Private DNS Zone Contributor";
+const ZONE_REFUSAL: &str = "CustomPrivateDNSZoneMissingPermissionError";
 
 /// Built-in roles that are often granted to a cluster and give no right on a network. Any other role may.
 const UNRELATED_ROLES: [&str; 5] = [
@@ -44,7 +45,12 @@ impl<'i> Grants<'i> {
     }
 
     /// `principals` is `None` when any principal may be the cluster's.
-    fn may_give(&self, principals: Option<&[&str]>, role: &str, target: &str) -> bool {
+    pub(super) fn giving(
+        &self,
+        principals: Option<&[&str]>,
+        role: &str,
+        target: &str,
+    ) -> Vec<&'i Object<RoleAssignment>> {
         let gives = |grant: &&Object<RoleAssignment>| {
             let is_other = |name: &String| {
                 UNRELATED_ROLES.contains(&&**name)
@@ -55,8 +61,10 @@ impl<'i> Grants<'i> {
         };
         let of = |principal| self.0.get(principal).into_iter().flatten();
         match principals {
-            Some(principals) => principals.iter().chain([&Self::ANYONE]).flat_map(of).any(gives),
-            None => self.0.values().flatten().any(gives),
+            Some(principals) => {
+                principals.iter().chain([&Self::ANYONE]).flat_map(of).copied().filter(gives).collect()
+            }
+            None => self.0.values().flatten().copied().filter(gives).collect(),
         }
     }
 }
@@ -78,17 +86,60 @@ impl<'a> Right<'a> {
 pub(super) fn check<'a>(inventory: &'a Inventory, grants: &Grants<'_>, aks: &Aks<'a>) -> Option<Finding> {
     let principals = principals(inventory, aks, aks.settings().identity.as_ref().ok()?);
     let mut lacking = needed(inventory, aks);
-    lacking.retain(|right| !grants.may_give(principals.as_deref(), right.role, right.target));
+    lacking.retain(|right| grants.giving(principals.as_deref(), right.role, right.target).is_empty());
     let named: Vec<_> = lacking
         .iter()
         .map(|right| format!("{} on {}", right.role, id::readable(id::name(right.target))))
         .collect();
     let message =
         format!("nothing in the inputs gives the identity of {} {}", aks.name(), named.join(", or "));
+    if let Some(zone) = lacking.iter().find(|right| right.role == ZONE)
+        && let Some(identity) = new_identity(inventory, aks)
+    {
+        let finding = aks
+            .finding(&ROLE_MISSING, Severity::Error, message)
+            .cause(identity)
+            .label("is new, so nothing else can have given it a role");
+        return Some(
+            zone.origin
+                .into_iter()
+                .fold(finding, Finding::cause)
+                .cause(&aks.cluster.origin)
+                .symptom(ZONE_REFUSAL),
+        );
+    }
     let finding = aks.finding(&ROLE_MISSING, Severity::Warning, message).cause(&aks.cluster.origin);
     let finding = lacking.iter().filter_map(|right| right.origin).fold(finding, Finding::cause);
     (!lacking.is_empty())
         .then(|| finding.symptom("LinkedAuthorizationFailed, unless the role is granted elsewhere"))
+}
+
+fn new_identity<'a>(inventory: &'a Inventory, aks: &Aks<'_>) -> Option<&'a Origin> {
+    let Ok(ClusterIdentity::UserAssigned(ids)) = &aks.settings().identity else { return None };
+    let [id] = ids.as_slice() else { return None };
+    let is_all_seen = !inventory.may_grant_unseen && inventory.role_assignments.complete().is_ok();
+    inventory.identities.get(id).filter(|own| own.is_new() && is_all_seen).map(|own| &own.origin)
+}
+
+/// AKS tests the right on a supplied zone before it makes anything.
+pub(super) fn prerequisite(
+    inventory: &Inventory,
+    grants: &Grants<'_>,
+    aks: &Aks<'_>,
+) -> Option<Prerequisite> {
+    let principals = principals(inventory, aks, aks.settings().identity.as_ref().ok()?);
+    let zone = needed(inventory, aks).into_iter().find(|right| right.role == ZONE)?;
+    let any_of = grants
+        .giving(principals.as_deref(), ZONE, zone.target)
+        .iter()
+        .map(|grant| grant.origin.clone())
+        .collect();
+    Some(Prerequisite {
+        cluster: aks.cluster.origin.clone(),
+        of: aks.cluster.origin.clone(),
+        any_of,
+        symptom: ZONE_REFUSAL,
+    })
 }
 
 /// Every name that a grant may know the identity by, or `None` when that is not known.

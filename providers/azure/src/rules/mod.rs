@@ -3,18 +3,21 @@
 mod capacity;
 mod dependants;
 mod identity;
+mod launch;
 mod nodes;
 mod outbound_type;
 mod private_dns;
 mod ranges;
 mod settings;
 mod state;
+mod subnet_ranges;
 mod subnets;
 
 use willjoin_model::Finding;
 use willjoin_records::Unread;
 
 pub(crate) use self::dependants::Changes;
+pub(crate) use self::launch::foresee;
 use crate::aks::Aks;
 use crate::inventory::Inventory;
 use crate::links::Links;
@@ -37,6 +40,7 @@ pub(crate) fn check<'i>(
     findings.extend(inventory.lone_classes.iter().flat_map(|class| nodes::kubelet(&class.data, None)));
     findings.extend(capacity::check(inventory, clusters));
     findings.extend(subnets::check(inventory, clusters));
+    findings.extend(subnet_ranges::check(inventory, clusters));
     findings.extend(private_dns::check(inventory, clusters));
     let effect =
         |unread: &Unread| unread.finding("cannot tell what this does to the nodes that depend on it");

@@ -1,6 +1,6 @@
 //! Which resource blocks Terraform finishes before which. Like its own graph, this ignores instance keys.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::{Configuration, Module, Repetition, call_path};
 use crate::plan::Instance;
@@ -10,7 +10,9 @@ use crate::syntax::{Block, Name, Reference};
 /// The names of the calls that lead from the root to a module.
 type ModulePath = Vec<Name>;
 
-#[derive(Clone, PartialEq, Eq, Hash)]
+type Vertex = (ModulePath, Node);
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Node {
     Resource(Name),
     Variable(Name),
@@ -25,11 +27,7 @@ enum Node {
 impl Configuration {
     /// Whether one resource block waits for another. `None` if the chain could run through missing sources.
     pub(crate) fn depends_on(&self, from: &Instance, to: &Instance) -> Option<bool> {
-        let node = |instance: &Instance| {
-            let path: ModulePath = call_path(&instance.module)?.into_iter().map(|(name, _)| name).collect();
-            Some((path, Node::Resource((*instance.block).into())))
-        };
-        let (start, target) = (node(from)?, node(to)?);
+        let (start, target) = (vertex(from)?, vertex(to)?);
         let mut search = Search { root: &self.root, pending: Vec::new(), is_exhaustive: true };
         let mut seen = HashSet::new();
         search.expand(&start.0, &start.1);
@@ -43,11 +41,55 @@ impl Configuration {
         }
         search.is_exhaustive.then_some(false)
     }
+
+    /// When each instance can begin, by the longest chain of blocks before it. A block takes as long as its slowest
+    /// instance.
+    pub(crate) fn start_times(&self, instances: &[(&Instance, u32)]) -> Vec<Option<u32>> {
+        let blocks: Vec<_> = instances.iter().map(|(instance, _)| vertex(instance)).collect();
+        let mut durations: HashMap<&Vertex, u32> = HashMap::new();
+        for (block, (_, minutes)) in
+            blocks.iter().zip(instances).filter_map(|(block, own)| Some((block.as_ref()?, own)))
+        {
+            durations.entry(block).and_modify(|most| *most = (*most).max(*minutes)).or_insert(*minutes);
+        }
+        let mut starts: HashMap<Vertex, Option<u32>> = HashMap::new();
+        // A vertex comes up twice: to list what it waits for, and again once those are timed.
+        let mut stack: Vec<(Vertex, Option<Vec<Vertex>>)> =
+            durations.keys().map(|&block| (block.clone(), None)).collect();
+        stack.sort();
+        while let Some((own, awaited)) = stack.pop() {
+            if let Some(awaited) = awaited {
+                let end = |other: &Vertex| {
+                    Some((*starts.get(other)?)?.saturating_add(durations.get(other).copied().unwrap_or(0)))
+                };
+                let start = awaited
+                    .iter()
+                    .filter(|other| **other != own)
+                    .try_fold(0, |latest, other| Some(end(other)?.max(latest)));
+                starts.insert(own, start);
+            } else if !starts.contains_key(&own) {
+                let mut search = Search { root: &self.root, pending: Vec::new(), is_exhaustive: true };
+                search.expand(&own.0, &own.1);
+                // Until it is timed, which cuts a cycle.
+                starts.insert(own.clone(), search.is_exhaustive.then_some(0));
+                if search.is_exhaustive {
+                    stack.push((own, Some(search.pending.clone())));
+                    stack.extend(search.pending.into_iter().map(|other| (other, None)));
+                }
+            }
+        }
+        blocks.iter().map(|block| *starts.get(block.as_ref()?)?).collect()
+    }
+}
+
+fn vertex(instance: &Instance) -> Option<Vertex> {
+    let path = call_path(&instance.module)?.into_iter().map(|(name, _)| name).collect();
+    Some((path, Node::Resource((*instance.block).into())))
 }
 
 struct Search<'a> {
     root: &'a Module,
-    pending: Vec<(ModulePath, Node)>,
+    pending: Vec<Vertex>,
     is_exhaustive: bool,
 }
 

@@ -11,12 +11,9 @@ use willjoin_aws::observed::{
     CLUSTER_TAG, Fields, Wanted, calls, is_launched_by_controller, launch_of, template_of,
 };
 
-use super::filter;
+use super::{MOST_VALUES, filter};
 use crate::printed::{Printed, shapes};
 use crate::reader::{Reader, pages};
-
-/// EC2 takes no more values in one filter.
-const MOST_VALUES: usize = 200;
 
 pub(super) async fn read(reader: &Reader<'_>, wanted: &Wanted) {
     let defaults = pages!(once reader.ec2.get_instance_metadata_defaults(), account_level);
@@ -176,19 +173,24 @@ shapes! { describe_instance_attribute, Pascal; DescribeInstanceAttributeOutput {
 
 shapes! {
     types, Pascal;
-    InstanceMetadataDefaultsResponse { http_endpoint, http_tokens, http_put_response_hop_limit }
+    InstanceMetadataDefaultsResponse { http_endpoint, http_tokens, http_put_response_hop_limit, instance_metadata_tags }
     LaunchTemplateVersion {
         launch_template_id, launch_template_name, version_number, default_version, launch_template_data
     }
     ResponseLaunchTemplateData {
         image_id, instance_type, user_data, iam_instance_profile, security_group_ids, security_groups,
-        network_interfaces, metadata_options
+        network_interfaces, metadata_options, block_device_mappings, instance_market_options
     }
+    LaunchTemplateBlockDeviceMapping { device_name, ebs }
+    LaunchTemplateEbsBlockDevice { encrypted, kms_key_id, volume_size }
+    LaunchTemplateInstanceMarketOptions { market_type }
     LaunchTemplateIamInstanceProfileSpecification { arn, name }
     LaunchTemplateInstanceNetworkInterfaceSpecification {
         groups, subnet_id, associate_public_ip_address, network_interface_id
     }
-    LaunchTemplateInstanceMetadataOptions { http_endpoint, http_tokens, http_put_response_hop_limit }
+    LaunchTemplateInstanceMetadataOptions {
+        http_endpoint, http_tokens, http_put_response_hop_limit, instance_metadata_tags
+    }
     Image { image_id, name }
     Reservation { instances }
     Instance {
@@ -200,7 +202,8 @@ shapes! {
     InstanceMetadataOptionsResponse { http_endpoint, http_tokens, http_put_response_hop_limit };
 
     HttpTokensState, InstanceMetadataEndpointState, LaunchTemplateHttpTokensState,
-    LaunchTemplateInstanceMetadataEndpointState, InstanceType, InstanceStateName
+    LaunchTemplateInstanceMetadataEndpointState, InstanceType, InstanceStateName, InstanceMetadataTagsState,
+    LaunchTemplateInstanceMetadataTagsState, MarketType
 }
 
 shapes! {
@@ -208,12 +211,14 @@ shapes! {
     AutoScalingGroup {
         auto_scaling_group_name, auto_scaling_group_arn as "AutoScalingGroupARN", desired_capacity,
         vpc_zone_identifier as "VPCZoneIdentifier", launch_configuration_name, launch_template,
-        mixed_instances_policy, tags
+        mixed_instances_policy, max_size, tags
     }
-    MixedInstancesPolicy { launch_template }
-    LaunchTemplate { launch_template_specification }
+    MixedInstancesPolicy { launch_template, instances_distribution }
+    InstancesDistribution { on_demand_percentage_above_base_capacity }
+    LaunchTemplate { launch_template_specification, overrides }
+    LaunchTemplateOverrides { instance_type, launch_template_specification }
     LaunchTemplateSpecification { launch_template_id, launch_template_name, version }
-    TagDescription { key, value }
+    TagDescription { key, value, propagate_at_launch }
     LaunchConfiguration {
         launch_configuration_name, launch_configuration_arn as "LaunchConfigurationARN", image_id, instance_type,
         user_data, iam_instance_profile, security_groups, associate_public_ip_address, metadata_options

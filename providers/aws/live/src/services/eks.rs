@@ -123,11 +123,14 @@ shapes! {
     OutpostConfigResponse { control_plane_instance_type }
     Nodegroup {
         cluster_name, nodegroup_name, status, health, version, ami_type, instance_types, scaling_config, subnets,
-        node_role, launch_template, labels
+        node_role, launch_template, labels, capacity_type, update_config
     }
     NodegroupHealth { issues }
     Issue { code }
-    NodegroupScalingConfig { desired_size }
+    NodegroupScalingConfig { desired_size, max_size }
+    NodegroupUpdateConfig { max_unavailable }
+    InsightSummary { name, category, kubernetes_version, insight_status }
+    InsightStatus { status }
     LaunchTemplateSpecification { id, name, version }
     FargateProfile { cluster_name, fargate_profile_name, status, subnets, pod_execution_role_arn, selectors }
     FargateProfileSelector { namespace }
@@ -138,5 +141,5 @@ shapes! {
     AccessEntry { cluster_name, principal_arn, r#type };
 
     ClusterStatus, ClusterIssueCode, IpFamily, AuthenticationMode, NodegroupStatus, NodegroupIssueCode, AmiTypes,
-    FargateProfileStatus
+    FargateProfileStatus, CapacityTypes, Category, InsightStatusValue
 }

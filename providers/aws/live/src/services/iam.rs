@@ -61,7 +61,13 @@ pub(super) async fn read(reader: &Reader<'_>, wanted: &Wanted) -> BTreeSet<Strin
     let roles = names(own(roles, Kind::Role));
     join_all(roles.iter().map(|name| read_role(reader, client, name))).await;
 
-    let policies = own(reader.texts(&[(calls::ATTACHED_POLICIES, "PolicyArn")]), Kind::Policy);
+    let policies = own(
+        reader.texts(&[
+            (calls::ATTACHED_POLICIES, "PolicyArn"),
+            (calls::ROLE, "PermissionsBoundary.PermissionsBoundaryArn"),
+        ]),
+        Kind::Policy,
+    );
     join_all(policies.iter().map(|arn| read_policy(reader, client, arn))).await;
     roles
 }

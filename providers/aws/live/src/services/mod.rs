@@ -5,15 +5,20 @@ mod dns;
 mod eks;
 mod firewall;
 mod iam;
+mod keys;
+mod launch;
 mod network;
 mod transit;
 
 use aws_sdk_ec2::types::Filter;
-use futures_util::future::{FutureExt, join_all};
+use futures_util::future::{FutureExt, join_all, join3};
 use willjoin_aws::observed::{Fields, Wanted, calls};
 
 pub(crate) use self::dns::read_records;
 use crate::reader::Reader;
+
+/// EC2 takes no more values in one filter.
+const MOST_VALUES: usize = 200;
 
 /// Reads a region's networks and, if asked, its clusters.
 pub(crate) async fn read(reader: &Reader<'_>, wanted: &Wanted, with_clusters: bool) {
@@ -29,7 +34,12 @@ pub(crate) async fn read(reader: &Reader<'_>, wanted: &Wanted, with_clusters: bo
     let nodes = async {
         compute::read(reader, wanted).await;
         let roles = iam::read(reader, wanted).await;
-        eks::read_access_entries(reader, &roles).await;
+        join3(
+            eks::read_access_entries(reader, &roles),
+            launch::read(reader, wanted),
+            keys::read(reader, wanted),
+        )
+        .await;
     };
     let mut named =
         vec![network::read_named(reader, wanted).boxed_local(), dns::read_zones(reader).boxed_local()];

@@ -100,7 +100,8 @@ shapes! {
     VpcCidrBlockState { state }
     Subnet {
         subnet_id, vpc_id, cidr_block, ipv6_cidr_block_association_set, ipv6_native, availability_zone,
-        availability_zone_id, map_public_ip_on_launch, assign_ipv6_address_on_creation, outpost_arn, enable_dns64, tags
+        availability_zone_id, map_public_ip_on_launch, assign_ipv6_address_on_creation, outpost_arn, enable_dns64,
+        available_ip_address_count, tags
     }
     SubnetIpv6CidrBlockAssociation { ipv6_cidr_block, ipv6_cidr_block_state }
     SubnetCidrBlockState { state }

@@ -12,6 +12,7 @@ pub(super) fn convert(answers: &Answers<'_>) -> Vec<Resource> {
         ("http_endpoint", "HttpEndpoint"),
         ("http_tokens", "HttpTokens"),
         ("http_put_response_hop_limit", "HttpPutResponseHopLimit"),
+        ("instance_metadata_tags", "InstanceMetadataTags"),
     ];
     let versions = answers.items(calls::TEMPLATE_VERSIONS);
     let clusters = super::eks::cluster_names(answers);
@@ -59,7 +60,15 @@ fn launched(answers: &Answers<'_>, resource: Resource, data: &Json, user_data: A
         resource
     };
     resource
-        .copy(data, &[("instance_type", "InstanceType"), ("metadata_options", "MetadataOptions")])
+        .copy(
+            data,
+            &[
+                ("instance_type", "InstanceType"),
+                ("metadata_options", "MetadataOptions"),
+                ("block_device_mappings", "BlockDeviceMappings"),
+                ("instance_market_options", "InstanceMarketOptions"),
+            ],
+        )
         .answered("image_id", image)
         .answered("user_data", user_data)
 }
@@ -148,6 +157,7 @@ fn scaling_group(item: &Json) -> Option<Resource> {
         ("name", "AutoScalingGroupName"),
         ("launch_configuration", "LaunchConfigurationName"),
         ("desired_capacity", "DesiredCapacity"),
+        ("max_size", "MaxSize"),
         ("tag", "Tags"),
     ];
     let subnets = item.text("VPCZoneIdentifier").unwrap_or_default().split(',').map(str::trim);
@@ -155,6 +165,10 @@ fn scaling_group(item: &Json) -> Option<Resource> {
     Some(
         group
             .set("launch_template", template_of(item).clone())
+.set("mixed_instances_policy", json!({
+    "instances_distribution": item.one("MixedInstancesPolicy.InstancesDistribution"),
+    "launch_template": {"override": item.all("MixedInstancesPolicy.LaunchTemplate.Overrides")},
+}))
             .set("vpc_zone_identifier", subnets.filter(|id| !id.is_empty()).collect::<Vec<_>>()),
     )
 }

@@ -19,7 +19,9 @@ const CLUSTER: [(&str, &str); 9] = [
     ("outpost_config", "outpostConfig"),
 ];
 
-const NODE_GROUP: [(&str, &str); 8] = [
+const NODE_GROUP: [(&str, &str); 10] = [
+    ("capacity_type", "capacityType"),
+    ("update_config", "updateConfig"),
     ("subnet_ids", "subnets"),
     ("node_role_arn", "nodeRole"),
     ("ami_type", "amiType"),

@@ -26,6 +26,7 @@ fn role(answers: &Answers<'_>, item: &Json) -> Option<Vec<Resource>> {
         ("arn", "Arn"),
         ("name", "RoleName"),
         ("path", "Path"),
+        ("permissions_boundary", "PermissionsBoundary.PermissionsBoundaryArn"),
         ("assume_role_policy", "AssumeRolePolicyDocument"),
     ];
     let inline = answers.about(calls::INLINE_POLICIES, name);

@@ -8,6 +8,7 @@ mod dns;
 mod eks;
 mod firewall;
 mod iam;
+mod keys;
 mod network;
 mod node_classes;
 mod routes;
@@ -40,7 +41,8 @@ const GONE: [&str; 10] = [
 
 /// A scope's objects as resources.
 pub fn objects(scope: &Scope) -> Vec<Definition> {
-    let converters: [fn(&Answers<'_>) -> Vec<Resource>; 10] = [
+    let converters: [fn(&Answers<'_>) -> Vec<Resource>; 11] = [
+        keys::convert,
         node_classes::convert,
         network::convert,
         routes::convert,

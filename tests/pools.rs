@@ -148,7 +148,9 @@ fn auto_provisioning_refuses_some_settings() {
         workspace.edit("azapi_resource.pilot", |change| {
             change["after"]["body"]["properties"]["networkProfile"][key] = value
         });
-        findings(&workspace.check(&[]))
+        let mut found = findings(&workspace.check(&[]));
+        found.retain(|line| !line.ends_with("created-too-early"));
+        found
     };
     assert_eq!(with("networkPolicy", json!("cilium")), NONE);
     assert_eq!(with("networkPolicy", json!("calico")), ["open error aks-settings-conflict"]);

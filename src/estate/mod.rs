@@ -85,7 +85,13 @@ impl Estate {
         let remarks = sources.iter().flat_map(|source| source.remarks()).map(remark);
         let schemas = providers.clouds.iter().filter_map(|cloud| cloud.schemas());
         let notes = schemas.flat_map(|schemas| schemas.field_notes(&records(&sources, &readings), &readings));
-        models.push(Model { findings: remarks.chain(notes).collect(), ..Model::default() });
+        let gaps = sources.iter().flat_map(|source| source.gaps()).map(gap);
+        let assumptions = sources.iter().flat_map(|source| source.assumptions()).collect();
+        models.push(Model {
+            findings: remarks.chain(notes).chain(gaps).collect(),
+            assumptions,
+            ..Model::default()
+        });
         let given = records(&sources, &[]);
         Unmodelled(providers.clouds).add_to(&mut models, &given);
         let files = account.files(&sources, &policies);
@@ -207,4 +213,9 @@ impl Estate {
 fn remark(Remark { message, location }: Remark) -> Finding {
     let origins = location.map(|location| Origin::new(location.file.clone()).at(location));
     origins.iter().fold(Finding::new(&INPUT_INCOMPLETE, Severity::Note, message), Finding::cause)
+}
+
+fn gap(missing: Remark) -> Finding {
+    let fix = "fetch the module with `terraform get`, or write a linked template inline";
+    Finding { severity: Severity::Unknown, ..remark(missing) }.fix(fix).hiding_nodes()
 }

@@ -79,10 +79,10 @@ impl Estate {
     }
 
     /// Simulates the estate without what comes late, one block at a time, to see whose nodes rely on it.
-    fn late_for_nodes(
+    fn late_for_nodes<'w>(
         &self,
         schedule: &Schedule<'_>,
-        waiters: &[Waiter<'_>],
+        waiters: &'w [Waiter<'w>],
         analyse: &dyn Fn(&[Model]) -> Analysis,
     ) -> Vec<Finding> {
         let Some(deadline) = waiters.iter().map(|waiter| waiter.slot.end).min() else { return Vec::new() };
@@ -95,20 +95,28 @@ impl Estate {
         {
             blocks.entry(block_of(slot.record.address())).or_default().push(*slot);
         }
-        let stranded_without = |late: &[Slot<'_>]| {
+        let stranded_without = |late: &[Slot<'_>], suspects: &[&'w Waiter<'w>]| {
             let analysis = analyse(&self.models_without(late));
-            let is_late = |waiter: &&Waiter<'_>| late.iter().any(|slot| slot.end >= waiter.slot.end);
-            let stranded = waiters.iter().filter(is_late);
-            stranded.filter_map(|waiter| Some((waiter, waiter.failure_in(&analysis)?))).collect::<Vec<_>>()
+            let is_late = |waiter: &&&Waiter<'_>| late.iter().any(|slot| slot.end >= waiter.slot.end);
+            suspects
+                .iter()
+                .filter(is_late)
+                .filter_map(|waiter| Some((*waiter, waiter.failure_in(&analysis)?)))
+                .collect::<Vec<_>>()
         };
+        // Nodes that do without all of it are safe, though a part of it would stop them without the rest.
         let all: Vec<_> = blocks.values().flatten().copied().collect();
-        if all.is_empty() || stranded_without(&all).is_empty() {
-            return Vec::new();
-        }
+        let suspects: Vec<_> = match all.is_empty() {
+            true => Vec::new(),
+            false => stranded_without(&all, &Vec::from_iter(waiters))
+                .into_iter()
+                .map(|(waiter, _)| waiter)
+                .collect(),
+        };
         let mut findings = Vec::new();
-        for slots in blocks.values().take(MOST_BLOCKS_TRIED) {
+        for slots in blocks.values().filter(|_| !suspects.is_empty()).take(MOST_BLOCKS_TRIED) {
             let mut told = HashSet::new();
-            for (waiter, failure) in stranded_without(slots) {
+            for (waiter, failure) in stranded_without(slots, &suspects) {
                 let Some(late) = slots.iter().max_by_key(|slot| shared_start(slot, &waiter.slot)) else {
                     continue;
                 };
@@ -166,6 +174,11 @@ impl<'e> Schedule<'e> {
             .collect::<Option<Vec<_>>>()?
             .into_iter()
             .min_by_key(|slot| slot.end)?;
+        // What it does wait for is done at about the same moment.
+        let is_twin = |slot: &Slot<'_>| slot.record.kind() == first.record.kind() && slot.end >= first.end;
+        if self.slots.values().any(|slot| is_twin(slot) && own.record.depends_on(slot.record) == Some(true)) {
+            return None;
+        }
         let severity = if first.end - own.start >= SURELY_LATE { Severity::Error } else { Severity::Warning };
         Some(self.race(&needed.cluster, &own, &first, severity).symptom(needed.symptom))
     }

@@ -6,13 +6,14 @@ use clap::ValueEnum;
 use jiff::{SignedDuration, Span, SpanRelativeTo};
 use willjoin_model::{Os, Version};
 
+use super::source_args::SourceArgs;
 use crate::proposal::ProposalArgs;
 use crate::providers::{FormatOptions, LiveArgs};
 
 /// What to read, as every command that reads takes it.
 #[derive(Debug, clap::Args)]
 pub(crate) struct InputArgs {
-    /// Plans, states, snapshots, CLI exports, node files or probe results, a directory of them, or - for standard input [default: .]
+    /// Plans, states, Bicep or ARM templates, snapshots, CLI exports, node files or probe results, a directory of them or of .tf files, or - for standard input [default: .]
     #[arg(value_name = "INPUT")]
     pub(crate) inputs: Vec<PathBuf>,
 
@@ -36,6 +37,9 @@ pub(crate) struct InputArgs {
 
     #[command(flatten)]
     pub(super) cloud: CloudArgs,
+
+    #[command(flatten)]
+    pub(super) unplanned: SourceArgs,
 }
 
 /// What to take from the clouds, now or from a snapshot.
@@ -64,6 +68,7 @@ impl InputArgs {
             cluster: None,
             nodes: NodeArgs::default(),
             proposal: ProposalArgs::default(),
+            unplanned: SourceArgs::default(),
             cloud,
         }
     }
@@ -91,7 +96,13 @@ impl InputArgs {
             NodeOs::Windows => Os::Windows,
         });
         let nodes = willjoin_kubernetes::Options { version: self.upgrade_to(), os, cluster_version: None };
-        FormatOptions { source_dir: self.source_dir.as_deref(), nodes }
+        FormatOptions {
+            source_dir: self.source_dir.as_deref(),
+            nodes,
+            deployment: self.unplanned.deployment(),
+            deployments: Vec::new(),
+            reads_clouds: self.cloud.live.live || self.is_audit(),
+        }
     }
 
     /// The working directory stands in for no input, unless the cloud alone is asked for.

@@ -6,7 +6,9 @@ mod directory;
 mod probes;
 mod readings;
 mod recognised;
-mod unplanned;
+mod root_modules;
+mod source_args;
+mod states;
 mod unreadable;
 
 use std::path::{Path, PathBuf};
@@ -16,13 +18,15 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use willjoin_analyzer::checks::evidence::Probe;
 use willjoin_analyzer::probe::Targets;
+use willjoin_kubernetes::cluster_kinds;
 use willjoin_records::{File, FileKind, Platform, Reading, Record, Scope, Source};
+use willjoin_terraform::Surroundings;
 
 pub(crate) use self::account::Account;
 pub(crate) use self::args::{CloudArgs, InputArgs};
 pub(crate) use self::directory::UNFINISHED;
 use self::recognised::Recognised;
-pub(crate) use self::unplanned::nothing_to_compare;
+pub(crate) use self::states::nothing_to_compare;
 use crate::coverage::Coverage;
 use crate::policy::Policies;
 use crate::providers::{BUILT_IN, FormatOptions, LiveArgs, Providers};
@@ -41,13 +45,35 @@ pub(crate) struct Inputs {
 }
 
 pub(crate) fn read(providers: &Providers, args: &InputArgs) -> anyhow::Result<Inputs> {
-    let (paths, options, live) = (args.paths(), args.format_options(), &args.cloud.live);
+    let (paths, mut options, live, now) = (args.paths(), args.format_options(), &args.cloud.live, now()?);
+    let load_policies = |homes: &_| {
+        Policies::load(&args.config, homes, &providers.rules(), now.to_zoned(TimeZone::UTC).date())
+    };
+    let given: Vec<_> = paths.iter().map(|path| File::at(path, true)).collect();
+    let tops =
+        given.iter().zip(&paths).map(|(file, path)| if path.is_dir() { path } else { file.directory() });
+    // A fault in a file that governs no input is none of this run's, and any other is met again below.
+    options.deployments = load_policies(&tops.collect()).map(|own| own.deployments()).unwrap_or_default();
     let mut files = Recognised::of(providers, &paths, &options)?;
-    let (now, mut contents) = (now()?, files.finish()?);
-    let has_others = live.is_audit() || files.read.iter().any(|(_, kind)| *kind != FileKind::State);
-    let documents = unplanned::documents(&contents, &files.read);
-    unplanned::refuse_states(&documents, &contents, has_others)?;
-    unplanned::refuse_sources(&files.passed_over, &documents, &contents, options.source_dir, &paths)?;
+    let mut contents = files.finish()?;
+    let has_sources = files.passed_over.iter().any(|file| willjoin_terraform::is_source(file.file_name()));
+    let has_others =
+        live.is_audit() || has_sources || files.read.iter().any(|(_, kind)| *kind != FileKind::State);
+    states::refuse_states(&states::documents(&contents, &files.read), &contents, has_others)?;
+    let surroundings = Surroundings {
+        variables: &args.unplanned.variables(),
+        clouds: providers.clouds,
+        may_hold_nodes: cluster_kinds::is_module,
+    };
+    let roots = root_modules::add(
+        &mut contents,
+        &files.read,
+        &files.passed_over,
+        (&paths, options.source_dir),
+        &surroundings,
+    )?;
+    files.read.extend(roots.into_iter().map(|file| (file, FileKind::Source)));
+    willjoin_arm::add_embedded(&mut contents, willjoin_azure::id_of);
     let probes = files.probes.take_results(now, args.cloud.max_age);
     let account = Account {
         first: paths.first().map(|path| path.display().to_string()).unwrap_or_default(),
@@ -57,16 +83,12 @@ pub(crate) fn read(providers: &Providers, args: &InputArgs) -> anyhow::Result<In
         origins: contents.origins,
         source_dir: args.source_dir.clone(),
     };
-    let policies = Policies::load(
-        &args.config,
-        &account.homes(),
-        &providers.rules(),
-        now.to_zoned(TimeZone::UTC).date(),
-    )?;
-    let sources = contents.sources;
+    let policies = load_policies(&account.homes())?;
+    let mut sources = contents.sources;
     contents.scopes.extend(live.read(&records(&sources, &[]), args.cluster.as_deref(), now)?);
     let (readings, coverage) =
         readings::of(providers.clouds, contents.scopes, &sources, now, args.cloud.max_age);
+    sources.iter_mut().for_each(|source| source.lay_over(&readings));
     Ok(Inputs {
         sources,
         readings,

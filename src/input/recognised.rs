@@ -67,7 +67,10 @@ impl<'p> Recognised<'p> {
             bail!("{}: {}", bad.file.name, bad.reason);
         }
         if let Some(empty) = directories.iter().find(|top| !all.has_read_below(top)) {
-            bail!("{}: holds no plan, state, snapshot, export or node file\n{HOW_TO_PLAN}", empty.display());
+            bail!(
+                "{}: holds no Terraform, template, snapshot, export or node file\n{HOW_TO_PLAN}",
+                empty.display()
+            );
         }
         Ok(all)
     }
@@ -75,6 +78,9 @@ impl<'p> Recognised<'p> {
     pub(super) fn finish(&mut self) -> anyhow::Result<Contents> {
         let mut contents = Contents::default();
         self.formats.iter_mut().try_for_each(|format| format.finish(&mut contents))?;
+        let unused = std::mem::take(&mut contents.unused);
+        self.read.retain(|(file, _)| unused.iter().all(|own| own.name != file.name));
+        self.passed_over.extend(unused);
         Ok(contents)
     }
 
@@ -86,7 +92,8 @@ impl<'p> Recognised<'p> {
 
     fn has_read_below(&self, top: &Path) -> bool {
         let (real, top) = (top.canonicalize().ok(), top.strip_prefix(".").unwrap_or(top));
-        self.read.iter().filter(|(file, _)| file.path.is_some()).any(|(file, _)| {
+        let sources = self.passed_over.iter().filter(|file| willjoin_terraform::is_source(file.file_name()));
+        self.read.iter().map(|(file, _)| file).chain(sources).filter(|file| file.path.is_some()).any(|file| {
             !file.is_named && Path::new(&file.name).starts_with(top)
                 || file
                     .directory()

@@ -161,7 +161,7 @@ pub(super) fn why_unread(file: &File, text: &str) -> String {
     let first = json::documents(text).next().filter(|first| first.before.trim().is_empty());
     let what = match (willjoin_terraform::recognise(text), first.map(json::Document::parse::<Value>)) {
         _ if text.trim().is_empty() => "it is empty",
-        _ if is_source => "this is Terraform source, and willjoin checks a plan",
+        _ if is_source => "this is one file of a Terraform module; give its directory, or a plan",
         (Some(Kind::Encrypted), _) => {
             "OpenTofu has encrypted it; give the output of `tofu show -json` for it"
         }

@@ -47,6 +47,9 @@ pub(super) struct File {
     #[serde(default)]
     #[cfg_attr(test, schemars(with = "Vec<Cluster>"))]
     pub(super) cluster: Vec<Spanned<Cluster>>,
+    /// Bicep and ARM templates, each with where it is deployed. Together they form one estate.
+    #[serde(default)]
+    pub(super) deployment: Vec<Deployment>,
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -152,6 +155,24 @@ pub(super) struct Cluster {
     pub(super) private_dns_zone: Option<String>,
     /// For kubeadm: the API server's HOST:PORT, when it is not in the control plane's subnets.
     pub(super) api_endpoint: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub(super) struct Deployment {
+    /// A .bicep, .bicepparam or .json file, relative to this one. It counts when it is among the inputs.
+    pub(super) template: PathBuf,
+    /// A file of parameters, relative to this one.
+    pub(super) parameters: Option<PathBuf>,
+    /// Parameters that take the place of that file's.
+    #[serde(default)]
+    pub(super) values: BTreeMap<String, serde_json::Value>,
+    /// The subscription's id.
+    pub(super) subscription: Option<String>,
+    pub(super) resource_group: Option<String>,
+    /// The region of that group, or of a subscription's deployment.
+    pub(super) location: Option<String>,
 }
 
 #[test]

@@ -43,6 +43,7 @@ pub(super) fn merge(layers: Vec<Layer>, rules: &[&Rule], today: Date) -> anyhow:
         for cluster in file.cluster {
             policy.clusters.push(context.cluster(cluster)?);
         }
+        policy.deployments.extend(file.deployment.into_iter().map(|own| deployment(own, &text)));
         is_locked |= file.forbid_local_waivers;
     }
     Ok(policy)
@@ -216,6 +217,19 @@ impl Context<'_> {
             private_dns_zone: cluster.private_dns_zone,
             api_endpoint: api_endpoint.map_err(|message| self.text.error(&span, message))?,
         })
+    }
+}
+
+fn deployment(own: file::Deployment, text: &Text) -> willjoin_arm::Deployment {
+    let beside = |path| std::path::Path::new(&text.name).with_file_name("").join(path);
+    let spelt = |value: serde_json::Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    willjoin_arm::Deployment {
+        template: beside(own.template),
+        parameters: own.parameters.map(beside),
+        values: own.values.into_iter().map(|(name, value)| (name, spelt(value))).collect(),
+        subscription: own.subscription,
+        resource_group: own.resource_group,
+        location: own.location,
     }
 }
 

@@ -28,6 +28,7 @@ struct Policy {
     assumptions: Vec<(Assumption, Option<Origin>)>,
     needs: Vec<ExtraNeed>,
     clusters: Vec<Proposal>,
+    deployments: Vec<willjoin_arm::Deployment>,
     /// What is wrong with the policy itself, short of an error.
     findings: Vec<Finding>,
 }

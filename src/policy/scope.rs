@@ -67,6 +67,15 @@ impl Policies {
         self.all.iter().flat_map(|policy| &policy.files)
     }
 
+    /// The deployments of templates, each once.
+    pub(crate) fn deployments(&self) -> Vec<willjoin_arm::Deployment> {
+        let mut all = Vec::new();
+        for deployment in self.all.iter().flat_map(|policy| &policy.deployments) {
+            all.extend((!all.contains(deployment)).then(|| deployment.clone()));
+        }
+        all
+    }
+
     /// The clusters to try, each once.
     pub(crate) fn clusters(&self) -> Vec<Proposal> {
         let mut seen = BTreeSet::new();

@@ -10,6 +10,7 @@ mod toy_format;
 
 use std::path::Path;
 
+use willjoin_arm::{Deployment, TemplateFiles};
 use willjoin_kubernetes::manifests::ManifestFiles;
 use willjoin_kubernetes::{InstallerFiles, ManagedOpenShift, NodeFiles};
 use willjoin_model::Rule;
@@ -26,10 +27,15 @@ pub(crate) struct Providers {
     pub(crate) platforms: &'static [&'static dyn Platform],
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Default)]
 pub(crate) struct FormatOptions<'a> {
     pub(crate) source_dir: Option<&'a Path>,
     pub(crate) nodes: willjoin_kubernetes::Options,
+    /// What the flags say of every template.
+    pub(crate) deployment: Deployment,
+    /// Those of `willjoin.toml`.
+    pub(crate) deployments: Vec<Deployment>,
+    pub(crate) reads_clouds: bool,
 }
 
 const CLOUDS: &[&dyn Cloud] = &[&willjoin_azure::Azure, &willjoin_aws::Aws];
@@ -40,6 +46,11 @@ pub(crate) const BUILT_IN: Providers = Providers {
         vec![
             Box::new(TerraformFiles::new(options.source_dir)),
             Box::new(CloudFiles::new(CLOUDS)),
+            Box::new(TemplateFiles::new(
+                options.deployment.clone(),
+                options.deployments.clone(),
+                options.reads_clouds,
+            )),
             Box::new(InstallerFiles::default()),
             Box::new(willjoin_aws::EksctlFiles::default()),
             Box::new(ManifestFiles::default()),

@@ -81,7 +81,7 @@ fn only_the_version_of_a_template_that_is_in_the_inputs_is_judged() {
 fn an_upgrade_moves_one_minor_and_needs_an_image() {
     let old = State::new().set(CLUSTER, "/version", json!("1.32")).set(GROUP, "/version", json!("1.32"));
     let to = |state: &State, version| told(&state.check(&["--kubernetes-version", version]));
-    assert_eq!(to(&old, "1.33"), NONE);
+    assert_eq!(to(&old, "1.33"), [format!("warning version-out-of-support {CLUSTER}")]);
     assert_eq!(to(&old, "1.34"), [format!("error minor-version-skipped {CLUSTER}")]);
     assert_eq!(
         to(&old.set(GROUP, "/ami_type", json!("AL2_x86_64")), "1.33"),

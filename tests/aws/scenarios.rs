@@ -16,7 +16,10 @@ fn assert_each_cluster(name: &str) {
         let wanted: Vec<_> =
             list(&expect["findings"]).filter(|wanted| wanted["cluster"] == cluster["name"]).collect();
         let is_own = |found: &&Value| list(&found["clusters"]).any(|id| *id == cluster["id"]);
-        let found: Vec<_> = list(&report["findings"]).filter(is_own).collect();
+        let found: Vec<_> = list(&report["findings"])
+            .filter(is_own)
+            .filter(|found| !crate::support::is_incidental(found))
+            .collect();
         let has = |severity| wanted.iter().any(|wanted| wanted["severity"] == severity);
         let verdict = if has("error") {
             "fail"

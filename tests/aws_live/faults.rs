@@ -6,6 +6,8 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
+use willjoin_aws::observed::launch;
+
 use crate::access::granted;
 use crate::server::{Asked, Reply, Server};
 use crate::support::Run;
@@ -56,7 +58,7 @@ fn a_denial_in_each_protocol_names_the_permission() {
 #[test]
 #[ignore = "second tier: takes over a minute"]
 fn a_denial_of_any_one_call_gives_the_right_verdict_or_names_the_permission() {
-    let actions: Vec<_> = granted().into_iter().collect();
+    let actions: Vec<_> = granted().into_iter().filter(|own| !launch::CALLS.contains(&&**own)).collect();
     assert!(count_unknown_when_denied(&actions) > actions.len() / 2);
 }
 

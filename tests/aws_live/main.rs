@@ -9,6 +9,7 @@ mod credentials;
 mod exports;
 mod faults;
 mod hub;
+mod launch;
 mod moto;
 mod reach;
 mod server;

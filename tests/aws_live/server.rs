@@ -14,7 +14,8 @@ pub(crate) const SECRET_KEY: &str = "CANARY-secret-key";
 const SESSION_TOKEN: &str = "CANARY-session-token";
 
 /// The operations of the REST services, by the last word in their path and whether a name follows it.
-const PATHS: [(&str, &str, &str); 10] = [
+const PATHS: [(&str, &str, &str); 11] = [
+    ("insights", "ListInsights", ""),
     ("access-policies", "ListAssociatedAccessPolicies", ""),
     ("clusters", "ListClusters", "DescribeCluster"),
     ("node-groups", "ListNodegroups", "DescribeNodegroup"),

@@ -27,7 +27,8 @@ impl<'a> Scenario<'a> {
     pub(crate) fn of(report: &'a Value, name: &str) -> Self {
         let is_here = |finding: &&Value| {
             let clusters = finding["clusters"].as_array().into_iter().flatten();
-            clusters.chain(causes(finding)).any(|id| scenario_of(id) == Some(name))
+            !crate::support::is_incidental(finding)
+                && clusters.chain(causes(finding)).any(|id| scenario_of(id) == Some(name))
         };
         let findings = report["findings"].as_array().into_iter().flatten().filter(is_here).collect();
         Self { prefix: format!("module.case[\"{name}\"]."), findings }

@@ -3,6 +3,7 @@
 use serde_json::json;
 
 use crate::estate::{ELSEWHERE, Estate, SPOKES, id, spoke_id};
+use crate::launch::{check_plan, check_upgrade};
 use crate::server::{Server, role_actions};
 use crate::{gaps, verdicts};
 
@@ -36,6 +37,8 @@ fn everything() -> Estate {
 fn the_role_grants_every_call_and_no_more() {
     let server = Server::of(everything().0);
     assert_eq!(gaps(&server.audit()), [""; 0]);
+    check_upgrade(&server);
+    check_plan(&server, |_| {});
     assert_eq!(*server.arm().needed.lock().unwrap(), role_actions());
     assert!(role_actions().iter().all(|action| action.ends_with("/read") && !action.contains('*')));
 }

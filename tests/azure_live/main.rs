@@ -9,6 +9,7 @@ mod cases;
 mod credentials;
 mod estate;
 mod faults;
+mod launch;
 mod picking;
 mod scale;
 mod server;

@@ -8,7 +8,8 @@ use regex::Regex;
 use crate::support::root;
 
 /// Files whose paths lead into other things: a page of output, other providers' resources, azapi's own arguments.
-const OTHER_FILES: [&str; 7] = [
+const OTHER_FILES: [&str; 8] = [
+    "launch.rs",
     "calls.rs",
     "class_faults.rs",
     "cluster_objects.rs",
@@ -25,7 +26,7 @@ const OTHER_WORDS: &str = "AmazonProvidedDNS EnableVgwRoutePropagation GatewayLo
     effectiveConnectivityConfigurations effectiveSecurityAdminConfigurations effectiveSecurityAdminRules http_host \
     imageGCHighThresholdPercent imageGCLowThresholdPercent omsagent part pendingAcceptance podPidsLimit properties \
     azurerm_ create eniConfig env image_family instanceProfile kubelet securityGroupSelectorTerms spec \
-    subnetSelectorTerms access_policies active_key enable_purge_protection key_url public_ips root_volume \
+    subnetSelectorTerms KeyManager KeySpec KeyState aws_launch_ access_policies active_key enable_purge_protection key_url public_ips root_volume \
     remotevnettohubpeering_ response_export_values sensitive_body strict_order tls_sni";
 
 /// A single word in lower case is a path only as an argument of one of these.

@@ -11,6 +11,11 @@ use serde_json::Value;
 /// A finding must name the fault among this many causes.
 const CAUSES_READ: usize = 3;
 
+/// Whether a finding comes from how a plan of many scenarios was written, and when, rather than from a scenario.
+pub(crate) fn is_incidental(finding: &Value) -> bool {
+    finding["rule"] == "version-out-of-support" || finding["rule"] == "created-too-early"
+}
+
 pub(crate) fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
 }

@@ -2,7 +2,7 @@
 
 use willjoin_model::{Model, Rule, Segment, Version};
 
-use crate::{Definition, Export, Failure, Log, PartType, Reading, Record, Schemas, Scope, Trial};
+use crate::{Definition, Export, Failure, Log, PartType, Reading, Record, Schemas, Scope, Trial, Value};
 
 /// A cloud's networks and its managed clusters. Only the first four methods are needed to check a plan.
 pub trait Cloud: Sync {
@@ -38,6 +38,11 @@ pub trait Cloud: Sync {
     /// Whether a call only foretells launches, so that its failure is named as not checked and is no gap.
     fn is_launch_call(&self, _call: &str) -> bool {
         false
+    }
+
+    /// The attributes that a plan would show for a block that leaves them out, where readers or expressions need them.
+    fn provider_defaults(&self, _block: &UnplannedBlock<'_>) -> Vec<(&'static str, Value)> {
+        Vec::new()
     }
 
     /// The parts whose absence is the likeliest fault in an object of this type, the likeliest first.
@@ -114,4 +119,14 @@ pub trait Cloud: Sync {
 pub trait Platform {
     /// Adds its clusters to the model of the cloud that they are in, or adds a model of its own.
     fn add_to(&self, models: &mut Vec<Model>, records: &[Record<'_>]);
+}
+
+/// A resource or a data source that no provider has planned.
+pub struct UnplannedBlock<'a> {
+    pub kind: &'a str,
+    pub is_lookup: bool,
+    /// The major version of its provider.
+    pub major: u32,
+    /// An argument of its provider's block.
+    pub provider_setting: &'a dyn Fn(&str) -> Value,
 }

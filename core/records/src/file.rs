@@ -67,6 +67,7 @@ pub enum FileKind {
     SavedPlan,
     State,
     Source,
+    Template,
     Snapshot,
     Export,
     ProbeResult,

@@ -34,6 +34,8 @@ pub struct Contents {
     pub origins: Vec<(String, File)>,
     /// Files that were read without being given.
     pub found: Vec<(File, FileKind)>,
+    /// Files that were claimed, and turned out to have no bearing.
+    pub unused: Vec<File>,
 }
 
 impl Contents {

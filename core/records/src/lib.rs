@@ -27,7 +27,7 @@ mod trial;
 mod value;
 mod value_at;
 
-pub use cloud::{Cloud, Platform};
+pub use cloud::{Cloud, Platform, UnplannedBlock};
 pub use cloud_files::CloudFiles;
 pub use definitions::{Definition, Definitions, Fact};
 pub use failure::{Clue, Failure, Reporter};

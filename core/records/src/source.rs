@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use willjoin_model::{Location, Origin};
 
-use crate::{Change, Fact, Value};
+use crate::{Change, Fact, Reading, Value};
 
 /// A plan, a state, a template or a cloud's answers. `of` is a position among its [`headers`](Self::headers).
 ///
@@ -118,6 +118,19 @@ pub trait Source {
     fn declares(&self, _block: &str) -> bool {
         false
     }
+
+    /// The parts of it that could not be read at all, and that may hold anything.
+    fn gaps(&self) -> Vec<Remark> {
+        Vec::new()
+    }
+
+    /// What it takes to be so without knowing.
+    fn assumptions(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Shows it what the clouds hold, if it cannot tell by itself which of its objects exist.
+    fn lay_over(&mut self, _readings: &[Reading]) {}
 
     /// What limited the reading, such as stale sources.
     fn remarks(&self) -> Vec<Remark> {

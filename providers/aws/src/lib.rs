@@ -20,10 +20,12 @@ mod suricata;
 mod symptoms;
 mod traffic;
 mod trial;
+mod unplanned;
 
 use willjoin_model::{CLUSTERS_FOR_A_THREAD, Model, Rule, Segment, Version, side_by_side};
 use willjoin_records::{
     Cloud, Definition, Export, Failure, Log, PartType, Reading, Record, Schemas, Scope, Trial,
+    UnplannedBlock, Value,
 };
 
 pub use self::eksctl::EksctlFiles;
@@ -95,6 +97,10 @@ impl Cloud for Aws {
 
     fn is_launch_call(&self, call: &str) -> bool {
         observed::launch::CALLS.contains(&call)
+    }
+
+    fn provider_defaults(&self, block: &UnplannedBlock<'_>) -> Vec<(&'static str, Value)> {
+        unplanned::defaults(block)
     }
 
     fn parts_of(&self, kind: &str) -> &'static [PartType] {

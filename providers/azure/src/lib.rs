@@ -22,6 +22,7 @@ mod trial;
 use willjoin_model::{CLUSTERS_FOR_A_THREAD, Model, Rule, Segment, Version, side_by_side};
 use willjoin_records::{
     Cloud, Definition, Export, Failure, Log, PartType, Reading, Record, Schemas, Scope, Trial,
+    UnplannedBlock, Value,
 };
 
 use self::inventory::Inventory;
@@ -29,6 +30,11 @@ use self::inventory::Inventory;
 pub const NAME: &str = "azure";
 
 pub struct Azure;
+
+/// The id that a resource of a plan has or will get, in lower case. A part that only apply settles is in braces.
+pub fn id_of(record: Record<'_>, all: &[Record<'_>]) -> Option<String> {
+    read::id_of(record, all)
+}
 
 impl Cloud for Azure {
     fn name(&self) -> &'static str {
@@ -85,6 +91,16 @@ impl Cloud for Azure {
 
     fn is_launch_call(&self, call: &str) -> bool {
         observed::launch::is_call(call)
+    }
+
+    fn provider_defaults(&self, block: &UnplannedBlock<'_>) -> Vec<(&'static str, Value)> {
+        match (block.kind, block.is_lookup, block.major) {
+            // The readers know azurerm 3, and so its default policy for endpoints, by this attribute.
+            ("azurerm_subnet", false, ..=3) => {
+                vec![("private_endpoint_network_policies_enabled", Value::Null)]
+            }
+            _ => Vec::new(),
+        }
     }
 
     fn parts_of(&self, kind: &str) -> &'static [PartType] {

@@ -55,7 +55,11 @@ impl Platform for Unmodelled {
         let has_plan = records.iter().any(|record| record.source.is_plan());
         let mut model = Model::default();
         let is_managed = |record: &&Record<'_>| record.reading.is_none() && record.is_kept();
-        for &record in records.iter().filter(is_managed) {
+        // A template that a resource deploys is a source of its own, under that resource's address.
+        let sources: std::collections::HashSet<_> =
+            records.iter().map(|record| record.source.name()).collect();
+        for &record in records.iter().filter(is_managed).filter(|record| !sources.contains(record.address()))
+        {
             let is_read =
                 self.0.iter().any(|cloud| cloud.reads(record)) || platform::is_installed(record, records);
             let address = record.address();
@@ -138,7 +142,7 @@ fn of_template(template: &Value) -> Option<String> {
     };
     let mut marks = cluster_kinds::API_TYPES.into_iter().chain(JOIN_COMMANDS).chain(EKS_BOOTSTRAPS);
     if let Some(mark) = marks.find(holds) {
-        return Some(format!("its template holds {mark}, and templates are not read"));
+        return Some(format!("its template holds {mark}, and is not read"));
     }
     let is_unseen = !text.contains("resources") || TEMPLATE_LINKS.iter().any(|link| text.contains(link));
     is_unseen.then(|| "its template is not all in the plan, and may hold a cluster".to_owned())

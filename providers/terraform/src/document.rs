@@ -14,7 +14,7 @@ use crate::{Action, Error, Resource, Sources};
 /// One plan or one state.
 pub struct Document {
     name: String,
-    evaluator: Evaluator,
+    pub(crate) evaluator: Evaluator,
     headers: Vec<Header>,
 }
 
@@ -31,7 +31,7 @@ impl Document {
         Ok(Self::new(name, Evaluator::new(plan, configuration)))
     }
 
-    fn new(name: &str, evaluator: Evaluator) -> Self {
+    pub(crate) fn new(name: &str, evaluator: Evaluator) -> Self {
         let header = |instance: &Instance| Header {
             address: instance.address.clone(),
             kind: instance.kind.clone(),
@@ -62,7 +62,7 @@ impl Document {
         self.evaluator.plan.find(address).map(|instance| Resource::new(&self.evaluator, instance))
     }
 
-    fn at(&self, position: usize) -> Option<Resource<'_>> {
+    pub(crate) fn at(&self, position: usize) -> Option<Resource<'_>> {
         Some(Resource::new(&self.evaluator, self.evaluator.plan.instances().get(position)?))
     }
 }

@@ -22,6 +22,12 @@ pub enum Error {
         /// Counted from 1.
         column: usize,
     },
+    /// A file of a root module that has no plan is unreadable, or is not HCL.
+    #[error("{}it does not parse; `terraform validate` says why", .0.as_ref().map(|at| format!("{}:{}: ", at.file, at.line)).unwrap_or_default())]
+    SourceUnusable(Option<Location>),
+    /// A file of variables is unreadable, or is not HCL or JSON.
+    #[error("{0}: it cannot be read as a file of variables")]
+    VariableFile(String),
     /// The input is larger or deeper than we follow.
     #[error("{}{limit}", .location.as_ref().map(|at| format!("{}:{}: ", at.file, at.line)).unwrap_or_default())]
     OverLimit {

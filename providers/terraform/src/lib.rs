@@ -13,9 +13,11 @@ mod limits;
 mod plan;
 mod recognise;
 mod resource;
+mod root_module;
 mod saved_plan;
 mod syntax;
 mod term;
+mod variables;
 
 pub use config::{Declared, Sources, declared_in, is_source};
 pub use document::Document;
@@ -25,4 +27,6 @@ pub use limits::Limit;
 pub use plan::Action;
 pub use recognise::{Kind, find_json, recognise};
 pub use resource::Resource;
+pub use root_module::{RootModule, RootSources, Surroundings};
 pub use saved_plan::{is_json_of, is_saved_plan, show_saved_plan};
+pub use variables::Variables;

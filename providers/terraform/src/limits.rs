@@ -28,6 +28,10 @@ pub(crate) const STEPS_PER_INSTANCE: usize = 20_000;
 /// Instances of one module call.
 pub(crate) const MODULE_INSTANCES: usize = 100_000;
 
+/// Module calls below a root module without a plan, and how deep they nest.
+pub(crate) const MODULE_CALLS: usize = 10_000;
+pub(crate) const MODULE_DEPTH: usize = 32;
+
 /// Directory entries that one `fileset` call looks at.
 pub(crate) const DIRECTORY_ENTRIES: usize = 100_000;
 
@@ -67,6 +71,8 @@ pub enum Limit {
     Steps,
     #[error("a module call has more than the limit of {MODULE_INSTANCES} instances")]
     ModuleInstances,
+    #[error("module calls pass the limit of {MODULE_CALLS}, or of {MODULE_DEPTH} levels")]
+    ModuleCalls,
     #[error("`fileset` looks at more than the limit of {DIRECTORY_ENTRIES} entries")]
     DirectoryEntries,
     #[error("`range` gives more than the limit of {RANGE} elements")]

@@ -91,7 +91,7 @@ impl<'a> Resource<'a> {
         self.resolved(attribute, None)
     }
 
-    fn resolved(&self, attribute: &str, owner: Option<&str>) -> Value {
+    pub(crate) fn resolved(&self, attribute: &str, owner: Option<&str>) -> Value {
         match self.evaluator.plan.after(self.instance).get(attribute) {
             Some(planned) if planned.is_known() => planned.clone(),
             _ => self

@@ -26,6 +26,8 @@ pub(crate) struct Arm {
     pub(crate) graph_page_size: usize,
     /// Whether a list that no role covers comes back empty, as when the identity has a role on some group.
     pub(crate) trims: bool,
+    /// By how the call's path ends.
+    pub(crate) launch_answers: BTreeMap<&'static str, Value>,
     /// The actions that were checked.
     pub(crate) needed: Mutex<BTreeSet<String>>,
 }

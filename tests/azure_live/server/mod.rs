@@ -4,6 +4,7 @@ mod arm;
 mod entra;
 mod graph;
 mod https;
+mod launch;
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -46,6 +47,7 @@ impl State {
         std::thread::sleep(delay);
         let fault = self.fault.read().unwrap().as_ref().and_then(|fault| fault(request));
         let reply = fault.or_else(|| self.entra.answer(request));
+        let reply = reply.or_else(|| self.arm.read().unwrap().launch(request));
         let reply = reply.unwrap_or_else(|| self.arm.read().unwrap().answer(request));
         self.in_flight.fetch_sub(1, Ordering::SeqCst);
         reply

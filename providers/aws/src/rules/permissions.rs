@@ -2,7 +2,7 @@
 
 use willjoin_model::shared_rules::READ_FAILED;
 use willjoin_model::{Finding, Holds, Origin};
-use willjoin_records::{Known, Object, Unread};
+use willjoin_records::{Known, Object, Rank, Unread};
 
 use super::{Findings, error};
 use crate::eks::Eks;
@@ -109,14 +109,25 @@ impl<'i> Rights<'i> {
         bound.add(policy, &self.role.data.boundary_at).map(|()| Some(bound))
     }
 
-    /// A boundary that cannot be read is named as not checked.
-    fn is_bounded_from(&self, permission: &Permission, about: Request<'_>) -> bool {
-        self.boundary().ok().flatten().is_some_and(|bound| bound.are_granted(permission, about) == Ok(false))
+    /// A boundary that no configuration of the inputs holds is named as not checked.
+    fn is_bounded_from(&self, permission: &Permission, about: Request<'_>) -> Known<bool> {
+        let is_configured = || match &self.role.data.boundary {
+            Ok(Some(Grant::Customer(id))) => {
+                self.inventory.policies.get(id).is_some_and(|own| own.rank > Rank::Lookup && !own.is_observed)
+            }
+            _ => false,
+        };
+        match self.boundary() {
+            Err(unread) if is_configured() => Err(unread),
+            bound => {
+                Ok(bound.ok().flatten().is_some_and(|own| own.are_granted(permission, about) == Ok(false)))
+            }
+        }
     }
 
     /// `about` gives the resource or the role that the actions are about, if one is known.
     pub(super) fn have(&self, permission: &Permission, about: Request<'_>) -> Known<bool> {
-        if self.is_bounded_from(permission, about) { Ok(false) } else { self.are_granted(permission, about) }
+        if self.is_bounded_from(permission, about)? { Ok(false) } else { self.are_granted(permission, about) }
     }
 
     fn are_granted(&self, permission: &Permission, about: Request<'_>) -> Known<bool> {
@@ -160,7 +171,7 @@ impl<'i> Rights<'i> {
         }
         let (role, grants) = (self.role, &self.inventory.grants);
         let message = format!("the role {} of {} may not {}", role.name, eks.cluster.name, permission.task);
-        if self.is_bounded_from(permission, about) {
+        if self.is_bounded_from(permission, about)? {
             let policy = match &role.data.boundary {
                 Ok(Some(Grant::Customer(id))) => self.inventory.policies.get(id),
                 _ => None,

@@ -9,7 +9,7 @@ use super::permissions::{
 };
 use super::{Findings, error, warning};
 use crate::eks::{Eks, PodRole, Pool};
-use crate::inventory::{Borrowed, Inventory, Role};
+use crate::inventory::{Borrowed, Id, Inventory, Role};
 use crate::policy::{self, Request};
 use crate::registry::{ROLE_LACKS_PERMISSION, WINDOWS_INCOMPLETE};
 use crate::service::Service;
@@ -73,9 +73,14 @@ pub(super) fn of_cluster(eks: &Eks<'_>) -> Findings {
     let origin = &eks.cluster.origin;
     let role =
         eks.settings().role.as_ref().ok().filter(|_| eks.cluster.is_new() && !eks.settings().is_on_outpost);
-    let Some(rights) = role.and_then(|id| Rights::of(eks.inventory, id, origin).ok()) else {
-        return Ok(Vec::new());
+    let is_configured = |id: &&Id| eks.inventory.roles.get(id).is_some_and(|own| !own.is_observed);
+    let rights = role.map(|id| Rights::of(eks.inventory, id, origin));
+    let rights = if role.as_ref().is_some_and(is_configured) {
+        rights.transpose()?
+    } else {
+        rights.and_then(Result::ok)
     };
+    let Some(rights) = rights else { return Ok(Vec::new()) };
     let distrust = rights.distrust(("EKS", "eks.amazonaws.com"), false, origin);
     // The authenticator asks EC2 for the private name that such a node registers under.
     let names_nodes = eks.pools.iter().any(|pool| pool.is_ec2() && !pool.is_named_by_instance());

@@ -17,7 +17,9 @@ impl Read for Identity {
 pub(super) fn principal<'a>(node: &Node<'a>, ids: &Ids<'a>) -> Known<Principal> {
     match node.value()? {
         Value::Symbol(symbol) | Value::Derived(symbol)
-            if !symbol.attribute.starts_with("kubelet_identity") =>
+            if !["kubelet_identity", "properties.identityProfile"]
+                .iter()
+                .any(|start| symbol.attribute.starts_with(start)) =>
         {
             ids.owner(node, symbol).map(Principal::Of)
         }

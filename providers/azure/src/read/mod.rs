@@ -72,6 +72,10 @@ pub(crate) fn arm_kind(record: Record<'_>) -> Option<&'static str> {
     kinds::of(record).map(|kind| kind.arm)
 }
 
+pub(crate) fn id_of<'a>(record: Record<'a>, all: &[Record<'a>]) -> Option<String> {
+    Ids::new(&of_azure(all), kinds::of).of_record(record).ok().map(|id| id.to_string())
+}
+
 fn of_azure<'a>(records: &[Record<'a>]) -> Vec<Record<'a>> {
     let is_of_azure =
         |record: &Record<'_>| ["azurerm_", "azapi_"].iter().any(|name| record.kind().starts_with(name));

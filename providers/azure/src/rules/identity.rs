@@ -86,6 +86,19 @@ impl<'a> Right<'a> {
 pub(super) fn check<'a>(inventory: &'a Inventory, grants: &Grants<'_>, aks: &Aks<'a>) -> Option<Finding> {
     let principals = principals(inventory, aks, aks.settings().identity.as_ref().ok()?);
     let mut lacking = needed(inventory, aks);
+    if let Some(zone) =
+        lacking.iter().find(|right| right.role == ZONE).filter(|_| new_identity(inventory, aks).is_some())
+    {
+        let givers = grants.giving(principals.as_deref(), ZONE, zone.target);
+        let doubts =
+            givers.iter().map(|grant| grant.data.principal.as_ref().err()).collect::<Option<Vec<_>>>();
+        if let Some(unread) = doubts.unwrap_or_default().first() {
+            return Some(aks.undecided(
+                unread,
+                &format!("the new identity of {} may write to its private zone", aks.name()),
+            ));
+        }
+    }
     lacking.retain(|right| grants.giving(principals.as_deref(), right.role, right.target).is_empty());
     let named: Vec<_> = lacking
         .iter()

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::plan::address::block_name;
-use crate::syntax::{Argument, Block, Body, Name};
+use crate::syntax::{Argument, Block, Body, Expr, ExprKind, Name};
 
 /// A module's top-level blocks, by the names that refer to them.
 #[derive(Default)]
@@ -16,6 +16,10 @@ pub(crate) struct Declarations {
     pub resources: BTreeMap<Name, Block>,
     /// By `name` or `name.alias`.
     pub providers: BTreeMap<Name, Block>,
+    /// The versions that each provider may have, such as `~> 4.0`, by its local name.
+    pub constraints: Vec<(Name, Name)>,
+    /// Whether a block changes what a state's addresses stand for.
+    pub has_moves: bool,
 }
 
 impl Declarations {
@@ -35,6 +39,18 @@ impl Declarations {
                 },
                 ("locals", []) => {
                     self.locals.extend(block.body.arguments);
+                    continue;
+                }
+                ("moved" | "removed" | "import", _) => {
+                    self.has_moves = true;
+                    continue;
+                }
+                ("terraform", _) => {
+                    let required =
+                        block.body.blocks_of("required_providers").flat_map(|own| &own.body.arguments);
+                    self.constraints.extend(
+                        required.filter_map(|(name, own)| Some((name.clone(), version_in(&own.value)?))),
+                    );
                     continue;
                 }
                 // A check's data source is planned like any other.
@@ -60,4 +76,11 @@ fn merge(original: &mut Body, overriding: Body) {
     original.blocks.retain(|block| &*block.kind == "lifecycle" || !is_overridden(block.produces()));
     original.arguments.extend(overriding.arguments);
     original.blocks.extend(overriding.blocks);
+}
+
+fn version_in(requirement: &Expr) -> Option<Name> {
+    let ExprKind::Object(entries) = &requirement.kind else { return requirement.as_string().cloned() };
+    let (_, version) =
+        entries.iter().find(|(key, _)| key.as_string().is_some_and(|own| &**own == "version"))?;
+    version.as_string().cloned()
 }

@@ -12,9 +12,12 @@ use super::outline::{self, Outline};
 use super::store::{Sources, Store, Unusable};
 use super::{Configuration, Declarations, Module, drift};
 use crate::Error;
+use crate::limits::{Limit, MODULE_CALLS, MODULE_DEPTH};
 use crate::plan::Plan;
 use crate::plan::address::within;
 use crate::syntax::{Body, SourceLine};
+
+const MISSING: &str = "the sources of";
 
 impl Configuration {
     /// `name` is what remarks call the plan.
@@ -47,6 +50,31 @@ impl Configuration {
         }
         let (tree, remarks) = (loader.store.map(|store| store.tree), loader.remarks);
         Ok(Self { root, tree, remarks, outline: Some(outline) })
+    }
+
+    /// A root module that no plan describes, and the modules that it calls.
+    pub(crate) fn of_directory(directory: &Path) -> Result<Self, Error> {
+        let store = Store::open(Sources::Directory(directory), None)?;
+        let names = store.as_ref().map(|store| store.names("", ".")).unwrap_or_default();
+        let mut loader = Loader {
+            outline: Outline::new(&Value::Null),
+            store,
+            is_opentofu: names.iter().any(|name| FileName::parse(name).is_some_and(|file| file.is_tofu)),
+            parsed: HashMap::new(),
+            remarks: Vec::new(),
+            stale: None,
+            over_limit: None,
+        };
+        let root =
+            loader.called(&Site { directory: Some(".".into()), ..Site::default() }, &mut { MODULE_CALLS });
+        loader.over_limit.take().map_or(Ok(()), Err)?;
+        if !root.has_sources() {
+            return Err(Error::SourceUnusable(loader.remarks.pop().and_then(|own| own.location)));
+        }
+        // A module without sources is told of where it matters.
+        loader.remarks.retain(|remark| !remark.message.starts_with(MISSING));
+        let (tree, remarks) = (loader.store.map(|store| store.tree), loader.remarks);
+        Ok(Self { root, tree, remarks, outline: Some(Value::Null) })
     }
 }
 
@@ -94,7 +122,8 @@ impl<'a> Loader<'a> {
             children: BTreeMap::new(),
         };
         for (name, call) in outline::entries(outline, "module_calls") {
-            let child = self.child_site(site, &module, name, call);
+            let source = call.get("source").and_then(Value::as_str).unwrap_or_default();
+            let child = self.child_site(site, &module, name, source);
             module
                 .children
                 .insert(name.clone(), self.module(call.get("module").unwrap_or(&Value::Null), &child));
@@ -102,8 +131,31 @@ impl<'a> Loader<'a> {
         Arc::new(module)
     }
 
-    fn child_site(&mut self, parent: &Site, caller: &Module, name: &str, call: &Value) -> Site {
-        let source = call.get("source").and_then(Value::as_str).unwrap_or_default();
+    /// A module by its own sources alone. One that calls itself ends at a limit.
+    fn called(&mut self, site: &Site, calls_left: &mut usize) -> Arc<Module> {
+        *calls_left = calls_left.saturating_sub(1);
+        if *calls_left == 0 || site.key.matches('.').count() >= MODULE_DEPTH {
+            *calls_left = 0;
+            self.over_limit
+                .get_or_insert(Error::OverLimit { limit: Limit::ModuleCalls, location: site.call.clone() });
+            return Arc::default();
+        }
+        let sources = self.sources(site);
+        let mut module = Module {
+            directory: sources.as_ref().and(site.directory.clone()),
+            declarations: sources.unwrap_or_default(),
+            is_downloaded: site.is_downloaded,
+            ..Module::default()
+        };
+        for (name, call) in &module.declarations.clone().calls {
+            let child =
+                self.child_site(site, &module, name, call.body.string("source").map_or("", |own| own));
+            module.children.insert(name.clone(), self.called(&child, calls_left));
+        }
+        Arc::new(module)
+    }
+
+    fn child_site(&mut self, parent: &Site, caller: &Module, name: &str, source: &str) -> Site {
         let is_local =
             |source: &str| ["./", "../", ".\\", "..\\"].iter().any(|start| source.starts_with(start));
         let block = caller.declarations.calls.get(name);
@@ -136,7 +188,7 @@ impl<'a> Loader<'a> {
         let names = directory.map(|directory| store.names(&site.key, directory)).unwrap_or_default();
         let Some(directory) = directory.filter(|_| !names.is_empty()) else {
             let advice = if site.is_downloaded { "run `terraform init`, or give" } else { "give" };
-            let message = format!("the sources of {} are missing; {advice} the saved plan", site.address);
+            let message = format!("{MISSING} {} are missing; {advice} the saved plan", site.address);
             self.remarks.extend(site.call.clone().map(|call| Remark { message, location: Some(call) }));
             return None;
         };

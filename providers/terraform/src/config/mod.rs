@@ -12,6 +12,7 @@ mod files;
 mod load;
 mod outline;
 mod store;
+mod versions;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;

@@ -18,7 +18,7 @@ impl Evaluator {
             !own.is_data()
                 && own.kind == lookup.kind
                 && own.is_declared()
-                && self.provider_key(own) == self.provider_key(lookup)
+                && (&own.provider, self.provider_key(own)) == (&lookup.provider, self.provider_key(lookup))
                 && sought.iter().all(|(name, value)| self.is_named_by(own, name, value))
         };
         let mut found = self.plan.instances().iter().filter(is_sought);

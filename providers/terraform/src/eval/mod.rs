@@ -4,6 +4,7 @@
 
 mod blocks;
 mod calls;
+mod expansion;
 mod expression;
 mod files;
 mod fill;
@@ -21,13 +22,16 @@ mod scope;
 mod shapes;
 #[cfg(test)]
 mod tests;
+mod unplanned;
 mod variables;
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::sync::Arc;
 
+pub(crate) use expansion::Expansion;
 use foldhash::HashMap;
 use scope::Frame;
+pub(crate) use unplanned::Unplanned;
 use willjoin_model::Location;
 use willjoin_records::Unknown;
 
@@ -44,6 +48,8 @@ pub(crate) struct Evaluator {
     pub configuration: Configuration,
     /// What origins add to an address, to tell it from the same one in another document.
     pub qualifier: Option<String>,
+    /// Set when there is no plan, and the instances come from the sources too.
+    pub unplanned: Option<Unplanned>,
     memo: RefCell<Memo>,
     /// Module instances by address.
     frames: RefCell<HashMap<Arc<str>, Arc<Frame>>>,
@@ -95,6 +101,7 @@ impl Evaluator {
             plan,
             configuration,
             qualifier: None,
+            unplanned: None,
             memo: RefCell::default(),
             frames: RefCell::default(),
             excerpts: RefCell::default(),

@@ -27,7 +27,7 @@ impl Evaluator {
         Some(frame)
     }
 
-    fn child(parent: &Arc<Frame>, name: &Name, key: Option<Key>) -> Option<Arc<Frame>> {
+    pub(super) fn child(parent: &Arc<Frame>, name: &Name, key: Option<Key>) -> Option<Arc<Frame>> {
         let module = parent.module.children.get(name)?.clone();
         let address = within(&parent.address, &call_name(name), key.as_ref()).into();
         Some(Arc::new(Frame {
@@ -54,6 +54,11 @@ impl Evaluator {
         scope: &Scope<'_>,
     ) -> Outcome<Reached<'a>> {
         let block = frame.module.declarations.calls.get(name).ok_or_else(|| undeclared(name))?;
+        if self.unplanned.is_some() && !frame.module.children.get(name).is_some_and(|own| own.has_sources()) {
+            return Err(Stop::unknown(format!(
+                "the sources of module.{name} are missing; run `terraform get`"
+            )));
+        }
         let (key, rest) = match self.repeats(frame, &call_name(name), block) {
             Repetition::Single => (None, accesses),
             Repetition::Enabled if self.is_enabled(frame, block)? => (None, accesses),
@@ -78,7 +83,7 @@ impl Evaluator {
         }
     }
 
-    fn is_enabled(&self, frame: &Arc<Frame>, block: &Block) -> Outcome<bool> {
+    pub(super) fn is_enabled(&self, frame: &Arc<Frame>, block: &Block) -> Outcome<bool> {
         let mut settings =
             block.body.blocks_of("lifecycle").filter_map(|block| block.body.arguments.get("enabled"));
         settings.next().map_or(Ok(true), |enabled| self.argument(enabled, &Scope::of(frame)).boolean())
@@ -155,7 +160,7 @@ impl Evaluator {
     }
 }
 
-fn call_name(name: &str) -> Name {
+pub(super) fn call_name(name: &str) -> Name {
     format!("module.{name}").into()
 }
 

@@ -53,6 +53,9 @@ impl Evaluator {
             }
             ("path", "module", _) => frame.module.directory.as_deref().ok_or_else(unreadable)?.into(),
             ("path", "root", _) => ".".into(),
+            ("path", "cwd", _) if self.unplanned.is_some() => {
+                self.unplanned.as_ref().map_or("", |own| &own.directory).into()
+            }
             ("path" | "terraform" | "tofu" | "self" | "ephemeral", ..) => {
                 return Err(Stop::unknown(format!("a plan does not record `{}.{name}`", reference.root)));
             }

@@ -41,6 +41,9 @@ impl Evaluator {
 
     /// An attribute once the plan is applied, as a reference to it sees it. `None` if there is no such attribute.
     pub(crate) fn attribute(&self, instance: &Instance, name: &str) -> Option<Term> {
+        if let Some(unplanned) = &self.unplanned {
+            return Some(self.unplanned_attribute(unplanned, instance, name));
+        }
         let planned = self.plan.after(instance).get(name)?;
         if !matches!(planned, Value::List(_) | Value::Object(_) | Value::Unknown(_)) {
             return Some(Term::from_plan(planned));
@@ -78,7 +81,7 @@ impl Evaluator {
 
     /// The same, except that a name which cannot be worked out is a symbol. Children find their parent
     /// by its name, and for that it is enough to know whose name it is.
-    fn referred(&self, instance: &Instance, name: &str) -> Option<Term> {
+    pub(super) fn referred(&self, instance: &Instance, name: &str) -> Option<Term> {
         let term = self.attribute(instance, name)?;
         let is_lost = match &term {
             Term::Template(parts) => parts.iter().any(|part| matches!(part, Part::Unknown(_))),
@@ -138,6 +141,9 @@ impl Evaluator {
     ) -> Outcome<Reached<'a>> {
         let missing = || Stop::unknown(format!("the plan does not hold {name}"));
         let block = frame.module.declarations.resources.get(name).ok_or_else(missing)?;
+        if let Some(unplanned) = &self.unplanned {
+            return self.unplanned_reference(unplanned, frame, name, accesses, scope);
+        }
         let find = |key: Option<&Key>| {
             self.plan.find(&within(&frame.address, name, key)).filter(|instance| instance.is_declared())
         };

@@ -32,6 +32,18 @@ impl Evaluator {
 
     fn given(&self, frame: &Frame, name: &Name) -> Outcome<Option<Term>> {
         let Some(caller) = &frame.caller else {
+            if let Some(unplanned) = &self.unplanned {
+                let has_default = frame
+                    .module
+                    .declarations
+                    .variables
+                    .get(name)
+                    .is_some_and(|own| own.body.arguments.contains_key("default"));
+                let missing =
+                    || Stop::unknown(format!("var.{name} has no value; give it with --var or --var-file"));
+                let given = unplanned.variables.get(name).cloned();
+                return if given.is_some() || has_default { Ok(given) } else { Err(missing()) };
+            }
             // A plan lists every root variable, defaults too, unless it is ephemeral.
             let unrecorded = || Stop::unknown(format!("the plan does not record var.{name}"));
             return Ok(Some(Term::from_json(self.plan.variables.get(&**name).ok_or_else(unrecorded)?)));

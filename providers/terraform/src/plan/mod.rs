@@ -76,6 +76,22 @@ struct Snapshot {
 }
 
 impl Instance {
+    /// One that its block would make, and that no plan describes.
+    pub(crate) fn unplanned(module: &Arc<str>, block: &Arc<str>, key: Option<Key>) -> Self {
+        let lookup = block.strip_prefix("data.");
+        Self {
+            address: address::within(module, block, key.as_ref()).into(),
+            module: module.clone(),
+            block: block.clone(),
+            kind: lookup.unwrap_or(block).split('.').next().unwrap_or_default().into(),
+            key,
+            action: if lookup.is_some() { Action::Read } else { Action::Create },
+            provider: None,
+            before: Snapshot::default(),
+            after: Snapshot::default(),
+        }
+    }
+
     pub(crate) fn is_data(&self) -> bool {
         self.block.starts_with("data.")
     }
@@ -106,6 +122,11 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
+    pub(crate) fn of_unplanned(mut instances: Vec<Instance>) -> Self {
+        instances.sort_by(|a, b| a.address.cmp(&b.address));
+        Self { instances, is_plan: true, ..Self::default() }
+    }
+
     /// What exists before the plan, as a plan that changes nothing.
     pub(crate) fn prior(&self) -> Self {
         let existing = self.instances.iter().filter(|instance| instance.before.values.is_some());

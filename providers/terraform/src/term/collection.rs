@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::compare::{equals, set_order};
-use super::{Extent, Outcome, Stop, Term};
+use super::{Computed, Extent, Outcome, Stop, Term};
 use crate::syntax::Name;
 
 /// Past this many pairs, elements are assumed to be possibly equal rather than compared.
@@ -81,6 +81,8 @@ pub(crate) enum MappingKind {
 pub(crate) struct Mapping {
     pub kind: MappingKind,
     entries: BTreeMap<Name, Term>,
+    /// What gives the keys that a block leaves out, where no plan lists them.
+    rest: Option<Computed>,
     pub(super) extent: Extent,
 }
 
@@ -162,12 +164,20 @@ impl Term {
     }
 
     pub(crate) fn mapping_of(kind: MappingKind, entries: impl IntoIterator<Item = (Name, Self)>) -> Self {
+        Self::mapping_with(kind, entries, None)
+    }
+
+    pub(crate) fn mapping_with(
+        kind: MappingKind,
+        entries: impl IntoIterator<Item = (Name, Self)>,
+        rest: Option<Computed>,
+    ) -> Self {
         let entries: BTreeMap<_, _> = entries.into_iter().collect();
         let children = entries.iter().map(|(key, value)| {
             let extent = value.extent();
             Extent { elements: extent.elements + key.len() / Extent::BYTES_PER_ELEMENT, ..extent }
         });
-        Self::Mapping(Arc::new(Mapping { kind, extent: Extent::around(children), entries }))
+        Self::Mapping(Arc::new(Mapping { kind, extent: Extent::around(children), entries, rest }))
     }
 
     pub(crate) fn object(entries: impl IntoIterator<Item = (Name, Self)>) -> Self {
@@ -195,6 +205,16 @@ impl Term {
         let found = match self {
             Self::Sequence(sequence) => sequence.indexed()?.get(key.natural()?),
             Self::Pending(pending) => return pending.step(key),
+            Self::Mapping(block) if block.rest.is_some() => {
+                let key = key.string()?;
+                let computed = || Some(block.rest.as_ref()?.attribute(&key));
+                return block
+                    .entries
+                    .get(&key)
+                    .cloned()
+                    .or_else(computed)
+                    .ok_or(Stop::Error("there is no such element"));
+            }
             _ => self.at_least(key)?.mapping()?.get(&key.string()?)?,
         };
         found.cloned().ok_or(Stop::Error("there is no such element"))

@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 pub(crate) use collection::{Mapping, MappingKind, Order, Sequence, SequenceKind};
 pub(crate) use compare::equals;
-pub(crate) use pending::Pending;
+pub(crate) use pending::{Computed, Pending};
 pub(crate) use text::Text;
 pub(crate) use types::{Field, Type};
 pub(crate) use unify::unify;

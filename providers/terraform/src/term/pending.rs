@@ -46,15 +46,41 @@ pub(crate) struct Pending {
     identifies: Option<Arc<str>>,
 }
 
+/// A place in an instance, whose attributes the provider fills in unless they are written.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Computed {
+    address: Arc<str>,
+    kind: Arc<str>,
+    is_data: bool,
+    /// Empty, or ends with a dot.
+    prefix: String,
+}
+
+impl Computed {
+    pub(crate) fn within(instance: &Instance, prefix: String) -> Self {
+        Self {
+            address: instance.address.clone(),
+            kind: instance.kind.clone(),
+            is_data: instance.is_data(),
+            prefix,
+        }
+    }
+
+    pub(super) fn attribute(&self, name: &str) -> Term {
+        let path = [&self.prefix, name].concat();
+        let name = path.rsplit('.').next().unwrap_or(&path);
+        let is_filled =
+            if self.is_data { ALWAYS_READ.contains(&&*path) } else { ALWAYS_FILLED.contains(&name) };
+        let identifies = (!self.is_data && matches!(&*path, "id" | "arn")).then(|| self.kind.clone());
+        let symbol = Symbol { resource: self.address.clone(), attribute: path.into() };
+        Term::Pending(Arc::new(Pending { symbol, is_filled, identifies }))
+    }
+}
+
 impl Pending {
     /// The hole at `path` in a planned instance.
     pub(crate) fn at(instance: &Instance, path: &str) -> Term {
-        let name = path.rsplit('.').next().unwrap_or(path);
-        let is_filled =
-            if instance.is_data() { ALWAYS_READ.contains(&path) } else { ALWAYS_FILLED.contains(&name) };
-        let identifies = (!instance.is_data() && matches!(path, "id" | "arn")).then(|| instance.kind.clone());
-        let symbol = Symbol { resource: instance.address.clone(), attribute: path.into() };
-        Term::Pending(Arc::new(Self { symbol, is_filled, identifies }))
+        Computed::within(instance, String::new()).attribute(path)
     }
 
     /// A symbol of whose value nothing is certain.

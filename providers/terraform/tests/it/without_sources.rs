@@ -61,6 +61,8 @@ fn mentions(value: &Value, symbol: &Symbol) -> bool {
 fn is_consistent(blind: &Value, full: &Value) -> bool {
     match (blind, full) {
         (Value::Unknown(_), _) => true,
+        // The sources show which object of the plan a data source will read.
+        (Value::Derived(symbol), _) if symbol.resource.starts_with("data.") => true,
         (Value::Derived(symbol), _) => mentions(full, symbol),
         (Value::List(items), _) if matches!(items[..], [Value::Unknown(_), Value::Derived(_)]) => {
             is_consistent(&items[1], full)

@@ -68,7 +68,7 @@ impl<'i> KeyUse<'_, 'i> {
     fn key(&self) -> Option<&'i Object<Key>> {
         let (inventory, name) = (self.eks.inventory, key_name(self.reference.as_ref().ok()?));
         let target = inventory.key_aliases.get(name).and_then(|alias| alias.data.as_ref().ok());
-        inventory.keys.get(target.map_or(name, |own| key_name(own))).filter(|key| key.read.is_ok())
+        inventory.keys.get(target.map_or(name, |own| key_name(own)))
     }
 
     /// `None` when the inputs do not show who launches the pool. Its region is filled in by the caller.
@@ -115,6 +115,7 @@ impl<'i> KeyUse<'_, 'i> {
             )));
         }
         let Some(key) = self.key().filter(|key| !key.data.is_managed_by_aws) else { return Ok(None) };
+        key.read.clone()?;
         if !key.data.is_enabled {
             return Ok(Some(self.unusable(
                 &key.origin,

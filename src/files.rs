@@ -19,7 +19,7 @@ pub(crate) struct FileRead {
     /// What it was read as.
     #[cfg_attr(test, schemars(with = "String", extend("enum" = [
         "plan", "saved-plan", "state", "source", "snapshot", "export", "probe-result", "probe-targets", "node-file",
-        "installer-file", "configuration",
+        "installer-file", "configuration", "template",
     ])))]
     pub(crate) kind: FileKind,
 }

@@ -65,6 +65,7 @@ fn the_pipeline_recipes_pass_their_linters() {
         ("vendor.github-actions", "action.yml"),
         ("vendor.gitlab-ci", "examples/recipes/gitlab/gitlab-ci.yml"),
         ("vendor.azure-pipelines", "examples/recipes/azure-pipelines/azure-pipelines.yml"),
+        ("vendor.azure-pipelines", "examples/recipes/azure-pipelines/bicep.yml"),
     ];
     for (schema, file) in recipes {
         succeed(Command::new("check-jsonschema").args(["--builtin-schema", schema, file]));

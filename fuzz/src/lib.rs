@@ -6,9 +6,10 @@ use std::fs;
 use std::path::Path;
 
 use serde_json::json;
+use willjoin_arm::TemplateFiles;
 use willjoin_kubernetes::{Installation, NodeFile, Options};
 use willjoin_records::{Cloud, CloudFiles, Contents, File, Format, Reading, Record, Source, Step};
-use willjoin_terraform::{Document, Sources};
+use willjoin_terraform::{Document, RootSources, Sources, Surroundings};
 
 const CLOUDS: [&dyn Cloud; 2] = [&willjoin_azure::Azure, &willjoin_aws::Aws];
 
@@ -60,6 +61,14 @@ pub fn source(bytes: &[u8]) {
     let name = if bytes.starts_with(b"{") { "generated.tf.json" } else { "main.tf" };
     fs::write(root.path().join(name), bytes).unwrap();
     evaluate(plan.to_owned(), root.path());
+    let surroundings =
+        Surroundings { variables: &Default::default(), clouds: &CLOUDS, may_hold_nodes: |_| true };
+    let Ok(module) = RootSources::load(root.path()).and_then(|own| own.evaluate(&surroundings, None)) else {
+        return;
+    };
+    for of in 0..module.headers().len() {
+        module.changed(of).iter().for_each(|name| drop(module.exported(of, name)));
+    }
 }
 
 /// A plan or a state, however it was saved, through to each cloud's model.
@@ -97,6 +106,21 @@ pub fn node(bytes: &[u8]) {
     if let Ok(Some(file)) = NodeFile::parse("file", &text) {
         willjoin_kubernetes::lower(&[file], Options { version: "1.33".parse().ok(), ..Options::default() });
     }
+}
+
+/// An ARM template, or one expression of one, through to Azure's model.
+pub fn template(bytes: &[u8]) {
+    let Ok(text) = willjoin_text::decode(bytes) else { return };
+    let schema = "https://schema.management.azure.com/schemas/2019-04-01/deploymentTemplate.json#";
+    let around =
+        || json!({"$schema": schema, "resources": [], "outputs": {"v": {"value": format!("[{text}]")}}});
+    let mut text = if text.starts_with('{') { text.to_string() } else { around().to_string() };
+    let (mut format, mut contents) =
+        (TemplateFiles::new(Default::default(), Vec::new(), false), Contents::default());
+    let _ = format.claim(&File::at(Path::new("main.json"), true), &mut text);
+    let _ = format.finish(&mut contents);
+    let records = Record::all(contents.sources.iter().map(|source| &**source as _), &[]);
+    drop(willjoin_azure::Azure.lower(&records, &[], None));
 }
 
 /// The rules of an AWS Network Firewall that a subnet is routed through.

@@ -85,7 +85,7 @@ fn an_upgrade_moves_one_minor_and_needs_an_image() {
     assert_eq!(to(&old, "1.34"), [format!("error minor-version-skipped {CLUSTER}")]);
     assert_eq!(
         to(&old.set(GROUP, "/ami_type", json!("AL2_x86_64")), "1.33"),
-        [format!("error eks-setting-refused {GROUP}")]
+        [format!("error eks-setting-refused {GROUP}"), format!("warning version-out-of-support {CLUSTER}")]
     );
 }
 

@@ -18,6 +18,7 @@ fn no_kept_input_causes_a_panic() {
             "plan" => targets::plan,
             "source" => targets::source,
             "suricata" => targets::suricata,
+            "template" => targets::template,
             _ => panic!("{name} does not start with a target's name"),
         };
         println!("{name}");

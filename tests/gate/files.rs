@@ -43,9 +43,9 @@ fn a_plans_printed_form_beside_it_and_unrelated_files_are_counted_and_passed_ove
 }
 
 #[test]
-fn sources_of_a_cluster_need_a_plan_unless_they_are_a_library() {
+fn sources_of_a_cluster_are_read_beside_a_plan_unless_they_are_a_library() {
     const CLUSTER: &str = "module \"eks\" {\n  source = \"terraform-aws-modules/eks/aws\"\n}\n";
-    for (file, code) in [("prod/main.tf", 2), ("modules/eks/main.tf", 0)] {
+    for (file, code) in [("prod/main.tf", 3), ("modules/eks/main.tf", 0)] {
         assert_eq!(Workspace::of(HEALTHY).write(file, CLUSTER).willjoin().check(&["."]).code, code, "{file}");
     }
 }

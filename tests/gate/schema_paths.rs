@@ -27,7 +27,9 @@ const OTHER_WORDS: &str = "AmazonProvidedDNS EnableVgwRoutePropagation GatewayLo
     imageGCHighThresholdPercent imageGCLowThresholdPercent omsagent part pendingAcceptance podPidsLimit properties \
     azurerm_ create eniConfig env image_family instanceProfile kubelet securityGroupSelectorTerms spec \
     subnetSelectorTerms KeyManager KeySpec KeyState aws_launch_ access_policies active_key enable_purge_protection key_url public_ips root_volume \
-    remotevnettohubpeering_ response_export_values sensitive_body strict_order tls_sni";
+    remotevnettohubpeering_ response_export_values sensitive_body strict_order tls_sni \
+    azuread_group azurerm_pim_ azurerm_resource_group_template_deployment azurerm_resource_provider_registration \
+    azurerm_subscription_template_deployment null_resource terraform_data";
 
 /// A single word in lower case is a path only as an argument of one of these.
 const READERS: [&str; 16] = [

@@ -175,6 +175,38 @@ impl Workspace {
         workspace
     }
 
+    /// A case with its modules, and without the files that have one of these names.
+    pub(crate) fn without(name: &str, left_out: &[&str]) -> Self {
+        let workspace = Self(tempfile::tempdir().unwrap());
+        let mut folders = vec![case(name)];
+        while let Some(folder) = folders.pop() {
+            for path in std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+                if path.is_dir() {
+                    folders.push(path);
+                } else if !left_out.iter().any(|own| path.ends_with(own)) {
+                    workspace.write(
+                        path.strip_prefix(case(name)).unwrap().to_str().unwrap(),
+                        std::fs::read(&path).unwrap(),
+                    );
+                }
+            }
+        }
+        std::fs::create_dir(workspace.0.path().join(".git")).unwrap();
+        workspace
+    }
+
+    /// The sources of a case, with no plan.
+    pub(crate) fn of_sources(name: &str) -> Self {
+        Self::without(name, &["plan.json", "plan.tfplan", "expect.json"])
+    }
+
+    /// Replaces the first `old` of a file.
+    pub(crate) fn replace(&self, file: &str, old: &str, new: &str) -> &Self {
+        let text = self.read(file);
+        assert!(text.contains(old), "{file} lacks {old}");
+        self.write(file, text.replacen(old, new, 1))
+    }
+
     /// Copies the files of another case into a directory.
     pub(crate) fn add(&self, name: &str, directory: &str) -> &Self {
         for entry in
@@ -230,4 +262,26 @@ pub(crate) fn findings(run: &Run) -> Vec<String> {
     let findings =
         report["findings"].as_array().unwrap().iter().filter(|finding| finding["severity"] != "note");
     findings.map(|finding| ["status", "severity", "rule"].map(|key| word(finding, key)).join(" ")).collect()
+}
+
+/// The names of the cases that are one plan of new resources, with its sources.
+pub(crate) fn new_plans() -> Vec<String> {
+    let is_new = |(folder, expect): &(PathBuf, Value)| {
+        let plan = std::fs::read(folder.join("plan.json"))
+            .ok()
+            .and_then(|own| serde_json::from_slice::<Value>(&own).ok());
+        let changes = plan.as_ref().and_then(|plan| plan["resource_changes"].as_array());
+        let makes = |own: &Value| matches!(own["change"]["actions"][0].as_str(), Some("create" | "read"));
+        let has_sources = std::fs::read_dir(folder)
+            .unwrap()
+            .any(|own| own.unwrap().path().extension().is_some_and(|own| own == "tf"));
+        expect["args"] == serde_json::json!(["plan.json"])
+            && has_sources
+            && changes.is_some_and(|all| all.iter().all(makes))
+    };
+    cases("")
+        .into_iter()
+        .filter(is_new)
+        .map(|(folder, _)| folder.file_name().unwrap().to_str().unwrap().to_owned())
+        .collect()
 }

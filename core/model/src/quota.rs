@@ -85,8 +85,9 @@ impl Quota {
         // Pools are upgraded one at a time, so only the largest counts.
         let one_pool =
             |nodes| added.saturating_add(self.draws.iter().map(|draw| draw.amount(nodes)).max().unwrap_or(0));
-        let planned_surge: fn(&Growth) -> u64 = |own| if own.needs_surge { own.surge } else { 0 };
-        let steps: [(Severity, &str, u64, fn(&Growth) -> u64); 5] = [
+        type Nodes = fn(&Growth) -> u64;
+let planned_surge: Nodes = |own| if own.needs_surge { own.surge } else { 0 };
+        let steps: [(Severity, &str, u64, Nodes); 5] = [
             (Severity::Error, "get its new nodes", added, |own| own.added),
             (Severity::Error, "get the surge nodes of its upgrade", one_pool(planned_surge), planned_surge),
             (Severity::Warning, "replace a node", one_pool(|_| 1), |_| 1),

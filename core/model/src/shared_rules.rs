@@ -19,7 +19,7 @@ crate::rules! {
     "The answer depends on a value that cannot be worked out before apply",
     "The plan does not hold the value, and it does not follow from the sources: they are missing, or it comes \
     from something that only apply decides. Two inputs that disagree on an object count too.",
-    "give the saved plan or --source-dir, or check again once the value exists";
+    "give any flag that is named above; else the saved plan, --source-dir or a state, or check again once the value exists";
 
     FIELD_NOT_READ: "field-not-read",
     "A field is set that willjoin neither reads nor knows to have no bearing",

@@ -51,7 +51,14 @@ impl Embedded<'_, '_> {
             resource_group,
             ..Deployment::default()
         };
-        let ledger = Ledger::of(record.address(), &template, &parameters, &settings, &Written::default());
+        let ledger = Ledger::of(
+            record.address(),
+            &template,
+            &parameters,
+            &settings,
+            &Written::default(),
+            Default::default(),
+        );
         let template = Template::new(record.address().to_owned(), ledger, &Written::default(), false);
         Some(if record.change() == Change::None { template.into_existing() } else { template })
     }

@@ -7,6 +7,7 @@ use anyhow::{Context, anyhow, bail};
 use willjoin_records::{Claim, Contents, File, FileKind, Format};
 
 use crate::deploy::{Deployment, Ledger};
+use crate::estate::Loaded;
 use crate::lines::{Written, modules_of};
 use crate::source::Template;
 use crate::term::Term;
@@ -76,7 +77,7 @@ impl Format for TemplateFiles {
         }
         let fetched = self.configured_parameters()?;
         let jobs = self.jobs(&fetched)?;
-        let mut done = Vec::new();
+        let mut loaded = Vec::new();
         for job in &jobs {
             let is_shared =
                 jobs.iter().filter(|other| std::ptr::eq(other.template, job.template)).count() > 1;
@@ -87,16 +88,15 @@ impl Format for TemplateFiles {
                 .filter(|_| is_shared);
             let name =
                 detail.iter().fold(job.template.file.name.clone(), |name, own| format!("{name} ({own})"));
-            let (ledger, written) =
-                self.evaluate(job, &name).with_context(|| job.template.file.name.clone())?;
             contents.origins.push((name.clone(), job.template.file.clone()));
-            done.push((name, ledger, written));
+            loaded.push(self.load(job, name).with_context(|| job.template.file.name.clone())?);
         }
-        let is_any_region =
-            !has_others && !self.reads_clouds && done.iter().all(|(_, ledger, _)| !ledger.names_a_region());
-        let templates = done
+        let ledgers = Loaded::run_all(&loaded);
+        let is_any_region = !has_others && !self.reads_clouds && !ledgers.iter().any(Ledger::names_a_region);
+        let templates = loaded
             .into_iter()
-            .map(|(name, ledger, written)| Template::new(name, ledger, &written, is_any_region));
+            .zip(ledgers)
+            .map(|(own, ledger)| Template::new(own.name, ledger, &own.written, is_any_region));
         contents.sources.extend(templates.map(|own| Box::new(own) as _));
         contents.found.extend(fetched.into_iter().map(|own| (own.file, FileKind::Template)));
         Ok(())
@@ -254,7 +254,7 @@ impl TemplateFiles {
         Ok(jobs)
     }
 
-    fn evaluate(&self, job: &Job<'_>, name: &str) -> anyhow::Result<(Ledger, Written)> {
+    fn load(&self, job: &Job<'_>, name: String) -> anyhow::Result<Loaded> {
         let entry = job.parameters.filter(|own| own.role == Role::BicepParameters).unwrap_or(job.template);
         let source = match entry.role {
             Role::BicepParameters => modules_of(entry.path(), &entry.text).into_iter().next(),
@@ -285,6 +285,12 @@ impl TemplateFiles {
         let parameters =
             job.parameters.filter(|own| own.role == Role::Parameters).map_or(&parameters, |own| &own.parsed);
         let written = Written::new(json.map(|own| (own.path(), &*own.text)), source.as_deref());
-        Ok((Ledger::of(name, &template, parameters.at("parameters"), &job.settings, &written), written))
+        Ok(Loaded {
+            name,
+            template,
+            parameters: parameters.at("parameters").clone(),
+            settings: job.settings.clone(),
+            written,
+        })
     }
 }

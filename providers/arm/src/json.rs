@@ -1,12 +1,17 @@
 //! JSON as Resource Manager takes it: with comments, trailing commas and line breaks in strings.
 
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
 use jsonc_parser::ast::Value as Ast;
 use jsonc_parser::{CollectOptions, ParseOptions, parse_to_ast};
+use regex::{Captures, Regex};
 
 use crate::term::{Object, Outcome, Term};
 
 /// An error gives the line, and never the text.
 pub(crate) fn parse(text: &str) -> Outcome {
+    let text = &with_strict_strings(text);
     let breaks: Vec<_> = text.match_indices('\n').map(|(at, _)| at).collect();
     let line =
         |offset: usize| u32::try_from(breaks.partition_point(|at| *at < offset) + 1).unwrap_or(u32::MAX);
@@ -22,6 +27,21 @@ pub(crate) fn parse(text: &str) -> Outcome {
             parsed.map_err(|error| format!("its JSON is invalid at line {}", error.line_display()))?;
         Ok(term(parsed.value.ok_or("it is empty")?, &line))
     })
+}
+
+/// Escapes the line breaks and tabs in strings. The breaks follow the string, so later lines keep their numbers.
+fn with_strict_strings(text: &str) -> Cow<'_, str> {
+    static TOKENS: LazyLock<Option<Regex>> =
+        LazyLock::new(|| Regex::new(r#"(?s)//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\])*""#).ok());
+    let escape = |found: &Captures<'_>| {
+        let token = found.get_match().as_str();
+        if !token.starts_with('"') || !token.contains(['\n', '\r', '\t']) {
+            return token.to_owned();
+        }
+        let escaped = token.replace('\n', "\\n").replace('\r', "\\r").replace('\t', "\\t");
+        escaped + &"\n".repeat(token.matches('\n').count())
+    };
+    TOKENS.as_ref().map_or(text.into(), |tokens| tokens.replace_all(text, escape))
 }
 
 fn term(value: Ast<'_>, line: &dyn Fn(usize) -> u32) -> Term {

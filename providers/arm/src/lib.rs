@@ -6,6 +6,7 @@
 mod bicep;
 mod deploy;
 mod embedded;
+mod estate;
 mod eval;
 mod format;
 mod functions;

@@ -235,11 +235,10 @@ impl<'a> Stage<'a> {
             return Ok(Term::object([("properties", outputs)]));
         }
         let id: Arc<str> = own.map_or_else(|| Ok(name.to_owned()), |(own, _)| own.id.clone())?.into();
-        let position = self.ledger.latest.borrow().get(&id.to_lowercase()).copied();
-        let body = position
-            .and_then(|own| Some(self.ledger.writes.borrow().get(own)?.body.clone()))
-            .filter(|own| own.fields().is_ok());
-        let body = body
+        let body = self
+            .ledger
+            .body_of(&id)
+            .filter(|own| own.fields().is_ok())
             .unwrap_or_default()
             .with("id", Some(Term::Text(id.clone())))
             .with("name", id.rsplit('/').next().map(Term::from));

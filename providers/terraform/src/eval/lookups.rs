@@ -8,6 +8,10 @@ use crate::term::{Term, equals};
 impl Evaluator {
     /// What a data source will read for an attribute, if it reads what the plan itself manages.
     pub(super) fn looked_up(&self, lookup: &Instance, name: &str) -> Option<Term> {
+        self.attribute(self.object_sought(lookup)?, name).filter(|value| *value != Term::Null)
+    }
+
+    pub(super) fn object_sought(&self, lookup: &Instance) -> Option<&Instance> {
         let sought = self.in_block(lookup, |block, scope| {
             let has_filters = block.body.blocks.iter().any(|nested| !is_resource_meta(&nested.kind));
             let given = block.body.arguments.iter().filter(|(name, _)| !is_resource_meta(name));
@@ -22,8 +26,7 @@ impl Evaluator {
                 && sought.iter().all(|(name, value)| self.is_named_by(own, name, value))
         };
         let mut found = self.plan.instances().iter().filter(is_sought);
-        let only = found.next().filter(|_| !sought.is_empty() && found.next().is_none())?;
-        self.attribute(only, name).filter(|value| *value != Term::Null)
+        found.next().filter(|_| !sought.is_empty() && found.next().is_none())
     }
 
     fn is_named_by(&self, own: &Instance, name: &str, value: &Term) -> bool {

@@ -119,6 +119,11 @@ impl Evaluator {
                 .map(Name::from),
         );
         names.extend(self.defaults(unplanned, instance).into_keys().chain(["id"]).map(Name::from));
+        if let Some(sought) =
+            Some(instance).filter(|own| own.is_data()).and_then(|own| self.object_sought(own))
+        {
+            names.extend(self.unplanned_names(unplanned, sought));
+        }
         names.extend(Some("firewall_status").filter(|name| has_shape(instance, name)).map(Name::from));
         names
     }

@@ -87,7 +87,10 @@ fn no_case_gives_a_value_that_its_sources_contradict() {
     for directory in planned {
         let full = with_sources(&directory);
         let blind = without_sources(fs::read_to_string(directory.join("plan.json")).unwrap());
-        for (full, blind) in full.resources().zip(blind.resources()) {
+        // Only the sources show which object of the plan a data source will read.
+        for (full, blind) in
+            full.resources().zip(blind.resources()).filter(|(own, _)| !own.address().starts_with("data."))
+        {
             // The sources show the structure of what the provider will put there.
             for attribute in full.changed().into_iter().filter(|name| &**name != "firewall_status") {
                 let subject = format!("{}: {}.{attribute}", directory.display(), full.address());

@@ -6,6 +6,7 @@ mod coverage;
 mod diagnose;
 mod estate;
 mod files;
+mod fix;
 #[cfg(test)]
 mod generated;
 mod input;

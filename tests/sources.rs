@@ -65,8 +65,10 @@ fn what_is_filled_in_for_a_provider_is_what_real_plans_hold() {
         for (of, own) in Record::of(&module).enumerate() {
             let Some(planned) = Record::find(&plan, own.address()) else { continue };
             // Who the caller is cannot be known, and is not a default.
-if ["aws_caller_identity", "aws_iam_session_context"].contains(&own.kind()) { continue; }
-let filled = own
+            if ["aws_caller_identity", "aws_iam_session_context"].contains(&own.kind()) {
+                continue;
+            }
+            let filled = own
                 .attribute_names(Side::After)
                 .into_iter()
                 .filter(|key| module.is_configured(of, key) == Some(false));

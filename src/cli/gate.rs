@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
-use willjoin_analyzer::checks::{self, Analysis, Verdict};
-use willjoin_model::{Model, Severity};
+use willjoin_analyzer::checks::{Analysis, Issue, Standing, Verdict};
+use willjoin_model::{Severity, Suggestion};
 
 use super::{Exit, output};
 use crate::estate::Estate;
@@ -26,6 +26,22 @@ pub(super) struct GateArgs {
 }
 
 impl GateArgs {
+    /// Whether a finding is one that a patch is sought for.
+    pub(super) fn blocks(&self, issue: &Issue) -> bool {
+        let severity = issue.finding.severity;
+        issue.standing == Standing::Open
+            && (severity == Severity::Error
+                || severity == Severity::Warning && self.fail_on == FailOn::Warning)
+    }
+
+    pub(super) fn never_fails(&self) -> bool {
+        self.fail_on == FailOn::Never
+    }
+
+    pub(super) fn has_outputs(&self) -> bool {
+        !self.output.is_empty()
+    }
+
     /// Refuses a report that would replace an input. Only a JSON report may take the place of the baseline.
     pub(super) fn refuse_to_replace(
         &self,
@@ -62,6 +78,11 @@ pub(super) fn run(
     format: Format,
     history: &History<'_>,
 ) -> anyhow::Result<Exit> {
+    report(&analyse(estate, args, history)?, estate, args, format)
+}
+
+/// The analysis as reports show it.
+pub(super) fn analyse(estate: &Estate, args: &GateArgs, history: &History<'_>) -> anyhow::Result<Analysis> {
     args.refuse_to_replace(
         &estate.run.files.read.iter().map(|file| &file.name).collect::<Vec<_>>(),
         history.baseline,
@@ -70,25 +91,12 @@ pub(super) fn run(
         estate.require_a_change()?;
     }
     let baseline = history.baseline.map(baseline::read).transpose()?;
-    let evidence = estate.evidence()?;
-    let policies = &estate.policies;
-    let analyse = |models: &[Model]| checks::analyse(models, &|of| policies.assumptions(of), &evidence);
-    let mut analysis = analyse(&estate.models);
-    let races = estate.races(&analysis, &analyse);
-    analysis.issues.extend(races.into_iter().map(Into::into));
-    analysis.settle();
-    if let Some(stand_ins) = estate.stand_ins()? {
-        analysis.add_losses(&stand_ins);
-    }
-    checks::limits::of_analysis(&analysis).map_err(|limit| estate.redactor.error(&limit))?;
-    estate.name_remote_states(analysis.issues.iter_mut().map(|issue| &mut issue.finding));
-    policies.regrade(&mut analysis);
 
+    let mut analysis = estate.analyse()?;
     let only_new = history.only_new && analysis.open().any(|issue| issue.finding.severity != Severity::Note);
     let bystanders = estate.bystanders();
     if only_new || !bystanders.is_empty() {
-        let mut before = analyse(&estate.models_before()?);
-        policies.regrade(&mut before);
+        let before = estate.analyse_before()?;
         analysis.drop_unaffected(&bystanders, &before);
         if only_new {
             analysis.keep_introduced(&before);
@@ -104,14 +112,31 @@ pub(super) fn run(
         analysis.compare_with(&baseline);
     }
     estate.ask_for_sources(&mut analysis);
-    policies.waive(&mut analysis);
-
-    // Files first: they are wanted even if nobody reads standard output to its end.
-    for (format, path) in &args.output {
-        output::save(path, &format.report(&analysis, &estate.run)?)?;
+    estate.policies.waive(&mut analysis);
+    for issue in
+        analysis.issues.iter_mut().filter(|issue| args.blocks(issue) && estate.may_have_patch(&issue.finding))
+    {
+        issue.suggestion = Some(Suggestion::Untried);
     }
-    output::print(&format.report(&analysis, &estate.run)?)?;
-    Ok(exit(args, &analysis))
+    Ok(analysis)
+}
+
+pub(super) fn save_reports(analysis: &Analysis, estate: &Estate, args: &GateArgs) -> anyhow::Result<()> {
+    args.output
+        .iter()
+        .try_for_each(|(format, path)| output::save(path, &format.report(analysis, &estate.run)?))
+}
+
+pub(super) fn report(
+    analysis: &Analysis,
+    estate: &Estate,
+    args: &GateArgs,
+    format: Format,
+) -> anyhow::Result<Exit> {
+    // Files first: they are wanted even if nobody reads standard output to its end.
+    save_reports(analysis, estate, args)?;
+    output::print(&format.report(analysis, &estate.run)?)?;
+    Ok(exit(args, analysis))
 }
 
 fn exit(args: &GateArgs, analysis: &Analysis) -> Exit {

@@ -5,6 +5,7 @@ mod check;
 mod completions;
 mod diagnose;
 mod explain;
+mod fix;
 mod gate;
 mod output;
 mod probe;
@@ -29,6 +30,8 @@ const EXIT_CODES: &str = "Exit codes: 0 no blocker found, 1 blocked, 2 willjoin 
 enum Command {
     /// Check every cluster in the inputs
     Check(check::Args),
+    /// Print or write the patches that mend the errors, each proven by simulating again
+    Fix(fix::Args),
     /// Plan, check, and apply that very plan
     Apply(apply::Args),
     /// Follow one flow, hop by hop
@@ -59,6 +62,7 @@ pub(crate) fn run() -> ExitCode {
     output::survive_size_limit();
     let result = match Cli::parse().command {
         Command::Check(args) => check::run(&args),
+        Command::Fix(args) => fix::run(&args),
         Command::Apply(args) => apply::run(&args),
         Command::Trace(args) => trace::run(&args),
         Command::Snapshot(args) => snapshot::run(&args),

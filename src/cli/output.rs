@@ -7,7 +7,8 @@ use anstream::ColorChoice;
 use anstream::adapter::strip_str;
 use anyhow::Context;
 use same_file::Handle;
-use willjoin_records::FileKind;
+use tempfile::NamedTempFile;
+use willjoin_records::{FileKind, Rewritten};
 
 use crate::input::{self, UNFINISHED};
 
@@ -22,7 +23,15 @@ pub(super) fn print(text: &str) -> anyhow::Result<()> {
     let mut stdout = anstream::stdout().lock();
     // Left to strip the colour itself, the stream would make a system call for every line.
     let plain = (stdout.current_choice() == ColorChoice::Never).then(|| strip_str(text).to_string());
-    let text = plain.as_deref().unwrap_or(text);
+    write_out(&mut stdout, plain.as_deref().unwrap_or(text))
+}
+
+/// Prints every byte as it is, as a diff needs.
+pub(super) fn print_exactly(text: &str) -> anyhow::Result<()> {
+    write_out(&mut std::io::stdout().lock(), text)
+}
+
+fn write_out(stdout: &mut impl Write, text: &str) -> anyhow::Result<()> {
     match stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error).context("standard output"),
         _ => Ok(()),
@@ -78,17 +87,47 @@ fn replace(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
         return std::fs::File::options().append(true).open(path)?.write_all(bytes);
     }
     let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    staged(&path, bytes)?.persist(&path).map(drop).map_err(|error| error.error)
+}
+
+/// Gives every file its new text, or none. It refuses if one is no longer as it was read.
+pub(super) fn replace_all(files: &[Rewritten]) -> anyhow::Result<()> {
+    let mut pending = Vec::new();
+    for Rewritten { file, before, after } in files {
+        let stage = || {
+            anyhow::ensure!(std::fs::read(file)? == before.as_bytes(), "it has changed since it was read");
+            anyhow::ensure!(!file.metadata()?.permissions().readonly(), "it is read-only");
+            Ok((file, staged(file, after.as_bytes())?, staged(file, before.as_bytes())?))
+        };
+        pending.push(stage().with_context(|| format!("nothing was written, because of {}", file.display()))?);
+    }
+    let mut done: Vec<(_, NamedTempFile)> = Vec::new();
+    for (file, new, old) in pending {
+        if let Err(failure) = new.persist(file) {
+            for (file, old) in done {
+                old.persist(file)
+                    .with_context(|| format!("cannot undo the change of {}", Path::display(file)))?;
+            }
+            return Err(failure.error).context(format!("nothing was written, because of {}", file.display()));
+        }
+        done.push((file.as_path(), old));
+    }
+    Ok(())
+}
+
+/// A file that is ready to take the place of `path`.
+fn staged(path: &Path, bytes: &[u8]) -> std::io::Result<NamedTempFile> {
     let directory = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
     // Created as any file is, so that it gets the user's usual permissions.
     let mut file = tempfile::Builder::new()
         .suffix(UNFINISHED)
         .make_in(directory, |path| std::fs::File::create_new(path))?;
-    if let Some(existing) = existing {
+    if let Ok(existing) = path.metadata() {
         file.as_file().set_permissions(existing.permissions())?;
     }
     file.as_file_mut().write_all(bytes)?;
     file.as_file().sync_all()?;
-    file.persist(&path).map(drop).map_err(|error| error.error)
+    Ok(file)
 }
 
 /// Whether the path, or a link that it leads through, names a file that the caller has opened, as `/dev/fd/3` does.

@@ -1,17 +1,21 @@
 //! The inputs as models, ready to be simulated.
 
+mod analysis;
 mod layers;
 mod lower;
 mod order;
 mod own_lines;
 mod pick;
 mod planned;
+mod remedies;
 mod sourceless;
 #[cfg(test)]
 mod tests;
 
 use std::cell::OnceCell;
 use std::collections::HashSet;
+use std::path::Path;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use anyhow::{bail, ensure};
@@ -20,11 +24,11 @@ use willjoin_analyzer::checks::extra_needs::add_needs;
 use willjoin_analyzer::probe::Targets;
 use willjoin_kubernetes::Unmodelled;
 use willjoin_model::{Finding, Model, Origin, Severity};
-use willjoin_records::{Change, FileKind, Platform, Reading, Record, Remark, Source};
+use willjoin_records::{Change, Drafts, FileKind, Platform, Reading, Record, Remark, Source};
 
 pub(crate) use self::lower::in_region;
 use crate::coverage;
-use crate::input::{self, InputArgs, Inputs, records};
+use crate::input::{self, Account, InputArgs, Inputs, records};
 use crate::policy::Policies;
 use crate::providers::{BUILT_IN, Providers};
 use crate::report::{Redactor, Repository, Run};
@@ -38,10 +42,11 @@ pub(crate) struct Estate {
     pub(crate) run: Run,
     pub(crate) target_lists: Vec<Targets>,
     providers: &'static Providers,
-    probes: Vec<Probe>,
+    probes: Rc<[Probe]>,
+    account: Account,
     sources: Vec<Box<dyn Source>>,
     sources_before: OnceCell<Vec<Box<dyn Source>>>,
-    readings: Vec<Reading>,
+    readings: Rc<[Reading]>,
     /// Whether every cluster of the readings counts in full.
     is_audit: bool,
     /// Whether a cluster that is in no input is tried.
@@ -120,7 +125,7 @@ impl Estate {
         coverage.iter_mut().for_each(|read| read.scope = redactor.text(&read.scope));
         let run = Run {
             now,
-            input: account.first,
+            input: account.first.clone(),
             repository: Repository::of_working_directory(),
             coverage,
             files,
@@ -134,12 +139,45 @@ impl Estate {
             target_lists,
             providers,
             probes,
+            account,
             sources,
             sources_before: OnceCell::new(),
             readings,
             is_audit,
             has_trial,
         })
+    }
+
+    /// The same estate with some files changed. A plan's place is taken by its sources, laid over its prior state.
+    pub(crate) fn redrafted(&self, args: &InputArgs, drafts: &Drafts) -> anyhow::Result<Self> {
+        let contents = input::redrafted(
+            self.providers,
+            args,
+            (&self.sources, &self.readings),
+            (&self.account, &self.policies),
+            drafts,
+        )?;
+        let inputs = Inputs {
+            sources: contents.sources,
+            readings: self.readings.clone(),
+            platforms: contents.platforms,
+            coverage: self.run.coverage.clone(),
+            policies: self.policies.clone(),
+            probes: self.probes.clone(),
+            target_lists: Vec::new(),
+            account: self.account.clone(),
+            now: self.run.now,
+        };
+        Self::new(self.providers, inputs, args)
+    }
+
+    pub(crate) fn records(&self) -> Vec<Record<'_>> {
+        records(&self.sources, &self.readings)
+    }
+
+    /// The directories that the inputs are in.
+    pub(crate) fn homes(&self) -> impl Iterator<Item = &Path> {
+        self.account.homes().into_iter()
     }
 
     /// The probes' results, and what limits their use.

@@ -9,6 +9,7 @@ use willjoin_records::{File, FileKind, Record, Source};
 use crate::files::{FileRead, Files};
 use crate::policy::Policies;
 
+#[derive(Clone)]
 pub(crate) struct Account {
     /// The name of the first input.
     pub(crate) first: String,
@@ -32,7 +33,7 @@ impl Account {
     }
 
     /// With no file, that is the working directory.
-    pub(super) fn homes(&self) -> BTreeSet<&Path> {
+    pub(crate) fn homes(&self) -> BTreeSet<&Path> {
         let subjects = self
             .read
             .iter()

@@ -102,6 +102,7 @@ impl InputArgs {
             deployment: self.unplanned.deployment(),
             deployments: Vec::new(),
             reads_clouds: self.cloud.live.live || self.is_audit(),
+            drafts: Default::default(),
         }
     }
 

@@ -12,6 +12,7 @@ mod states;
 mod unreadable;
 
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use anyhow::Context;
 use jiff::Timestamp;
@@ -19,7 +20,7 @@ use jiff::tz::TimeZone;
 use willjoin_analyzer::checks::evidence::Probe;
 use willjoin_analyzer::probe::Targets;
 use willjoin_kubernetes::cluster_kinds;
-use willjoin_records::{File, FileKind, Platform, Reading, Record, Scope, Source};
+use willjoin_records::{Contents, Drafts, File, FileKind, Platform, Reading, Record, Scope, Source};
 use willjoin_terraform::Surroundings;
 
 pub(crate) use self::account::Account;
@@ -34,11 +35,11 @@ use crate::providers::{BUILT_IN, FormatOptions, LiveArgs, Providers};
 /// All that has been read.
 pub(crate) struct Inputs {
     pub(crate) sources: Vec<Box<dyn Source>>,
-    pub(crate) readings: Vec<Reading>,
+    pub(crate) readings: Rc<[Reading]>,
     pub(crate) platforms: Vec<Box<dyn Platform>>,
     pub(crate) coverage: Vec<Coverage>,
     pub(crate) policies: Policies,
-    pub(crate) probes: Vec<Probe>,
+    pub(crate) probes: Rc<[Probe]>,
     pub(crate) target_lists: Vec<Targets>,
     pub(crate) account: Account,
     pub(crate) now: Timestamp,
@@ -91,15 +92,43 @@ pub(crate) fn read(providers: &Providers, args: &InputArgs) -> anyhow::Result<In
     sources.iter_mut().for_each(|source| source.lay_over(&readings));
     Ok(Inputs {
         sources,
-        readings,
+        readings: readings.into(),
         platforms: contents.platforms,
         coverage,
         policies,
-        probes,
+        probes: probes.into(),
         target_lists: files.probes.lists,
         account,
         now,
     })
+}
+
+/// The sources and platforms as they would be with the drafts. No cloud is read again.
+pub(crate) fn redrafted(
+    providers: &Providers,
+    args: &InputArgs,
+    (sources, readings): (&[Box<dyn Source>], &[Reading]),
+    (account, policies): (&Account, &Policies),
+    drafts: &Drafts,
+) -> anyhow::Result<Contents> {
+    let sources = sources
+        .iter()
+        .filter_map(|source| source.redrafted(drafts, providers.clouds))
+        .collect::<anyhow::Result<_>>()?;
+    let options = FormatOptions {
+        deployments: policies.deployments(),
+        reads_clouds: !readings.is_empty(),
+        drafts: drafts.clone(),
+        ..args.format_options()
+    };
+    let files = account.read.iter().filter(|(_, kind)| {
+        matches!(kind, FileKind::NodeFile | FileKind::InstallerFile | FileKind::Template)
+    });
+    let mut contents = Recognised::again(providers, files.map(|(file, _)| file), &options)?
+        .add_to(Contents { sources, ..Contents::default() })?;
+    willjoin_arm::add_embedded(&mut contents, willjoin_azure::id_of);
+    contents.sources.iter_mut().for_each(|source| source.lay_over(readings));
+    Ok(contents)
 }
 
 pub(crate) fn records<'a>(sources: &'a [Box<dyn Source>], readings: &'a [Reading]) -> Vec<Record<'a>> {

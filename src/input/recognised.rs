@@ -75,8 +75,29 @@ impl<'p> Recognised<'p> {
         Ok(all)
     }
 
+    /// Reads files again that were understood before, or their drafts.
+    pub(super) fn again<'f>(
+        providers: &'p Providers,
+        files: impl Iterator<Item = &'f File>,
+        options: &FormatOptions<'_>,
+    ) -> anyhow::Result<Self> {
+        let mut all = Self::new(providers, options);
+        for file in files {
+            let text = options.drafts.read(file.path.as_deref().context("it cannot be read twice")?)?;
+            anyhow::ensure!(
+                all.claim(file, text.into_bytes())?.is_none(),
+                "{} is no longer an input",
+                file.name
+            );
+        }
+        Ok(all)
+    }
+
     pub(super) fn finish(&mut self) -> anyhow::Result<Contents> {
-        let mut contents = Contents::default();
+        self.add_to(Contents::default())
+    }
+
+    pub(super) fn add_to(&mut self, mut contents: Contents) -> anyhow::Result<Contents> {
         self.formats.iter_mut().try_for_each(|format| format.finish(&mut contents))?;
         let unused = std::mem::take(&mut contents.unused);
         self.read.retain(|(file, _)| unused.iter().all(|own| own.name != file.name));

@@ -76,19 +76,24 @@ pub(super) fn add(
         .collect::<anyhow::Result<Vec<_>>>()?;
     let mut first_files = Vec::new();
     for (folder, sources) in loaded {
-        let is_its = |state: &&Box<dyn Source>| {
-            let mut homes = contents.files_of(&***state).map(|file| real(file.directory()));
+        let is_its = |state: &&dyn Source| {
+            let mut homes = contents.files_of(*state).map(|file| real(file.directory()));
             let is_elsewhere = |home: &Path| {
                 home.ancestors()
                     .find(|own| with_sources.contains(*own))
                     .is_some_and(|own| own != folder.real && roots.iter().any(|root| root.real == own))
             };
             states.iter().any(|name| name == state.name())
-                && sources.is_source_of(&***state)
+                && sources.is_source_of(*state)
                 && homes.any(|home| !is_elsewhere(&home))
         };
-        let own: Vec<_> =
-            contents.sources.iter().filter(is_its).map(|state| state.name().to_owned()).collect();
+        let own: Vec<_> = contents
+            .sources
+            .iter()
+            .map(|own| &**own)
+            .filter(is_its)
+            .map(|state| state.name().to_owned())
+            .collect();
         // Each of several workspaces has variables of its own, which the sources do not show.
         if own.len() > 1 {
             continue;

@@ -18,7 +18,7 @@ pub(crate) use self::scope::Policies;
 use crate::proposal::Proposal;
 
 /// The layers that govern one directory, merged.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Policy {
     /// The name of each layer's file.
     files: Vec<String>,
@@ -33,6 +33,7 @@ struct Policy {
     findings: Vec<Finding>,
 }
 
+#[derive(Clone)]
 struct Waiver {
     rule: WildMatch,
     resource: WildMatch,

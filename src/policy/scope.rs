@@ -12,6 +12,7 @@ use super::{Policy, discover, layers};
 use crate::proposal::Proposal;
 
 /// The policies of a run: one for each set of files that some input lies beneath.
+#[derive(Clone)]
 pub(crate) struct Policies {
     pub(super) all: Vec<Policy>,
     by_directory: HashMap<PathBuf, usize>,

@@ -14,7 +14,7 @@ use willjoin_arm::{Deployment, TemplateFiles};
 use willjoin_kubernetes::manifests::ManifestFiles;
 use willjoin_kubernetes::{InstallerFiles, ManagedOpenShift, NodeFiles};
 use willjoin_model::Rule;
-use willjoin_records::{Cloud, CloudFiles, Format, Platform};
+use willjoin_records::{Cloud, CloudFiles, Drafts, Format, Platform, Remedies};
 use willjoin_terraform::TerraformFiles;
 
 pub(crate) use self::live::{AUDIT_FLAGS, LiveArgs};
@@ -36,6 +36,7 @@ pub(crate) struct FormatOptions<'a> {
     /// Those of `willjoin.toml`.
     pub(crate) deployments: Vec<Deployment>,
     pub(crate) reads_clouds: bool,
+    pub(crate) drafts: Drafts,
 }
 
 const CLOUDS: &[&dyn Cloud] = &[&willjoin_azure::Azure, &willjoin_aws::Aws];
@@ -50,6 +51,7 @@ pub(crate) const BUILT_IN: Providers = Providers {
                 options.deployment.clone(),
                 options.deployments.clone(),
                 options.reads_clouds,
+                options.drafts.clone(),
             )),
             Box::new(InstallerFiles::default()),
             Box::new(willjoin_aws::EksctlFiles::default()),
@@ -61,6 +63,13 @@ pub(crate) const BUILT_IN: Providers = Providers {
 };
 
 impl Providers {
+    pub(crate) fn remedies(&self) -> impl Iterator<Item = &'static dyn Remedies> {
+        self.clouds
+            .iter()
+            .filter_map(|cloud| cloud.remedies())
+            .chain([&willjoin_kubernetes::NodeRemedies as _])
+    }
+
     /// Every rule that a run can report, by id.
     pub(crate) fn rules(&self) -> Vec<&'static Rule> {
         let own = [

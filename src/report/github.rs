@@ -29,6 +29,7 @@ fn annotation(issue: &Issue, repository: &Repository) -> String {
     let lines: Vec<_> = [plain(&finding.message)]
         .into_iter()
         .chain(words::body(issue))
+        .chain(words::diff(issue))
         .map(|line| line.replace('%', "%25"))
         .collect();
     format!("::{command} {place}title={}::{}\n", property(&title), lines.join("%0A"))

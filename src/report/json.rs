@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use willjoin_analyzer::checks::{Analysis, Flow, Issue, Standing, Tally, Verdict};
 use willjoin_analyzer::sim::{Mark, Status, Step};
-use willjoin_model::{Location, Origin, Severity};
+use willjoin_model::{Location, Origin, Severity, Suggestion};
 use willjoin_records::Provenance;
 
 use super::probe::{self, Probe};
@@ -99,6 +99,34 @@ struct Finding<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     /// For an unknown, the lines of willjoin.toml that would settle it.
     settle_with: Option<String>,
+    /// With `--suggest`, a change that was seen to mend it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    patch: Option<Patch<'a>>,
+    /// With `--suggest`, a shell command for an object that no file defines. It is not proven.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    command: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+struct Patch<'a> {
+    title: &'a str,
+    /// What else it changes.
+    effects: &'a [String],
+    /// As `git apply` takes it.
+    diff: &'a str,
+    edits: Vec<Edit<'a>>,
+}
+
+/// `text` takes the place of the lines from `start_line` up to, and not including, `end_line`.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+struct Edit<'a> {
+    /// From the repository's root.
+    file: &'a str,
+    start_line: usize,
+    end_line: usize,
+    text: &'a str,
 }
 
 #[derive(Serialize)]
@@ -252,7 +280,7 @@ pub(crate) fn print(value: &impl Serialize) -> serde_json::Result<String> {
 }
 
 fn finding(issue: &Issue) -> Finding<'_> {
-    let Issue { finding, standing, flows, path } = issue;
+    let Issue { finding, standing, flows, path, suggestion } = issue;
     let waiver = match standing {
         Standing::Waived { reason, until } => {
             Some(Waiver { reason, expires: until.map(|last| last.to_string()) })
@@ -275,7 +303,23 @@ fn finding(issue: &Issue) -> Finding<'_> {
         notes: &finding.notes,
         symptom: finding.symptom.as_deref(),
         fix: words::fix(finding),
-        settle_with: super::suggestion::lines_to_paste(issue),
+        settle_with: super::policy_entries::lines_to_paste(issue),
+        patch: words::patch(issue).map(|patch| Patch {
+            title: &patch.title,
+            effects: &patch.effects,
+            diff: &patch.diff,
+            edits: patch
+                .edits
+                .iter()
+                .map(|own| Edit {
+                    file: &own.file,
+                    start_line: own.start_line,
+                    end_line: own.end_line,
+                    text: &own.text,
+                })
+                .collect(),
+        }),
+        command: if let Some(Suggestion::Command(line)) = suggestion { Some(line) } else { None },
     }
 }
 

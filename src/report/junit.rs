@@ -40,7 +40,7 @@ fn finding(name: String, issue: &Issue) -> TestCase {
         (Severity::Warning | Severity::Note, None) => TestCaseStatus::success(),
     };
     let title = plain(&format!("{}: {}", words::severity(issue.finding.severity), issue.finding.message));
-    let body = words::body(issue).join("\n");
+    let body = [words::body(issue), words::diff(issue)].concat().join("\n");
     status.set_message(aside.map_or_else(|| title.clone(), |aside| plain(&aside))).set_description(&body);
     let mut case = TestCase::new(name, status);
     case.set_classname("findings").set_system_out(format!("{title}\n{body}"));

@@ -60,7 +60,10 @@ fn finding(issue: &Issue) -> String {
         escape(&finding.message)
     );
     text += &fenced("text", &words::body(issue).join("\n"));
-    if let Some(lines) = super::suggestion::lines_to_paste(issue) {
+    if words::patch(issue).is_some() {
+        text += &format!("\n{}", fenced("diff", &words::diff(issue).join("\n")));
+    }
+    if let Some(lines) = super::policy_entries::lines_to_paste(issue) {
         text += &format!(
             "\nIf you know this to hold, add it to `willjoin.toml` with your reason:\n\n{}",
             fenced("toml", &lines)

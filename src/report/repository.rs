@@ -15,6 +15,13 @@ impl Repository {
         Self { here, root }
     }
 
+    /// As `git apply` takes it: from the root or, outside a repository, from the working directory.
+    pub(crate) fn name_in_diff(&self, real: &Path) -> String {
+        let mut tops = self.root.iter().chain([&self.here]).filter_map(|own| own.canonicalize().ok());
+        let inside = tops.find_map(|top| real.strip_prefix(top).ok()).unwrap_or(real);
+        inside.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/").trim_start_matches('/').to_owned()
+    }
+
     /// The file's path from the root, or as given if it lies outside.
     pub(super) fn path_of(&self, file: &str) -> String {
         let mut whole = PathBuf::new();

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use willjoin_analyzer::checks::{Analysis, Issue, Standing};
 use willjoin_analyzer::sim::Mark;
-use willjoin_model::{Location, Origin, Rule, Severity};
+use willjoin_model::{LineEdit, Location, Origin, Patch, Rule, Severity};
 
 use super::{Repository, Run, words};
 
@@ -91,10 +91,27 @@ fn result(issue: &Issue, run: &Run) -> Value {
             json!([{"message": message(&words::flow(flow)), "threadFlows": [thread]}]),
         );
     }
+    if let Some(patch) = words::patch(issue) {
+        insert(&mut result, "fixes", json!([fix(patch)]));
+    }
     if issue.standing == Standing::AlreadyThere {
         insert(&mut result, "baselineState", "unchanged".into());
     }
     result
+}
+
+fn fix(patch: &Patch) -> Value {
+    let replacement = |edit: &LineEdit| {
+        let region =
+            json!({"startLine": edit.start_line, "startColumn": 1, "endLine": edit.end_line, "endColumn": 1});
+        json!({"deletedRegion": region, "insertedContent": {"text": edit.text}})
+    };
+    let change = |edits: &[LineEdit]| {
+        let file = edits.first().map(|own| uri(&own.file));
+        json!({"artifactLocation": {"uri": file}, "replacements": edits.iter().map(replacement).collect::<Vec<_>>()})
+    };
+    let changes: Vec<_> = patch.edits.chunk_by(|a, b| a.file == b.file).map(change).collect();
+    json!({"description": message(&patch.title), "artifactChanges": changes})
 }
 
 fn insert(object: &mut Value, key: &str, value: Value) {

@@ -41,6 +41,42 @@ pub(crate) fn issues(issues: &[Issue]) -> String {
     page.0
 }
 
+/// What `willjoin fix` mends and leaves. `written` counts the files, if it has changed them.
+pub(crate) fn fix_account(
+    mended: &[(String, Vec<String>)],
+    left: &[(&Finding, Option<String>)],
+    unknowns: usize,
+    written: Option<usize>,
+) -> String {
+    let mut page = Page::default();
+    for (title, effects) in mended {
+        page.line(format!("{} {}", paint(GREEN, "patch:"), plain(title)));
+        effects.iter().for_each(|effect| page.field("it also", effect));
+    }
+    for (finding, command) in left {
+        page.line(format!(
+            "{} {}",
+            paint(RED, format!("no patch[{}]:", finding.rule.id)),
+            plain(&finding.message)
+        ));
+        finding.causes.iter().take(1).for_each(|cause| page.field("in", &words::origin(cause)));
+        page.field("fix", words::fix(finding));
+        command.iter().for_each(|line| page.field("or run", line));
+    }
+    let mut summary = vec![format!(
+        "{} left",
+        words::counted(left.len(), "error").unwrap_or_else(|| "no error".to_owned())
+    )];
+    summary.extend(words::counted(unknowns, "unknown").map(|own| format!("`willjoin check` also has {own}")));
+    summary.extend(
+        written
+            .and_then(|own| words::counted(own, "file"))
+            .map(|own| format!("{own} changed, so plan again before you apply")),
+    );
+    page.line(paint(BOLD, summary.join("; ")));
+    page.0
+}
+
 /// What was read, with no findings.
 pub(crate) fn coverage(coverage: &[Coverage]) -> String {
     let mut page = Page::default();
@@ -103,7 +139,15 @@ impl Page {
             self.path(&issue.path);
         }
         words::details(issue).iter().for_each(|(heading, text)| self.field(heading, text));
-        if let Some(lines) = super::suggestion::lines_to_paste(issue) {
+        for line in words::diff(issue) {
+            let style = match line.chars().next() {
+                Some('+') => GREEN,
+                Some('-') => AnsiColor::Red.on_default(),
+                _ => Style::new(),
+            };
+            self.line(format!("    {}", paint(style, line)));
+        }
+        if let Some(lines) = super::policy_entries::lines_to_paste(issue) {
             self.line("  or, if you know this to hold, add it to willjoin.toml with your reason:");
             lines.lines().for_each(|line| self.line(format!("    {line}")));
         }

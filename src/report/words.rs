@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use jiff::SignedDuration;
 use willjoin_analyzer::checks::{Analysis, Flow, Issue, Standing, Verdict};
 use willjoin_analyzer::sim::{Mark, Status, Step};
-use willjoin_model::{Finding, Location, NeedKind, Origin, Protocol, Severity};
+use willjoin_model::{Finding, Location, NeedKind, Origin, Patch, Protocol, Severity, Suggestion};
 use willjoin_records::Provenance;
 
 use super::Run;
@@ -163,7 +163,7 @@ pub(super) fn found(coverage: &Coverage) -> String {
     }
 }
 
-fn counted(count: usize, noun: &str) -> Option<String> {
+pub(super) fn counted(count: usize, noun: &str) -> Option<String> {
     (count > 0).then(|| format!("{count} {noun}{}", if count == 1 { "" } else { "s" }))
 }
 
@@ -199,7 +199,7 @@ pub(super) fn fix(finding: &Finding) -> &str {
 }
 
 /// What follows a finding's path, each with its heading.
-pub(super) fn details(Issue { finding, flows, .. }: &Issue) -> Vec<(&'static str, String)> {
+pub(super) fn details(Issue { finding, flows, suggestion, .. }: &Issue) -> Vec<(&'static str, String)> {
     let mut details = Vec::new();
     details.extend(others(flows.iter().map(destination)).map(|list| ("also to", list)));
     details.extend(
@@ -213,7 +213,26 @@ pub(super) fn details(Issue { finding, flows, .. }: &Issue) -> Vec<(&'static str
         if finding.severity == Severity::Unknown { "to settle it" } else { "fix" },
         fix(finding).to_owned(),
     ));
+    match suggestion {
+        Some(Suggestion::Untried) => details.push(("patch", "`willjoin fix` may have one".to_owned())),
+        Some(Suggestion::Command(line)) => details.push(("or run", line.clone())),
+        Some(Suggestion::Patch(patch)) => {
+            details.push(("patch", patch.title.clone()));
+            details.extend(patch.effects.iter().map(|own| ("the patch also", own.clone())));
+        }
+        None => {}
+    }
     details
+}
+
+pub(super) fn patch(issue: &Issue) -> Option<&Patch> {
+    if let Some(Suggestion::Patch(patch)) = &issue.suggestion { Some(patch) } else { None }
+}
+
+/// The lines of a finding's patch, for people to read.
+pub(super) fn diff(issue: &Issue) -> Vec<String> {
+    let lines = patch(issue).into_iter().flat_map(|own| own.diff.lines());
+    lines.map(|line| line.split('\t').map(plain).collect::<Vec<_>>().join("\t")).collect()
 }
 
 /// All but the first of the distinct items.

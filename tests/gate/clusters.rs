@@ -37,7 +37,7 @@ fn a_new_cluster_of_another_kind_is_unknown_by_name() {
         let run = with_new(kind, &after);
         assert_eq!(findings(&run).first().unwrap(), "open unknown cluster-kind-not-modelled", "{kind}");
         let named = if kind.ends_with("deployment") { "openShiftClusters" } else { kind };
-assert!(run.json()["findings"][0]["cause"][0]["id"].to_string().contains(named), "{kind}");
+        assert!(run.json()["findings"][0]["cause"][0]["id"].to_string().contains(named), "{kind}");
     }
 }
 

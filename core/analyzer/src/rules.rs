@@ -28,12 +28,6 @@ willjoin_model::rules! {
     overlapping ranges, or a route claims a range that lies elsewhere.",
     "point the route at the network that holds the address, or renumber one of the two";
 
-    ROUTING_LOOP: "routing-loop",
-    "Routes send a packet round in a circle",
-    "The packet returns, unchanged, to a hop that it has passed. Typically the subnet of a \
-    firewall or gateway has the route table that points at that device.",
-    "give the device's own subnet a route that leads onward";
-
     SIMULATION_LIMIT: "simulation-limit",
     "A flow has more cases than willjoin follows",
     "One flow is followed through at most 4,096 cases, and one table may divide it 200 \

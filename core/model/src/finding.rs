@@ -43,6 +43,8 @@ pub struct Finding {
     pub clusters: Vec<Arc<str>>,
     /// Whether some nodes went unchecked because of it, so that a waiver would pass them unseen.
     pub hides_nodes: bool,
+    /// What is lacking, by names that the rule shares with its remedy.
+    pub wanted: Vec<(&'static str, String)>,
 }
 
 impl Finding {
@@ -59,6 +61,7 @@ impl Finding {
             fix: None,
             clusters: Vec::new(),
             hides_nodes: false,
+            wanted: Vec::new(),
         }
     }
 
@@ -94,6 +97,13 @@ impl Finding {
     #[must_use]
     pub fn fix(self, fix: impl Into<String>) -> Self {
         Self { fix: Some(fix.into()), ..self }
+    }
+
+    /// Tells the rule's remedy what is lacking.
+    #[must_use]
+    pub fn wants(mut self, what: &'static str, value: impl ToString) -> Self {
+        self.wanted.push((what, value.to_string()));
+        self
     }
 
     /// Says that some nodes went unchecked because of it.

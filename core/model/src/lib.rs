@@ -20,6 +20,7 @@ mod segment;
 mod set;
 pub mod shared_rules;
 mod shares;
+mod suggestion;
 mod version;
 
 pub use address::{Addr, Addresses, Extent, Group, Holds, Members};
@@ -39,4 +40,5 @@ pub use rule::{OVER_LIMIT, Rule};
 pub use segment::{PublicHosts, Segment};
 pub use set::{IpSet, PortSet};
 pub use shares::{CLUSTERS_FOR_A_THREAD, in_shares, side_by_side};
+pub use suggestion::{LineEdit, Patch, Suggestion};
 pub use version::{Version, VersionError, dotted_numbers};

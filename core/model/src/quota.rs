@@ -86,7 +86,7 @@ impl Quota {
         let one_pool =
             |nodes| added.saturating_add(self.draws.iter().map(|draw| draw.amount(nodes)).max().unwrap_or(0));
         type Nodes = fn(&Growth) -> u64;
-let planned_surge: Nodes = |own| if own.needs_surge { own.surge } else { 0 };
+        let planned_surge: Nodes = |own| if own.needs_surge { own.surge } else { 0 };
         let steps: [(Severity, &str, u64, Nodes); 5] = [
             (Severity::Error, "get its new nodes", added, |own| own.added),
             (Severity::Error, "get the surge nodes of its upgrade", one_pool(planned_surge), planned_surge),

@@ -58,6 +58,12 @@ crate::rules! {
     route takes the traffic of AKS's own load balancer too.",
     "add or correct the route for this destination";
 
+    ROUTING_LOOP: "routing-loop",
+    "Routes send a packet round in a circle",
+    "The packet returns, unchanged, to a hop that it has passed. Typically the subnet of a \
+    firewall or gateway has the route table that points at that device.",
+    "give the device's own subnet a route that leads onward";
+
     NEXT_HOP_UNREACHABLE: "next-hop-unreachable",
     "A route's next hop is something that does not forward",
     "In Azure an appliance's address must belong to something in the same VNet or a directly peered one, and a \

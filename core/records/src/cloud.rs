@@ -2,7 +2,9 @@
 
 use willjoin_model::{Model, Rule, Segment, Version};
 
-use crate::{Definition, Export, Failure, Log, PartType, Reading, Record, Schemas, Scope, Trial, Value};
+use crate::{
+    Definition, Export, Failure, Log, PartType, Reading, Record, Remedies, Schemas, Scope, Trial, Value,
+};
 
 /// A cloud's networks and its managed clusters. Only the first four methods are needed to check a plan.
 pub trait Cloud: Sync {
@@ -48,6 +50,10 @@ pub trait Cloud: Sync {
     /// The parts whose absence is the likeliest fault in an object of this type, the likeliest first.
     fn parts_of(&self, _kind: &str) -> &'static [PartType] {
         &[]
+    }
+
+    fn remedies(&self) -> Option<&'static dyn Remedies> {
+        None
     }
 
     /// What a report puts before the name of one of its scopes.

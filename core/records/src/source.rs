@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use willjoin_model::{Location, Origin};
 
-use crate::{Change, Fact, Reading, Value};
+use crate::{Change, Cloud, Drafts, Edit, Fact, Reading, Rewritten, Value};
 
 /// A plan, a state, a template or a cloud's answers. `of` is a position among its [`headers`](Self::headers).
 ///
@@ -131,6 +131,20 @@ pub trait Source {
 
     /// Shows it what the clouds hold, if it cannot tell by itself which of its objects exist.
     fn lay_over(&mut self, _readings: &[Reading]) {}
+
+    /// The ways to write the edits, each as the files that it changes.
+    fn rewrite(&self, _edits: &[Edit<'_>]) -> Vec<Vec<Rewritten>> {
+        Vec::new()
+    }
+
+    /// Itself, evaluated again with some files changed. `None` if its format can simply read its files again.
+    fn redrafted(
+        &self,
+        _drafts: &Drafts,
+        _clouds: &'static [&'static dyn Cloud],
+    ) -> Option<anyhow::Result<Box<dyn Source>>> {
+        None
+    }
 
     /// What limited the reading, such as stale sources.
     fn remarks(&self) -> Vec<Remark> {

@@ -3,11 +3,13 @@
 mod authority;
 mod bytes;
 pub mod json;
+mod splice;
 
 use std::borrow::Cow;
 
 pub use authority::Authority;
 pub use bytes::{gunzip, head, is_gzip, read, read_file, read_text};
+pub use splice::{Splice, enclosed, indented};
 
 /// The largest input, packed or unpacked. A plan of 500 clusters has 25 MB.
 pub const MAX_BYTES: u64 = 1 << 30;

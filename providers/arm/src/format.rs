@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, anyhow, bail};
-use willjoin_records::{Claim, Contents, File, FileKind, Format};
+use willjoin_records::{Claim, Contents, Drafts, File, FileKind, Format};
 
 use crate::deploy::{Deployment, Ledger};
 use crate::estate::Loaded;
@@ -39,6 +39,7 @@ pub struct TemplateFiles {
     flags: Deployment,
     configured: Vec<Deployment>,
     reads_clouds: bool,
+    drafts: Drafts,
     inputs: Vec<Input>,
 }
 
@@ -51,8 +52,8 @@ struct Job<'a> {
 
 impl TemplateFiles {
     /// `flags` hold for every template, and `configured` for those that they name.
-    pub fn new(flags: Deployment, configured: Vec<Deployment>, reads_clouds: bool) -> Self {
-        Self { flags, configured, reads_clouds, inputs: Vec::new() }
+    pub fn new(flags: Deployment, configured: Vec<Deployment>, reads_clouds: bool, drafts: Drafts) -> Self {
+        Self { flags, configured, reads_clouds, drafts, inputs: Vec::new() }
     }
 }
 
@@ -167,7 +168,7 @@ impl TemplateFiles {
             self.configured.iter().filter(|job| self.inputs.iter().any(|own| own.is_at(&job.template)));
         let read = |path: &PathBuf| {
             let file = File::at(&crate::lines::cleaned(path), true);
-            let text = willjoin_text::read_text(path, willjoin_text::MAX_BYTES)?;
+            let text = self.drafts.read(path)?;
             let (role, parsed) = recognise(&file, &text)?.context("it is no file of parameters")?;
             anyhow::Ok(Input { file, role, text, parsed })
         };
@@ -261,7 +262,14 @@ impl TemplateFiles {
             Role::Bicep => Some(entry.path().to_owned()),
             _ => entry.compiled_from(),
         };
-        let compiled = if entry.role == Role::Template { None } else { bicep::compile(entry.path())? };
+        let compiled = match (entry.role, &source) {
+            // What the compiler wrote earlier cannot show a draft.
+            (Role::Template, Some(source)) if bicep::is_drafted(source, &self.drafts) => {
+                Some(bicep::compile(source, &self.drafts)?.ok_or_else(bicep::no_compiler)?)
+            }
+            (Role::Template, _) => None,
+            _ => bicep::compile(entry.path(), &self.drafts)?,
+        };
         // Without a compiler, what it wrote earlier will do, if that is among the inputs.
         let is_output = |own: &&Input| {
             own.compiled_from()
@@ -284,7 +292,9 @@ impl TemplateFiles {
         };
         let parameters =
             job.parameters.filter(|own| own.role == Role::Parameters).map_or(&parameters, |own| &own.parsed);
-        let written = Written::new(json.map(|own| (own.path(), &*own.text)), source.as_deref());
+        let given = job.parameters.or(Some(entry).filter(|own| own.role == Role::BicepParameters));
+        let [json, given] = [json, given].map(|own| own.map(|own| (own.path(), &*own.text)));
+        let written = Written::new(json, source.as_deref(), given, &self.drafts);
         Ok(Loaded {
             name,
             template,

@@ -14,6 +14,7 @@ mod json;
 mod late;
 mod lines;
 mod render;
+mod rewrite;
 mod source;
 mod syntax;
 mod term;

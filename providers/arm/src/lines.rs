@@ -7,6 +7,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use willjoin_model::Location;
+use willjoin_records::Drafts;
 
 use crate::term::Term;
 
@@ -15,7 +16,8 @@ const SECRET_WORDS: [&str; 7] = ["password", "secret", "token", "credential", "k
 const LONGEST_EXCERPT: usize = 200;
 
 pub(crate) struct TextFile {
-    path: PathBuf,
+    pub(crate) path: PathBuf,
+    pub(crate) text: String,
     lines: Vec<String>,
     /// Those of a `.bicep` file, in the order of a compiled template without symbols.
     declarations: Vec<Declaration>,
@@ -35,6 +37,8 @@ struct Declaration {
 pub(crate) struct Written {
     json: Option<Rc<TextFile>>,
     bicep: Option<Rc<TextFile>>,
+    parameters: Option<Rc<TextFile>>,
+    drafts: Drafts,
     /// The user's own call, for a module whose source is elsewhere.
     call: Option<Place>,
     /// The `.bicep` files that have been read.
@@ -43,8 +47,8 @@ pub(crate) struct Written {
 
 #[derive(Clone, Default)]
 pub(crate) struct Place {
-    file: Option<Rc<TextFile>>,
-    lines: (u32, u32),
+    pub(crate) file: Option<Rc<TextFile>>,
+    pub(crate) lines: (u32, u32),
     /// For a module, its path.
     module: Option<String>,
 }
@@ -57,7 +61,7 @@ impl TextFile {
         } else {
             Vec::new()
         };
-        Rc::new(Self { path: path.to_owned(), lines, declarations })
+        Rc::new(Self { path: path.to_owned(), text: text.to_owned(), lines, declarations })
     }
 }
 
@@ -111,19 +115,29 @@ pub(crate) fn modules_of(path: &Path, text: &str) -> Vec<PathBuf> {
 
 impl Written {
     /// `json` is the file that the template was read from, and `bicep` the one that it was compiled from.
-    pub(crate) fn new(json: Option<(&Path, &str)>, bicep: Option<&Path>) -> Self {
-        let own = Self { json: json.map(|(path, text)| TextFile::new(path, text)), ..Self::default() };
+    pub(crate) fn new(
+        json: Option<(&Path, &str)>,
+        bicep: Option<&Path>,
+        parameters: Option<(&Path, &str)>,
+        drafts: &Drafts,
+    ) -> Self {
+        let [json, parameters] =
+            [json, parameters].map(|own| own.map(|(path, text)| TextFile::new(path, text)));
+        let own = Self { json, parameters, drafts: drafts.clone(), ..Self::default() };
         Self { bicep: bicep.and_then(|path| own.open(path)), ..own }
     }
 
     fn open(&self, path: &Path) -> Option<Rc<TextFile>> {
         let path = cleaned(path);
         let read = || {
-            willjoin_text::read_text(path.is_file().then_some(&path)?, willjoin_text::MAX_BYTES)
-                .ok()
-                .map(|text| TextFile::new(&path, &text))
+            self.drafts.read(path.is_file().then_some(&path)?).ok().map(|text| TextFile::new(&path, &text))
         };
         self.opened.borrow_mut().entry(path.clone()).or_insert_with(read).clone()
+    }
+
+    /// Where a parameter's value may be written, in order of precedence.
+    pub(crate) fn parameter_files(&self) -> Vec<Rc<TextFile>> {
+        self.parameters.iter().chain(&self.bicep).cloned().collect()
     }
 
     pub(crate) fn files(&self) -> Vec<String> {
@@ -167,8 +181,18 @@ impl Written {
 }
 
 impl Place {
-    fn is_bicep(&self) -> bool {
+    pub(crate) fn is_bicep(&self) -> bool {
         self.file.as_ref().is_some_and(|file| !file.declarations.is_empty())
+    }
+
+    /// The name of the Bicep resource that it is, unless that is a loop or is nested.
+    pub(crate) fn symbol(&self) -> Option<&str> {
+        let file = self.file.as_ref()?;
+        let header = file
+            .lines
+            .get((self.lines.0 as usize).checked_sub(1)?)
+            .filter(|own| own.starts_with("resource ") && own.trim_end().ends_with("= {"))?;
+        header.split(' ').nth(1)
     }
 
     /// In JSON, an object knows its own lines.

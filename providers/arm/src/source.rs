@@ -1,17 +1,19 @@
 //! One deployment as records: each object that it writes is the `azapi_resource` that would write it.
 
 use std::collections::{BTreeMap, HashMap};
+use std::rc::Rc;
 use std::sync::Arc;
 
 use willjoin_model::Origin;
 use willjoin_records::{
-    Change, Definitions, Header, Reading, Record, Remark, Side, Source, Step, Unknown, Value,
+    Change, Definitions, Edit, Header, Reading, Record, Remark, Rewritten, Side, Source, Step, Unknown, Value,
 };
 
 use crate::deploy::Ledger;
 use crate::functions::ids::{parent_of, type_of};
-use crate::lines::{Place, Written};
+use crate::lines::{Place, TextFile, Written};
 use crate::render::{ANY_REGION, Renderer, names_a_region};
+use crate::rewrite::Rewriter;
 use crate::term::Term;
 use crate::writes::{Objects, Order, Write};
 
@@ -27,6 +29,7 @@ pub(crate) struct Template {
     gaps: Vec<Remark>,
     secrets: Vec<String>,
     files: Vec<String>,
+    parameter_files: Vec<Rc<TextFile>>,
     over_limit: Option<Arc<str>>,
     is_any_region: bool,
     is_qualified: bool,
@@ -103,6 +106,7 @@ impl Template {
             gaps: ledger.gaps.take(),
             secrets: ledger.secrets.clone(),
             files: written.files(),
+            parameter_files: written.parameter_files(),
             over_limit: ledger.run.within_limits().err(),
             is_any_region: all.iter().any(has_region),
             is_qualified: false,
@@ -214,6 +218,17 @@ impl Source for Template {
             before.qualify();
         }
         Ok(Box::new(before))
+    }
+
+    fn rewrite(&self, edits: &[Edit<'_>]) -> Vec<Vec<Rewritten>> {
+        let place_of = |record: Record<'_>| {
+            let position = self
+                .headers
+                .iter()
+                .position(|own| *own.address == *record.address() && record.source.name() == self.name)?;
+            Some(&self.entries.get(position)?.place)
+        };
+        Rewriter { place_of: &place_of, parameter_files: &self.parameter_files }.rewrite(edits)
     }
 
     fn qualify(&mut self) {

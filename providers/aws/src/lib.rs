@@ -12,6 +12,7 @@ pub mod observed;
 mod policy;
 mod read;
 mod registry;
+mod remedies;
 mod rules;
 mod schemas;
 mod service;
@@ -24,7 +25,7 @@ mod unplanned;
 
 use willjoin_model::{CLUSTERS_FOR_A_THREAD, Model, Rule, Segment, Version, side_by_side};
 use willjoin_records::{
-    Cloud, Definition, Export, Failure, Log, PartType, Reading, Record, Schemas, Scope, Trial,
+    Cloud, Definition, Export, Failure, Log, PartType, Reading, Record, Remedies, Schemas, Scope, Trial,
     UnplannedBlock, Value,
 };
 
@@ -118,6 +119,10 @@ impl Cloud for Aws {
             }
             _ => &[],
         }
+    }
+
+    fn remedies(&self) -> Option<&'static dyn Remedies> {
+        Some(&remedies::AwsRemedies)
     }
 
     fn scope_title(&self) -> &'static str {

@@ -12,6 +12,7 @@ mod lower;
 pub mod observed;
 mod read;
 mod registry;
+mod remedies;
 mod rules;
 mod schemas;
 mod stand_in;
@@ -21,7 +22,7 @@ mod trial;
 
 use willjoin_model::{CLUSTERS_FOR_A_THREAD, Model, Rule, Segment, Version, side_by_side};
 use willjoin_records::{
-    Cloud, Definition, Export, Failure, Log, PartType, Reading, Record, Schemas, Scope, Trial,
+    Cloud, Definition, Export, Failure, Log, PartType, Reading, Record, Remedies, Schemas, Scope, Trial,
     UnplannedBlock, Value,
 };
 
@@ -118,6 +119,10 @@ impl Cloud for Azure {
             }
             _ => &[],
         }
+    }
+
+    fn remedies(&self) -> Option<&'static dyn Remedies> {
+        Some(&remedies::AzureRemedies)
     }
 
     fn scope_title(&self) -> &'static str {

@@ -37,6 +37,11 @@ impl VersionRequest<'_> {
         let finding =
             |severity, message: String| Finding::new(&VERSION_OUT_OF_SUPPORT, severity, message).cause(at);
         let retired = finding(Severity::Error, format!("{service} no longer offers Kubernetes 1.{minor}"));
+        let oldest_supported =
+            rows.iter().filter(|(_, standard, _)| *standard >= month).map(|(minor, ..)| *minor).min();
+        let retired = oldest_supported
+            .into_iter()
+            .fold(retired, |own, minor| own.wants("version", Version::of_minor(minor)));
         let retired = retired.symptom(if self.service == "aks" {
             "K8sVersionNotSupported"
         } else {

@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use willjoin_model::{Location, Origin};
-use willjoin_records::{Change, Header, PartType, Remark, Side, Source, Step, Value};
+use willjoin_records::{Change, Cloud, Drafts, Header, PartType, Remark, Side, Source, Step, Value};
 
 use crate::config::{Configuration, SourceTree};
 use crate::eval::Evaluator;
 use crate::plan::{Instance, Plan};
-use crate::{Action, Error, Resource, Sources};
+use crate::{Action, Error, Resource, RootModule, Sources};
 
 /// One plan or one state.
 pub struct Document {
@@ -102,6 +102,21 @@ impl Source for Document {
         let mut evaluator = Evaluator::new(plan, configuration);
         evaluator.qualifier.clone_from(&self.evaluator.qualifier);
         Ok(Box::new(Self::new(&self.name, evaluator)))
+    }
+
+    fn redrafted(
+        &self,
+        drafts: &Drafts,
+        clouds: &'static [&'static dyn Cloud],
+    ) -> Option<anyhow::Result<Box<dyn Source>>> {
+        let evaluated = self
+            .before()
+            .ok()
+            .and_then(|state| RootModule::of_drafts(self, Some(state.into()), drafts, clouds));
+        let unchanged = || {
+            Ok(Box::new(Self::parse(&self.name, self.evaluator.plan.text().to_owned(), Sources::None)?) as _)
+        };
+        Some(evaluated.unwrap_or_else(unchanged))
     }
 
     fn qualify(&mut self) {

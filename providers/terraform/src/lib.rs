@@ -29,4 +29,5 @@ pub use recognise::{Kind, find_json, recognise};
 pub use resource::Resource;
 pub use root_module::{RootModule, RootSources, Surroundings};
 pub use saved_plan::{is_json_of, is_saved_plan, show_saved_plan};
+pub use syntax::realigned;
 pub use variables::Variables;

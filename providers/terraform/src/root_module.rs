@@ -1,20 +1,22 @@
 //! A root module that nobody planned, as the plan that it would give.
 
-use std::cell::{OnceCell, RefCell};
-use std::collections::{BTreeMap, HashMap};
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use willjoin_model::{Location, Origin};
 use willjoin_records::{
-    Change, Cloud, Definitions, Header, PartType, Record, Remark, Side, Source, Step, Value,
+    Change, Cloud, Definitions, Drafts, Edit, Header, PartType, Record, Remark, Rewritten, Side, Source,
+    Step, Value,
 };
 
 use crate::config::{Configuration, clean};
 use crate::eval::{Evaluator, Expansion, Unplanned};
 use crate::plan::{Instance, Plan};
 use crate::syntax::Name;
+use crate::variables::carried_over;
 use crate::{Document, Error, Resource, Variables};
 
 /// What is known of Terraform's surroundings without running it.
@@ -69,33 +71,57 @@ impl RootSources {
         state: Option<Box<dyn Source>>,
     ) -> Result<RootModule, Error> {
         let (directory, state) = (Path::new(&self.name), state.map(Rc::<dyn Source>::from));
-        let mut evaluator = Evaluator::new(Plan::default(), self.configuration);
+        let evaluator = Evaluator::new(Plan::default(), self.configuration);
         let (variables, files) = surroundings.variables.resolve(&evaluator, directory)?;
-        evaluator.unplanned = Some(Unplanned {
-            variables,
-            directory: clean(&directory.canonicalize().unwrap_or_else(|_| directory.to_owned())),
-            state: state.clone(),
-            clouds: surroundings.clouds,
-            undecided: HashMap::new(),
-            majors: RefCell::default(),
-        });
-        let expansion = evaluator.expand_all(surroundings.may_hold_nodes);
-        let variable_files = files.iter().map(|file| clean(file)).collect();
-        let document = Document::new(&self.name, evaluator);
-        let mut module = RootModule {
+        let unplanned = Unplanned::new(variables, directory, state, surroundings.clouds);
+        let module = RootModule::new(&self.name, evaluator, unplanned, surroundings.may_hold_nodes);
+        Ok(RootModule { variable_files: files.iter().map(|file| clean(file)).collect(), ..module })
+    }
+}
+
+impl RootModule {
+    fn new(
+        name: &str,
+        mut evaluator: Evaluator,
+        unplanned: Unplanned,
+        may_hold_nodes: fn(&str) -> bool,
+    ) -> Self {
+        let (state, timestamp) = (unplanned.state.clone(), evaluator.plan.timestamp.take());
+        evaluator.unplanned = Some(unplanned);
+        let expansion = evaluator.expand_all(may_hold_nodes);
+        evaluator.plan.timestamp = timestamp;
+        let document = Document::new(name, evaluator);
+        let mut module = Self {
             document,
             state,
             headers: Vec::new(),
             entries: Vec::new(),
             expansion,
-            variable_files,
+            variable_files: Vec::new(),
         };
         module.list_records();
-        Ok(module)
+        module
     }
-}
 
-impl RootModule {
+    /// The plan that a document's sources would give with the drafts. `None` if they are not at hand.
+    pub(crate) fn of_drafts(
+        earlier: &Document,
+        state: Option<Rc<dyn Source>>,
+        drafts: &Drafts,
+        clouds: &'static [&'static dyn Cloud],
+    ) -> Option<anyhow::Result<Box<dyn Source>>> {
+        let old = &earlier.evaluator;
+        let (directory, configuration) =
+            (old.configuration.tree.as_ref()?.display("."), old.configuration.redrafted(drafts)?);
+        Some(configuration.map_err(Into::into).map(|configuration| {
+            let mut evaluator = Evaluator::new(Plan::default(), configuration);
+            evaluator.plan.timestamp.clone_from(&old.plan.timestamp);
+            let unplanned =
+                Unplanned::new(carried_over(old, &evaluator), Path::new(&directory), state, clouds);
+            Box::new(Self::new(earlier.name(), evaluator, unplanned, |_| false)) as _
+        }))
+    }
+
     fn list_records(&mut self) {
         let is_hidden = |address: &str| {
             self.expansion
@@ -227,6 +253,22 @@ impl Source for RootModule {
             || Ok(Box::new(Definitions::planned(self.name(), Vec::new())) as _),
             |state| state.before(),
         )
+    }
+
+    fn rewrite(&self, edits: &[Edit<'_>]) -> Vec<Vec<Rewritten>> {
+        self.document.evaluator.rewrite(self.name(), edits)
+    }
+
+    fn redrafted(
+        &self,
+        drafts: &Drafts,
+        clouds: &'static [&'static dyn Cloud],
+    ) -> Option<anyhow::Result<Box<dyn Source>>> {
+        Self::of_drafts(&self.document, self.state.clone(), drafts, clouds)
+    }
+
+    fn timestamp(&self) -> Option<&str> {
+        self.document.timestamp()
     }
 
     fn qualify(&mut self) {

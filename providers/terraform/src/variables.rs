@@ -8,7 +8,7 @@ use willjoin_records::Value;
 use crate::Error;
 use crate::eval::Evaluator;
 use crate::limits::TEXT_BYTES;
-use crate::syntax::{Argument, ExprKind, Name, SourceFile, native};
+use crate::syntax::{Argument, Body, ExprKind, Name, SourceFile, native};
 use crate::term::Term;
 
 /// What the user says of variables, apart from the files that Terraform reads unasked.
@@ -39,6 +39,42 @@ impl Variables {
         values.extend(self.flags.iter().filter_map(of_text));
         Ok((values, files))
     }
+}
+
+/// The values of `earlier`, but for those that came from a `.tfvars` entry or a default which `later` has otherwise.
+pub(crate) fn carried_over(earlier: &Evaluator, later: &Evaluator) -> BTreeMap<Name, Term> {
+    let planned = || {
+        earlier
+            .plan
+            .variables
+            .iter()
+            .map(|(name, value)| (Name::from(&**name), Term::from_json(value)))
+            .collect()
+    };
+    let mut values: BTreeMap<Name, Term> =
+        earlier.unplanned.as_ref().map_or_else(planned, |own| own.variables.clone());
+    let files = [earlier, later].map(|own| own.configuration.variable_files());
+    let written = |evaluator: &Evaluator, files: &[Body], name: &str| {
+        let default = evaluator
+            .configuration
+            .root
+            .declarations
+            .variables
+            .get(name)
+            .map(|own| own.body.arguments.get("default"));
+        let places = files.iter().map(|file| file.arguments.get(name)).chain(default);
+        places.map(|own| own.map(|own| evaluator.constant(own))).collect::<Vec<_>>()
+    };
+    let [old, new] = &files;
+    for (name, value) in &mut values {
+        let pairs = written(earlier, old, name).into_iter().zip(written(later, new, name));
+        // An edit of a default does not reach a variable that is given its value.
+        let counted = if earlier.plan.timestamp.is_none() { old.len() } else { usize::MAX };
+        if let Some((_, Some(edited))) = pairs.take(counted).find(|(old, new)| old != new) {
+            *value = edited;
+        }
+    }
+    values
 }
 
 fn automatic_files(directory: &Path) -> Vec<PathBuf> {

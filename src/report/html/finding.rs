@@ -4,7 +4,7 @@ use maud::{Markup, html};
 use willjoin_analyzer::checks::{Flow, Issue};
 use willjoin_analyzer::sim::{Mark, Step};
 
-use crate::report::suggestion;
+use crate::report::policy_entries;
 use crate::report::words::{self, plain};
 
 pub(super) fn article(number: usize, issue: &Issue) -> Markup {
@@ -30,7 +30,19 @@ pub(super) fn article(number: usize, issue: &Issue) -> Markup {
                     dt { (heading) } dd { (plain(&text)) }
                 }
             }
-            @if let Some(lines) = suggestion::lines_to_paste(issue) {
+            @if words::patch(issue).is_some() {
+                pre class="diff" {
+                    @for line in words::diff(issue) {
+                        @match line.chars().next() {
+                            Some('+') => ins { (line) },
+                            Some('-') => del { (line) },
+                            _ => (line),
+                        }
+                        "\n"
+                    }
+                }
+            }
+            @if let Some(lines) = policy_entries::lines_to_paste(issue) {
                 p { "If you know this to hold, add it to willjoin.toml with your reason:" }
                 pre { (lines.lines().map(plain).collect::<Vec<_>>().join("\n")) }
             }

@@ -35,6 +35,15 @@ pub struct Flow {
     pub part: Option<Arc<str>>,
 }
 
+impl Flow {
+    /// Whether it is this need of its pool.
+    pub fn is_of(&self, need: &Need) -> bool {
+        (self.kind, self.protocol, self.port) == (need.kind, need.protocol, need.port)
+            && self.to == need.to.to_string()
+            && self.from == wording::sender(&need.from.addr)
+    }
+}
+
 /// The flows that meet one fault, and how gravely.
 struct Group {
     severity: Severity,
@@ -181,6 +190,7 @@ impl Group {
             fix: self.blame.fix,
             clusters,
             hides_nodes: self.flows.iter().any(|flow| !flow.is_placed),
+            wanted: Vec::new(),
         };
         Issue { flows: self.flows, path: self.path, ..finding.into() }
     }

@@ -17,7 +17,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use serde::Serialize;
-use willjoin_model::{CLUSTERS_FOR_A_THREAD, Cluster, Finding, Model, NeedKind, Origin, Severity, in_shares};
+use willjoin_model::{
+    CLUSTERS_FOR_A_THREAD, Cluster, Finding, Model, NeedKind, Origin, Severity, Suggestion, in_shares,
+};
 
 use self::evidence::{Evidence, NeedChecker, ProbeAccount, ProbeSet};
 pub use self::flows::Flow;
@@ -71,6 +73,7 @@ pub struct Issue {
     pub flows: Vec<Flow>,
     /// The path of the first flow.
     pub path: Vec<Step>,
+    pub suggestion: Option<Suggestion>,
 }
 
 /// Whether a finding counts toward the verdict.
@@ -106,7 +109,7 @@ pub struct Tally {
 
 impl From<Finding> for Issue {
     fn from(finding: Finding) -> Self {
-        Self { finding, standing: Standing::Open, flows: Vec::new(), path: Vec::new() }
+        Self { finding, standing: Standing::Open, flows: Vec::new(), path: Vec::new(), suggestion: None }
     }
 }
 

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::sync::Arc;
 
+use willjoin_model::shared_rules::ROUTING_LOOP;
 use willjoin_model::{Addr, Blame, Effect, Exit, Hop, HopId, HopKind, IpSet, OVER_LIMIT, Origin, Target};
 
 use super::Simulator;
@@ -11,7 +12,7 @@ use super::choose::{Branch, Choice, first_match};
 use super::journey::{Journey, Translation};
 use super::outcome::{Mark, Outcome};
 use super::packet::Packet;
-use crate::rules::{MISDELIVERED, ROUTING_LOOP};
+use crate::rules::MISDELIVERED;
 
 const MAX_HOPS: usize = 256;
 const MAX_CASES: usize = 4096;

@@ -17,7 +17,7 @@ const MEMBERSHIP: &str = "security group ";
 const NEARBY_MEMBERSHIP: &str = "security group nearby ";
 
 /// The address group of a security group's members.
-pub(super) fn membership(group: &str) -> Arc<str> {
+pub(crate) fn membership(group: &str) -> Arc<str> {
     format!("{MEMBERSHIP}{group}").into()
 }
 

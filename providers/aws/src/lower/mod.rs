@@ -34,6 +34,7 @@ use willjoin_records::{Known, Object, Unread};
 
 use self::addresses::{IN_A_SUBNET, Internet};
 use self::contents::{ByVpc, Contents};
+pub(crate) use self::groups::membership;
 use crate::eks::{Eks, Pool};
 use crate::inventory::{Authentication, Borrowed, Direction, Find, Id, Inventory, Subnet, Vpc};
 use crate::service::Service;

@@ -32,6 +32,8 @@ impl<'i> Mapping<'_, 'i> {
         error(&ROLE_NOT_MAPPED, cause, message)
             .label(label)
             .symptom("the kubelet logs Unauthorized, and the node never registers")
+            .wants("role", &self.role)
+            .wants("type", self.entry_type())
     }
 
     fn fault(&self) -> Known<Option<Finding>> {
@@ -81,12 +83,16 @@ impl<'i> Mapping<'_, 'i> {
         }
     }
 
-    fn of_entry(&self, entry: &Origin, kind: &str) -> Option<Finding> {
-        let wanted = match self.pool.os() {
+    fn entry_type(&self) -> &'static str {
+        match self.pool.os() {
             Os::Windows => "EC2_WINDOWS",
             Os::Linux if self.pool.is_named_by_instance() && !self.is_bottlerocket() => "EC2",
             Os::Linux => "EC2_LINUX",
-        };
+        }
+    }
+
+    fn of_entry(&self, entry: &Origin, kind: &str) -> Option<Finding> {
+        let wanted = self.entry_type();
         let fix = format!("set type = \"{wanted}\"");
         match kind {
             _ if self.mode == Authentication::ConfigMap => Some(

@@ -95,7 +95,15 @@ fn entry(eks: &Eks<'_>, pool: &Pool<'_>, role: &Id) -> Known<Option<Finding>> {
     let (inventory, cluster, key) = (eks.inventory, eks.cluster, child(&eks.cluster.id, role));
     let unmapped = |cause, label: String, fix: String| {
         let message = format!("{} will not admit the nodes of {}", cluster.name, pool.name);
-        Some(error(&ROLE_NOT_MAPPED, cause, message).label(label).cause(pool.origin).fix(fix))
+        Some(
+            error(&ROLE_NOT_MAPPED, cause, message)
+                .label(label)
+                .cause(pool.origin)
+                .fix(fix)
+                .wants("role", role)
+                .wants("type", "EC2")
+                .wants("policy", NODE_POLICY),
+        )
     };
     let Some(entry) = inventory.access_entries.get(&key) else {
         inventory.access_entries.complete()?;

@@ -197,6 +197,7 @@ impl<'i> Rights<'i> {
         };
         let finding = error(&ROLE_LACKS_PERMISSION, &role.origin, message)
             .label(format!("may not {}", permission.task));
+        let finding = permission.policy.into_iter().fold(finding, |own, name| own.wants("policy", name));
         Ok(Some(suspects.fold(finding, Finding::cause).cause(user).fix(fix)))
     }
 
@@ -223,7 +224,7 @@ impl<'i> Rights<'i> {
             &role.origin,
             format!("{title} may not assume the role {}", role.name),
         );
-        Ok(Some(finding.label(label).cause(user).fix(fix)))
+        Ok(Some(finding.label(label).cause(user).fix(fix).wants("service", service)))
     }
 }
 

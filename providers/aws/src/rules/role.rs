@@ -116,7 +116,8 @@ pub(super) fn distrust_of_pod(
     let fix = format!(
         "let the cluster's OIDC provider call sts:AssumeRoleWithWebIdentity for the subject {account} and the audience sts.amazonaws.com"
     );
-    let finding = finding.label("does not trust that service account").cause(user).fix(fix);
+    let finding =
+        finding.label("does not trust that service account").cause(user).fix(fix).wants("subject", account);
     Ok((!policy::trusts_service_account(role.data.trust.known()?, account)).then_some(finding))
 }
 

@@ -47,11 +47,10 @@ impl Range<'_> {
     fn finding(&self, aks: &Aks<'_>, severity: Severity, complaint: &str) -> Finding {
         let which = if self.is_default { "default " } else { "" };
         let message = format!("the {} range of {} {complaint}", self.kind.name(), aks.name());
-        aks.finding(&RANGE_CONFLICT, severity, message).cause(self.written).label(format!(
-            "the {which}{} range is {}",
-            self.kind.name(),
-            self.prefix
-        ))
+        aks.finding(&RANGE_CONFLICT, severity, message)
+            .cause(self.written)
+            .wants("range", self.kind.name())
+            .label(format!("the {which}{} range is {}", self.kind.name(), self.prefix))
     }
 }
 

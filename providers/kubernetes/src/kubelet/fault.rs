@@ -33,6 +33,8 @@ pub(super) struct Fault {
     /// What the kubelet logs.
     pub(super) log: Option<String>,
     pub(super) fix: Option<String>,
+    /// The name or the value that the setting should have.
+    pub(super) correction: Option<String>,
     /// Set when the fault is that the tables lack the name.
     pub(super) absence: Option<Absence>,
 }
@@ -48,6 +50,7 @@ impl Fault {
             others: Vec::new(),
             log: None,
             fix: None,
+            correction: None,
             absence: None,
         }
     }
@@ -86,10 +89,14 @@ impl Fault {
         Self { fix: Some(fix.into()), ..self }
     }
 
+    pub(super) fn corrected_to(self, correction: impl ToString) -> Self {
+        Self { correction: Some(correction.to_string()), ..self }
+    }
+
     /// Offers the name that was probably meant.
     pub(super) fn suggesting(self, nearest: impl FnOnce() -> Option<String>) -> Self {
         match (self.absence == Some(Absence::Unlisted)).then(nearest).flatten() {
-            Some(name) => self.fix(format!("did you mean {name}?")),
+            Some(name) => self.fix(format!("did you mean {name}?")).corrected_to(name),
             None => self,
         }
     }
@@ -105,6 +112,7 @@ impl Fault {
         let causes = [&self.setting].into_iter().chain(&self.others);
         Finding {
             fix: self.fix.clone(),
+            wanted: self.correction.iter().map(|own| ("correction", own.clone())).collect(),
             ..causes.fold(finding, |finding, word| word.place.blame(&word.text, finding))
         }
     }

@@ -82,7 +82,8 @@ fn kernel(settings: &Settings, merged: &Merged, faults: &mut Vec<Fault>) {
         let reason = format!("{SWITCH} is on, and demands that {name} be {demanded}{when}");
         let fault = Fault::exit(&KERNEL_PARAMETER_REFUSED, name, place, reason)
             .logging(format!("invalid kernel flag: {}, expected value: {demanded}", name.replace('.', "/")))
-            .fix(format!("leave {name} at {demanded}"));
+            .fix(format!("leave {name} at {demanded}"))
+            .corrected_to(demanded);
         faults.push(if deviation.is_certain { fault } else { fault.only_warning() });
     }
 }

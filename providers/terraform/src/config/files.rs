@@ -6,6 +6,8 @@ use std::fs;
 use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 
+use willjoin_records::Drafts;
+
 use crate::limits::{Limit, TEXT_BYTES};
 
 /// The directories of the root module and of the modules that it calls.
@@ -16,12 +18,18 @@ pub(crate) struct SourceTree {
     allowed: Vec<PathBuf>,
     /// The files that have been read, as they are displayed.
     opened: RefCell<BTreeSet<String>>,
+    pub(super) drafts: Drafts,
 }
 
 impl SourceTree {
     pub(super) fn new(root: &Path) -> Self {
         let root = if root.as_os_str().is_empty() { Path::new(".") } else { root };
-        Self { root: root.to_owned(), allowed: Vec::new(), opened: RefCell::default() }
+        Self {
+            root: root.to_owned(),
+            allowed: Vec::new(),
+            opened: RefCell::default(),
+            drafts: Drafts::default(),
+        }
     }
 
     /// Adds a module's directory. A plan names these, so one counts only if it does hold a module.
@@ -58,16 +66,18 @@ impl SourceTree {
 
     /// The content of a regular file inside the tree.
     pub(crate) fn read(&self, path: &str) -> Result<Option<Vec<u8>>, Limit> {
-        self.confine(path).map_or(Ok(None), |real| self.record(path, read(&real)))
+        self.confine(path).map_or(Ok(None), |real| self.record(path, &real))
     }
 
     /// The content of one of a module's files, which may be a link to one outside the tree.
     pub(super) fn read_source(&self, path: &str) -> Result<Option<Vec<u8>>, Limit> {
-        self.record(path, read(&self.join(path)))
+        self.record(path, &self.join(path))
     }
 
-    fn record(&self, path: &str, content: Result<Option<Vec<u8>>, Limit>) -> Result<Option<Vec<u8>>, Limit> {
-        content
+    fn record(&self, path: &str, real: &Path) -> Result<Option<Vec<u8>>, Limit> {
+        self.drafts
+            .get(real)
+            .map_or_else(|| read(real), |draft| Ok(Some(draft.into())))
             .inspect(|content| self.opened.borrow_mut().extend(content.as_ref().map(|_| self.display(path))))
     }
 

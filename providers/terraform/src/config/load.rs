@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use willjoin_model::Location;
-use willjoin_records::{Remark, Value};
+use willjoin_records::{Drafts, Remark, Value};
 
 use super::files::{FileName, clean};
 use super::outline::{self, Outline};
@@ -54,13 +54,35 @@ impl Configuration {
 
     /// A root module that no plan describes, and the modules that it calls.
     pub(crate) fn of_directory(directory: &Path) -> Result<Self, Error> {
-        let store = Store::open(Sources::Directory(directory), None)?;
+        Self::of_store(Store::open(Sources::Directory(directory), None)?, HashMap::new())
+    }
+
+    /// The user's own modules as they are now, with the drafts. Downloaded ones are kept, as only a saved plan may hold them.
+    pub(crate) fn redrafted(&self, drafts: &Drafts) -> Option<Result<Self, Error>> {
+        let mut store = Store::open(Sources::Directory(&self.tree.as_ref()?.join(".")), None).ok()??;
+        store.tree.drafts = drafts.clone();
+        let (mut parsed, mut pending) = (HashMap::new(), vec![(String::new(), &self.root)]);
+        while let Some((key, module)) = pending.pop() {
+            if let Some(directory) = module.directory.as_ref().filter(|_| module.is_downloaded) {
+                store.tree.allow(directory);
+                store.installed.insert(key.clone(), directory.clone());
+                parsed.insert(directory.clone(), Some(module.declarations.clone()));
+            }
+            pending.extend(module.children.iter().map(|(name, child)| (within(&key, name, None), child)));
+        }
+        Some(Self::of_store(Some(store), parsed))
+    }
+
+    fn of_store(
+        store: Option<Store>,
+        parsed: HashMap<String, Option<Arc<Declarations>>>,
+    ) -> Result<Self, Error> {
         let names = store.as_ref().map(|store| store.names("", ".")).unwrap_or_default();
         let mut loader = Loader {
             outline: Outline::new(&Value::Null),
             store,
             is_opentofu: names.iter().any(|name| FileName::parse(name).is_some_and(|file| file.is_tofu)),
-            parsed: HashMap::new(),
+            parsed,
             remarks: Vec::new(),
             stale: None,
             over_limit: None,

@@ -135,7 +135,7 @@ impl<'a> Outline<'a> {
             // One that we cannot read must still count as a reference to something.
             parsed.clone().unwrap_or_else(|| Reference { root: "local".into(), accesses: Vec::new() })
         });
-        Expr { line: 0, kind: ExprKind::Hidden(references.collect()) }
+        Expr::new(0, ExprKind::Hidden(references.collect()))
     }
 }
 
@@ -155,12 +155,12 @@ fn constant(value: &Value) -> Expr {
         Value::String(text) => ExprKind::String(text.clone()),
         Value::List(items) => ExprKind::Tuple(items.iter().map(constant).collect()),
         Value::Object(entries) => {
-            let key = |key: &str| Expr { line: 0, kind: ExprKind::String(key.into()) };
+            let key = |key: &str| Expr::new(0, ExprKind::String(key.into()));
             ExprKind::Object(entries.iter().map(|(name, value)| (key(name), constant(value))).collect())
         }
         _ => ExprKind::Null,
     };
-    Expr { line: 0, kind }
+    Expr::new(0, kind)
 }
 
 fn argument(value: Expr) -> Argument {
@@ -168,5 +168,5 @@ fn argument(value: Expr) -> Argument {
 }
 
 fn block(kind: &str, body: Body) -> Block {
-    Block { kind: kind.into(), labels: Vec::new(), body, place: None }
+    Block { kind: kind.into(), labels: Vec::new(), body, place: None, span: Default::default() }
 }

@@ -18,6 +18,7 @@ mod operators;
 mod own_lines;
 mod references;
 mod resources;
+mod rewrite;
 mod scope;
 mod shapes;
 #[cfg(test)]

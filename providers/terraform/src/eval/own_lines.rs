@@ -1,4 +1,4 @@
-//! Follows a line of a downloaded module back to the lines that the user wrote for it.
+//! Follows a value back to where the user wrote it: to their line for a downloaded module, or to the literal to edit.
 
 use std::sync::Arc;
 
@@ -9,7 +9,8 @@ use super::Evaluator;
 use super::scope::{Frame, Repeated, Scope};
 use crate::plan::{Instance, Key};
 use crate::syntax::{
-    Access, Argument, BinaryOperator, Block, Body, Expr, ExprKind, Name, Reference, SourceLine, UnaryOperator,
+    Access, Argument, BinaryOperator, Block, Body, Expr, ExprKind, Name, Reference, SourceFile, SourceLine,
+    UnaryOperator,
 };
 use crate::term::{Term, equals};
 
@@ -35,6 +36,18 @@ struct Search<'e> {
     evaluator: &'e Evaluator,
     visits_left: usize,
     found: Vec<Arc<Location>>,
+    /// With this, the search goes on through the user's own modules.
+    literals: Option<Vec<Literal>>,
+}
+
+/// A constant or a collection that is written out, and that a value comes from.
+pub(super) struct Literal {
+    pub file: Arc<SourceFile>,
+    pub expr: Expr,
+    /// The module instance whose names can be used there.
+    pub frame: Option<Arc<Frame>>,
+    /// For the default of a downloaded module's variable: the user's call, and the argument that it lacks.
+    pub unset_in: Option<(Block, Name)>,
 }
 
 impl Evaluator {
@@ -46,8 +59,52 @@ impl Evaluator {
         line: &Location,
         parts: &[PartType],
     ) -> Vec<Arc<Location>> {
-        let mut search = Search { evaluator: self, visits_left: VISITS, found: Vec::new() };
-        self.in_block(instance, |block, scope| {
+        let search = Search { evaluator: self, visits_left: VISITS, found: Vec::new(), literals: None };
+        search.run(instance, line, parts).found
+    }
+
+    /// The literals that decide whether an instance gets its `parts`.
+    pub(super) fn switches(
+        &self,
+        instance: &Instance,
+        header: &Location,
+        parts: &[PartType],
+    ) -> Vec<Literal> {
+        let header = Location { excerpt: Some("".into()), ..header.clone() };
+        Search::for_literals(self).run(instance, &header, parts).literals.unwrap_or_default()
+    }
+
+    pub(super) fn literals<'a>(&self, expr: &'a Expr, place: &SourceLine, scope: &Scope<'a>) -> Vec<Literal> {
+        let mut search = Search::for_literals(self);
+        search.follow(
+            expr,
+            &Site { scope: scope.clone(), place: place.clone(), bindings: Vec::new(), is_sensitive: false },
+            &[],
+        );
+        search.literals.unwrap_or_default()
+    }
+}
+
+impl<'e> Search<'e> {
+    fn for_literals(evaluator: &'e Evaluator) -> Self {
+        Self { evaluator, visits_left: VISITS, found: Vec::new(), literals: Some(Vec::new()) }
+    }
+
+    fn keep(&mut self, expr: &Expr, site: &Site<'_>, unset_in: Option<(Block, Name)>) {
+        let is_own = !site.is_sensitive && !site.scope.frame.is_some_and(|frame| frame.module.is_downloaded);
+        if let Some(literals) = self.literals.as_mut().filter(|_| is_own) {
+            literals.push(Literal {
+                file: site.place.file.clone(),
+                expr: expr.clone(),
+                frame: site.scope.frame.cloned(),
+                unset_in,
+            });
+        }
+    }
+
+    fn run(self, instance: &Instance, line: &Location, parts: &[PartType]) -> Self {
+        let (evaluator, mut search) = (self.evaluator, self);
+        evaluator.in_block(instance, |block, scope| {
             let (header, frame) = block.place.clone().zip(scope.frame)?;
             let site = Site {
                 scope: scope.clone(),
@@ -69,7 +126,7 @@ impl Evaluator {
             }
             Some(())
         });
-        search.found
+        search
     }
 }
 
@@ -128,7 +185,7 @@ impl Search<'_> {
         let Some(place) = argument.place.clone() else { return };
         let is_downloaded = scope.frame.is_some_and(|frame| frame.module.is_downloaded);
         let site = Site { scope, place, bindings: Vec::new(), is_sensitive };
-        if is_downloaded {
+        if is_downloaded || self.literals.is_some() {
             return self.follow(&argument.value, &site, path);
         }
         let Some((expr, line, path)) = written_part(&argument.value, site.place.line, path) else { return };
@@ -153,6 +210,18 @@ impl Search<'_> {
         let (first, inside) =
             path.split_first().map_or((None, path), |(first, inside)| (first.as_ref(), inside));
         match &expr.kind {
+            ExprKind::Bool(_)
+            | ExprKind::Number(_)
+            | ExprKind::String(_)
+            | ExprKind::Tuple(_)
+            | ExprKind::Object(_)
+                if path.is_empty() && self.literals.is_some() =>
+            {
+                self.keep(expr, site, None)
+            }
+            ExprKind::For(each) if path.is_empty() && self.literals.is_some() => {
+                self.follow(&each.head.collection, site, &[])
+            }
             ExprKind::Reference(reference) => self.reference(reference, site, path),
             ExprKind::Traversal(subject, accesses) => self.follow(subject, site, &joined(accesses, path)),
             ExprKind::Tuple(items) => items.iter().for_each(|item| self.follow(item, site, inside)),
@@ -237,6 +306,11 @@ impl Search<'_> {
             let default = || declared.arguments.get("default").filter(|_| !frame.module.is_downloaded);
             if let Some(given) = call.body.arguments.get(name).or_else(default) {
                 self.argument(given, scope, is_sensitive, path);
+            } else if let Some((default, place)) =
+                declared.arguments.get("default").zip(call.place.clone()).filter(|_| path.is_empty())
+            {
+                let site = Site { scope, place, bindings: Vec::new(), is_sensitive };
+                self.keep(&default.value, &site, Some((call.clone(), name.clone())));
             }
             return;
         }

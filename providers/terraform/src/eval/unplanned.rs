@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -11,7 +12,7 @@ use super::references::{Reached, collect_instances};
 use super::scope::{Frame, Scope};
 use super::shapes::has_shape;
 use super::{Evaluator, Slot};
-use crate::config::{Repetition, is_resource_meta};
+use crate::config::{Repetition, clean, is_resource_meta};
 use crate::plan::{Instance, Key};
 use crate::syntax::{Access, Argument, Block, Name};
 use crate::term::{Computed, MappingKind, Outcome, Pending, Stop, Term};
@@ -31,6 +32,16 @@ pub(crate) struct Unplanned {
 }
 
 impl Unplanned {
+    pub(crate) fn new(
+        variables: BTreeMap<Name, Term>,
+        directory: &Path,
+        state: Option<Rc<dyn Source>>,
+        clouds: &'static [&'static dyn Cloud],
+    ) -> Self {
+        let directory = clean(&directory.canonicalize().unwrap_or_else(|_| directory.to_owned()));
+        Self { variables, directory, state, clouds, undecided: HashMap::new(), majors: RefCell::default() }
+    }
+
     pub(crate) fn existing(&self, instance: &Instance) -> Option<Record<'_>> {
         Record::find(self.state.as_deref()?, &instance.address)
     }

@@ -1,6 +1,6 @@
 //! Instance keys and module addresses, spelled as Terraform spells them.
 
-use std::fmt::{self, Write};
+use std::fmt;
 use std::sync::Arc;
 
 use serde::Deserialize;
@@ -17,20 +17,24 @@ pub(crate) enum Key {
 
 impl fmt::Display for Key {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let name = match self {
-            Self::Index(index) => return write!(f, "[{index}]"),
-            Self::Name(name) => name.replace("${", "$${").replace("%{", "%%{"),
-        };
-        f.write_str("[\"")?;
-        for character in name.chars() {
-            match character {
-                '"' | '\\' | '\n' | '\r' | '\t' => write!(f, "{}", character.escape_default())?,
-                _ if character.is_control() => write!(f, "\\u{:04x}", u32::from(character))?,
-                _ => f.write_char(character)?,
-            }
+        match self {
+            Self::Index(index) => write!(f, "[{index}]"),
+            Self::Name(name) => write!(f, "[\"{}\"]", escaped(name)),
         }
-        f.write_str("\"]")
     }
+}
+
+/// Text as it stands between quotes.
+pub(crate) fn escaped(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for character in text.replace("${", "$${").replace("%{", "%%{").chars() {
+        match character {
+            '"' | '\\' | '\n' | '\r' | '\t' => escaped.extend(character.escape_default()),
+            _ if character.is_control() => escaped += &format!("\\u{:04x}", u32::from(character)),
+            _ => escaped.push(character),
+        }
+    }
+    escaped
 }
 
 /// The address of a resource block within its module.

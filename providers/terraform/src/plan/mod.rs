@@ -143,6 +143,10 @@ impl Plan {
         }
     }
 
+    pub(crate) fn text(&self) -> &str {
+        &self.text
+    }
+
     pub(crate) fn instances(&self) -> &[Instance] {
         &self.instances
     }

@@ -1,6 +1,6 @@
 //! A position in HCL's native syntax, and the words and signs at it.
 
-use super::{Name, SyntaxError};
+use super::{Name, Span, SyntaxError};
 use crate::limits::{Limit, SYNTAX_DEPTH, with_stack};
 
 pub(super) type Parsed<T> = Result<T, SyntaxError>;
@@ -12,11 +12,13 @@ pub(super) struct Cursor<'a> {
     depth: usize,
     /// A line break ends an argument or an object's item, and means nothing in any other brackets.
     ignores_breaks: bool,
+    /// The spaces and comments that were passed last.
+    skipped: (usize, usize),
 }
 
 impl<'a> Cursor<'a> {
     pub(super) fn new(text: &'a str, line_at: &'a dyn Fn(usize) -> u32) -> Self {
-        Self { text, offset: 0, line_at, depth: 0, ignores_breaks: false }
+        Self { text, offset: 0, line_at, depth: 0, ignores_breaks: false, skipped: (0, 0) }
     }
 
     pub(super) fn rest(&self) -> &'a str {
@@ -65,6 +67,7 @@ impl<'a> Cursor<'a> {
     }
 
     fn skip(&mut self, breaks: bool) -> &'a str {
+        let token_end = self.token_end();
         loop {
             let rest = self.rest();
             self.offset += match rest.as_bytes() {
@@ -74,9 +77,21 @@ impl<'a> Cursor<'a> {
                 [b'/', b'*', ..] => {
                     rest.get(2..).and_then(|inside| inside.find("*/")).map_or(rest.len(), |end| end + 4)
                 }
-                _ => return rest,
+                _ => {
+                    self.skipped = (token_end, self.offset);
+                    return rest;
+                }
             };
         }
+    }
+
+    fn token_end(&self) -> usize {
+        if self.offset == self.skipped.1 { self.skipped.0 } else { self.offset }
+    }
+
+    /// From `start` to the end of the last token.
+    pub(super) fn span_from(&self, start: usize) -> Span {
+        Span::new(start, self.token_end())
     }
 
     /// Takes these very characters, with nothing before them.

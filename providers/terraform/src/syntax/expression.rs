@@ -23,6 +23,12 @@ const BINARY: [(&str, BinaryOperator, u8); 13] = [
 
 impl Cursor<'_> {
     pub(super) fn expression(&mut self) -> Parsed<Expr> {
+        self.peek();
+        let (start, expr) = (self.offset, self.conditional()?);
+        Ok(Expr { span: self.span_from(start), ..expr })
+    }
+
+    fn conditional(&mut self) -> Parsed<Expr> {
         let condition = self.operation(0, &mut 0)?;
         if !self.take("?") {
             return Ok(condition);
@@ -30,7 +36,7 @@ impl Cursor<'_> {
         let (line, yes) = (condition.line, self.nested(Self::expression)?);
         self.expect(":")?;
         let no = self.nested(Self::expression)?;
-        Ok(Expr { line, kind: ExprKind::Conditional(Box::new([condition, yes, no])) })
+        Ok(Expr::new(line, ExprKind::Conditional(Box::new([condition, yes, no]))))
     }
 
     /// Takes the operators that bind more tightly than `above`. `count` is how many the expression has so far.
@@ -48,7 +54,7 @@ impl Cursor<'_> {
             }
             self.offset += sign.len();
             let (line, right) = (left.line, self.operation(strength, count)?);
-            left = Expr { line, kind: ExprKind::Binary(operator, Box::new([left, right])) };
+            left = Expr::new(line, ExprKind::Binary(operator, Box::new([left, right])));
         }
     }
 
@@ -64,7 +70,7 @@ impl Cursor<'_> {
             Expr { kind: ExprKind::Number(number), .. } if first == Some('-') => ExprKind::Number(-number),
             operand => ExprKind::Unary(operator, Box::new(operand)),
         };
-        Ok(Expr { line, kind })
+        Ok(Expr::new(line, kind))
     }
 
     fn traversal(&mut self, first: Option<char>) -> Parsed<Expr> {
@@ -75,9 +81,9 @@ impl Cursor<'_> {
             ExprKind::Reference(Reference { root, .. }) if !matches!(first, Some('(' | '"')) => {
                 ExprKind::Reference(Reference { root, accesses })
             }
-            kind => ExprKind::Traversal(Box::new(Expr { line, kind }), accesses),
+            kind => ExprKind::Traversal(Box::new(Expr::new(line, kind)), accesses),
         };
-        Ok(Expr { line, kind })
+        Ok(Expr::new(line, kind))
     }
 
     pub(super) fn accesses(&mut self) -> Parsed<Vec<Access>> {
@@ -118,7 +124,7 @@ impl Cursor<'_> {
         }
         let line = self.line();
         Ok(match self.take_while(|next| next.is_ascii_digit()).parse() {
-            Ok(index) => Access::Index(Expr { line, kind: ExprKind::Number(index) }),
+            Ok(index) => Access::Index(Expr::new(line, ExprKind::Number(index))),
             Err(_) => Access::Attribute(self.name()?),
         })
     }
@@ -143,7 +149,7 @@ impl Cursor<'_> {
             Some('0'..='9') => self.number()?,
             _ => self.named()?,
         };
-        Ok(Expr { line, kind })
+        Ok(Expr::new(line, kind))
     }
 
     fn number(&mut self) -> Parsed<ExprKind> {
@@ -229,7 +235,10 @@ impl Cursor<'_> {
             && rest.starts_with(['=', ':'])
             && !["==", "::"].iter().any(|sign| rest.starts_with(sign))
         {
-            return Ok(Expr { line, kind: ExprKind::String(word.into()) });
+            return Ok(Expr {
+                span: self.span_from(start),
+                ..Expr::new(line, ExprKind::String(word.into()))
+            });
         }
         self.offset = start;
         self.expression()

@@ -105,7 +105,13 @@ impl<'a> Lowering<'a> {
         }
         for raw in self.elements(raw)? {
             let body = self.body(kind, raw)?;
-            out.push(Block { kind: kind.clone(), labels: labels.to_vec(), body, place: self.place(raw) });
+            out.push(Block {
+                kind: kind.clone(),
+                labels: labels.to_vec(),
+                body,
+                place: self.place(raw),
+                span: Default::default(),
+            });
         }
         Ok(())
     }
@@ -158,7 +164,7 @@ impl<'a> Lowering<'a> {
             Some(b't' | b'f') => ExprKind::Bool(self.parse(raw)?),
             _ => ExprKind::Number(self.parse(raw)?),
         };
-        Ok(Expr { line, kind })
+        Ok(Expr::new(line, kind))
     }
 }
 
@@ -166,7 +172,7 @@ fn string(text: Name, line: u32, strings: Strings) -> Result<Expr> {
     match strings {
         Strings::Expressions => native::expression(&text, line),
         Strings::Templates if text.contains('{') => native::template(&text, line),
-        _ => Ok(Expr { line, kind: ExprKind::String(text) }),
+        _ => Ok(Expr::new(line, ExprKind::String(text))),
     }
 }
 

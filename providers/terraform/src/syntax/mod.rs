@@ -1,5 +1,6 @@
 //! One syntax tree for HCL's native and JSON forms, holding only what evaluation and blame need.
 
+mod align;
 mod cursor;
 mod expression;
 pub(crate) mod json;
@@ -11,8 +12,10 @@ mod template;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+pub(crate) use align::aligned;
+pub use align::realigned;
 pub(crate) use references::Reference;
-pub(crate) use source::{SourceFile, SourceLine};
+pub(crate) use source::{SourceFile, SourceLine, Span};
 
 use crate::Limit;
 
@@ -48,6 +51,8 @@ pub(crate) struct Block {
     pub labels: Vec<Name>,
     pub body: Body,
     pub place: Option<SourceLine>,
+    /// Empty unless it is in native syntax.
+    pub span: Span,
 }
 
 impl Body {
@@ -105,6 +110,8 @@ impl Block {
 pub(crate) struct Expr {
     pub line: u32,
     pub kind: ExprKind,
+    /// Empty unless it is a whole expression or a key, in native syntax.
+    pub span: Span,
 }
 
 #[derive(Clone)]
@@ -130,6 +137,10 @@ pub(crate) enum ExprKind {
 }
 
 impl Expr {
+    pub(crate) fn new(line: u32, kind: ExprKind) -> Self {
+        Self { line, kind, span: Span::default() }
+    }
+
     pub(crate) fn as_string(&self) -> Option<&Name> {
         if let ExprKind::String(text) = &self.kind { Some(text) } else { None }
     }

@@ -43,18 +43,20 @@ impl Cursor<'_> {
         let mut body = Body::default();
         while !matches!(self.peek_past_breaks().as_bytes(), [] | [b'}', ..]) {
             let place = Some(SourceLine { file: file.clone(), line: self.line() });
-            let name = self.name()?;
+            let (start, name) = (self.offset, self.name()?);
             if self.take("=") {
                 body.arguments.insert(name, Argument { value: self.value()?, place });
             } else {
                 let labels = self.labels()?;
+                let inner = self.nested(|inside| inside.body(file))?;
+                self.expect("}")?;
                 body.blocks.push(Block {
                     kind: name,
                     labels,
-                    body: self.nested(|inside| inside.body(file))?,
+                    body: inner,
                     place,
+                    span: self.span_from(start),
                 });
-                self.expect("}")?;
             }
         }
         Ok(body)
@@ -87,7 +89,7 @@ impl Cursor<'_> {
         };
         self.offset = start;
         let references = self.skip_argument().ok_or(error)?;
-        Ok(Expr { line, kind: ExprKind::Hidden(references) })
+        Ok(Expr::new(line, ExprKind::Hidden(references)))
     }
 
     /// Moves to the end of an argument by its brackets and quotes alone, and gives what it seems to refer to.
@@ -100,7 +102,7 @@ impl Cursor<'_> {
                 references.push(Reference { root: root.into(), accesses });
             } else if next == '"' || self.rest().starts_with("<<") {
                 let kind = if next == '"' { self.quoted() } else { self.heredoc() }.ok()?;
-                references.extend(Expr { line, kind }.references().into_iter().cloned());
+                references.extend(Expr::new(line, kind).references().into_iter().cloned());
             } else {
                 open = (open + usize::from("([{".contains(next)))
                     .checked_sub(usize::from(")]}".contains(next)))?;

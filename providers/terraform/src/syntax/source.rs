@@ -50,3 +50,24 @@ impl SourceLine {
         self.file.name.ends_with(".json")
     }
 }
+
+/// Bytes of a source file.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Span {
+    start: u32,
+    end: u32,
+}
+
+impl Span {
+    pub(super) fn new(start: usize, end: usize) -> Self {
+        u32::try_from(start)
+            .ok()
+            .zip(u32::try_from(end).ok())
+            .map(|(start, end)| Self { start, end })
+            .unwrap_or_default()
+    }
+
+    pub(crate) fn range(self) -> Option<std::ops::Range<usize>> {
+        (self.start < self.end).then_some(self.start as usize..self.end as usize)
+    }
+}

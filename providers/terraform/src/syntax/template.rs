@@ -50,7 +50,7 @@ impl Cursor<'_> {
 
     /// A template that is the whole text.
     pub(super) fn bare_template(&mut self) -> Parsed<Expr> {
-        Ok(Expr { line: self.line(), kind: template(self.tokens(End::Text)?, false) })
+        Ok(Expr::new(self.line(), template(self.tokens(End::Text)?, false)))
     }
 
     fn tokens(&mut self, end: End<'_>) -> Parsed<Vec<Token>> {

@@ -47,7 +47,8 @@ pub(in crate::rules) fn root_size<'i>(eks: &Eks<'i>, pool: &Pool<'i>) -> Finding
             finding
                 .cause(pool.origin)
                 .symptom("InvalidBlockDeviceMapping")
-                .fix(format!("give the root disk at least {least} GiB")),
+                .fix(format!("give the root disk at least {least} GiB"))
+                .wants("size", least),
         )
     };
     Ok(roots.filter_map(too_small).collect())

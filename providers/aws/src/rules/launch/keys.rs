@@ -174,7 +174,14 @@ impl<'i> KeyUse<'_, 'i> {
         };
         let (needed, advised) = (refused(&NEEDED), refused(&ADVISED));
         if !needed.is_empty() && key.data.shows_grants {
-            return Ok(Some(finding([needed, advised].concat())));
+            let (missing, is_auto_scaling) =
+                ([needed, advised].concat(), matches!(request.launcher, Launcher::AutoScaling));
+            let finding = finding(missing.clone());
+            return Ok(Some(if is_auto_scaling {
+                finding.wants("actions", missing.join(" "))
+            } else {
+                finding
+            }));
         }
         if NEEDED.iter().any(|action| may(action) == Holds::Maybe) {
             return Err(Unread::value(

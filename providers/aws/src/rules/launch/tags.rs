@@ -30,6 +30,7 @@ pub(in crate::rules) fn check<'i>(eks: &Eks<'i>, pool: &Pool<'i>) -> Findings {
         .cause(pool.origin)
         .symptom("is not a valid tag key")
         .fix("set instance_metadata_tags = \"disabled\"")
+        .wants("metadata tags", "disabled")
     };
     Ok(key.filter(|_| serves_tags == Some(true)).map(refusal).into_iter().collect())
 }

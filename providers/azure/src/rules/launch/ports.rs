@@ -47,7 +47,8 @@ impl Outlook<'_> {
         );
         let finding =
             refuse(format!("the load balancer of {} has too few outbound ports for its nodes", aks.name()))
-                .label(format!("they serve {room} nodes, and the pools may reach {nodes} with their surge"));
+                .label(format!("they serve {room} nodes, and the pools may reach {nodes} with their surge"))
+                .wants("addresses", nodes.div_ceil((PORTS_PER_ADDRESS / u64::from(ports.per_node)).max(1)));
         let changed = pools().filter(|pool| pool.change != Change::None).map(|pool| &pool.origin);
         (nodes > room).then(|| changed.fold(finding, Finding::cause))
     }

@@ -40,5 +40,5 @@ runs:
       run: |
         inputs=()
         while IFS= read -r line; do [ -z "$line" ] || inputs+=("$line"); done <<<"$PLAN"
-        "$RUNNER_TEMP/willjoin/bin/willjoin" check --only-new --fail-on "$FAIL_ON" --format github \
+        "$RUNNER_TEMP/willjoin/bin/willjoin" check --only-new --suggest --fail-on "$FAIL_ON" --format github \
           --output "markdown=$GITHUB_STEP_SUMMARY" --output "sarif=$SARIF" -- "${inputs[@]}"

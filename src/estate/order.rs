@@ -219,7 +219,9 @@ impl Waiter<'_> {
                 .iter()
                 .any(|flow| flow.cluster == self.cluster.origin.id && flow.pool == self.pool.name);
             finding.severity == Severity::Error
-                && (meets_it || finding.causes.iter().any(|cause| cause.id == self.pool.origin.id))
+                && (meets_it
+                    || self.pool.origin.id != self.cluster.origin.id
+                        && finding.causes.iter().any(|cause| cause.id == self.pool.origin.id))
         };
         analysis.issues.iter().find(is_its).map(|issue| issue.finding.clone())
     }

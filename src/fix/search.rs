@@ -156,6 +156,18 @@ impl Search<'_> {
             .map(|own| format!("leaves a warning: {}", own.finding.message))
             .collect();
         proof.effects.extend(warnings);
+        let has_grown = |own: &&Issue| {
+            own.finding.severity == Severity::Unknown
+                && start.find(own).is_some_and(|old| old.flows.len() < own.flows.len())
+        };
+        proof.effects.extend(
+            proof
+                .trial
+                .analysis
+                .open()
+                .filter(has_grown)
+                .map(|own| format!("leaves the rest of the way unknown: {}", own.finding.message)),
+        );
         proof.titles.dedup();
         proof
     }

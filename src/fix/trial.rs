@@ -1,7 +1,5 @@
 //! The estate with some drafts, evaluated and simulated.
 
-use std::collections::HashSet;
-
 use willjoin_analyzer::checks::{Analysis, Issue};
 use willjoin_model::Severity;
 use willjoin_records::Drafts;
@@ -48,15 +46,7 @@ impl Trial {
     ) -> impl Iterator<Item = &'t Issue> {
         let is_new = move |issue: &&Issue| {
             earlier.find(issue).is_none_or(|old| {
-                // A flow that was dropped and is now undecided has not been mended.
-                let flows = |own: &Issue| {
-                    own.flows
-                        .iter()
-                        .map(|own| (own.pool.clone(), own.from.clone(), own.to.clone(), own.port))
-                        .collect::<HashSet<_>>()
-                };
                 issue.finding.clusters.iter().any(|own| !old.finding.clusters.contains(own))
-                    || severity == Severity::Unknown && !flows(issue).is_subset(&flows(old))
             })
         };
         self.analysis.open().filter(move |own| own.finding.severity == severity).filter(is_new)

@@ -9,10 +9,10 @@ workflows:
         - init
         - plan
         - show
-        - run: willjoin check "$SHOWFILE" "$PLANFILE" --only-new
+        - run: willjoin check "$SHOWFILE" "$PLANFILE" --only-new --suggest
     # A failed step leaves the plan file behind, so the check guards the apply too.
     apply:
       steps:
         - show
-        - run: willjoin check "$SHOWFILE" "$PLANFILE" --only-new
+        - run: willjoin check "$SHOWFILE" "$PLANFILE" --only-new --suggest
         - apply

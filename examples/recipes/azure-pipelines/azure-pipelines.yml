@@ -3,7 +3,7 @@ steps:
   - bash: terraform init -input=false && terraform plan -input=false -out=plan.tfplan
     displayName: Plan
   - bash: |
-      willjoin check plan.tfplan --only-new --output junit=willjoin.xml --output markdown=willjoin.md
+      willjoin check plan.tfplan --only-new --suggest --output junit=willjoin.xml --output markdown=willjoin.md
       code=$?
       [ ! -f willjoin.md ] || echo "##vso[task.uploadsummary]$PWD/willjoin.md"
       exit $code

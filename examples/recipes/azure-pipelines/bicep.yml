@@ -3,7 +3,7 @@ variables:
   template: main.bicep
 steps:
   - bash: |
-      willjoin check "$TEMPLATE" --output junit=willjoin.xml --output markdown=willjoin.md
+      willjoin check "$TEMPLATE" --suggest --output junit=willjoin.xml --output markdown=willjoin.md
       code=$?
       [ ! -f willjoin.md ] || echo "##vso[task.uploadsummary]$PWD/willjoin.md"
       exit $code

@@ -4,7 +4,7 @@ willjoin:
   script:
     - terraform init -input=false
     - terraform plan -input=false -out=plan.tfplan
-    - willjoin check plan.tfplan --only-new --output junit=willjoin.xml --output html=willjoin.html
+    - willjoin check plan.tfplan --only-new --suggest --output junit=willjoin.xml --output html=willjoin.html
   artifacts:
     when: always
     paths: [willjoin.html]

@@ -55,8 +55,8 @@ pub(super) fn attach_policy<'a>(fault: &Fault<'a>, inventory: &Inventory) -> Pro
             &[("role-name", role.after("name").as_str()?), ("policy-arn", &arn)],
         )]);
     }
-    let edit = match role.is_configured("managed_policy_arns") {
-        Some(true) => role.append("managed_policy_arns", arn),
+    let edit = match role.writes("managed_policy_arns") {
+        true => role.append("managed_policy_arns", arn),
         _ => role.add(
             "aws_iam_role_policy_attachment",
             name.trim_start_matches("Amazon").to_lowercase(),
@@ -104,7 +104,7 @@ pub(super) fn key_statement<'a>(fault: &Fault<'a>, inventory: &Inventory) -> Pro
         .filter(|(actions, _)| !actions.is_empty());
     let statements = statements
         .map(|(actions, condition)| Code::Object([allow(AUTO_SCALING_ROLE, actions), condition].concat()));
-    let edits = match key.is_configured("policy")? {
+    let edits = match key.writes("policy") {
         true => statements.map(|own| key.append("policy.Statement", own)).collect(),
         // The first statement is all that the default policy says.
         false => {

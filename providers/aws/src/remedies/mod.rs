@@ -48,6 +48,7 @@ const PROPOSERS: Proposers<Inventory> = Proposers(&[
     (&CLASS_IMAGE_UNFIT, settings::current_image),
     (&CLASS_SELECTS_NOTHING, settings::tag_spelling),
     (&EKSCTL_REFUSED, settings::current_image),
+    (&EKSCTL_REFUSED, settings::private_group),
     (&VERSION_OUT_OF_SUPPORT, |fault, _| fault.supported_version(CLUSTER, "version")),
 ]);
 

@@ -96,8 +96,8 @@ pub(super) fn add_route<'a>(fault: &Fault<'a>, inventory: &Inventory) -> Proposa
             .map_or(Code::from(&**prefix), |own| own.reference("cidr_block"))
     };
     let remedy = |(argument, exit): Exit<'a>| {
-        let edit = |(prefix, number): (&String, u32)| match record.is_configured("route") {
-            Some(true) => record.append(
+        let edit = |(prefix, number): (&String, u32)| match record.writes("route") {
+            true => record.append(
                 "route",
                 Code::Block(
                     body!["cidr_block" => destination(prefix), argument => exit.reference(id_of(argument))],
@@ -217,8 +217,8 @@ pub(super) fn mend_endpoint<'a>(fault: &Fault<'a>, inventory: &Inventory) -> Pro
         &[("vpc-endpoint-id", &endpoint.id), ("add-route-table-ids", &table.id)],
     );
     let table_id = fault.record_of(table)?.reference("id");
-    let edit = match record.is_configured("route_table_ids") {
-        Some(true) => record.append("route_table_ids", table_id),
+    let edit = match record.writes("route_table_ids") {
+        true => record.append("route_table_ids", table_id),
         _ => record.add(
             "aws_vpc_endpoint_route_table_association",
             "nodes",
@@ -254,9 +254,13 @@ pub(super) fn add_endpoint<'a>(fault: &Fault<'a>, inventory: &Inventory) -> Prop
         "security_group_ids" => sibling.reference("security_group_ids"), "private_dns_enabled" => true,
     ];
     // A global service is served from one region, to all the others.
-    interface.extend((service == "com.amazonaws.iam").then(|| ("service_region", "us-east-1".into())));
+    let is_global = service == "com.amazonaws.iam";
+    interface.extend(is_global.then(|| ("service_region", "us-east-1".into())));
     Some(vec![
-        Remedy::edit(&title, sibling.address().ends_with("\"]").then(|| sibling.append("for_each", short))),
+        Remedy::edit(
+            &title,
+            (sibling.address().ends_with("\"]") && !is_global).then(|| sibling.append("for_each", short)),
+        ),
         Remedy::edit(title, [sibling.add("aws_vpc_endpoint", short, [place, interface].concat())]),
     ])
 }

@@ -78,7 +78,13 @@ pub(super) fn vpc_dns<'a>(fault: &Fault<'a>, inventory: &Inventory) -> Proposals
         &format!("aws ec2 modify-vpc-attribute --{}", setting.replace('_', "-")),
         &[("vpc-id", &vpc.id)],
     );
-    live.or(Some(vec![Remedy::edit(format!("turn {setting} on"), [record.set(setting, true)])]))
+    let edits = [
+        ("enable_dns_support", &vpc.data.has_dns_support),
+        ("enable_dns_hostnames", &vpc.data.has_dns_hostnames),
+    ]
+    .into_iter()
+    .filter(|(_, own)| **own == Ok(false));
+    live.or(Some(vec![Remedy::edit("turn the VPC's DNS on", edits.map(|(name, _)| record.set(name, true)))]))
 }
 
 pub(super) fn public_address<'a>(fault: &Fault<'a>, inventory: &Inventory) -> Proposals<'a> {
@@ -117,4 +123,18 @@ pub(super) fn tag_spelling<'a>(fault: &Fault<'a>, _: &Inventory) -> Proposals<'a
         ))
     };
     Some(tags.into_iter().filter_map(remedy).collect())
+}
+
+/// A group of a private cluster has to say that it is private.
+pub(super) fn private_group<'a>(fault: &Fault<'a>, _: &Inventory) -> Proposals<'a> {
+    let patterns = [
+        (r"(privateNetworking:\s*)false", "${1}true"),
+        (r"(?m)^([ ]*)(- name: [^\r\n]*)", "$1$2\n$1  privateNetworking: true"),
+    ];
+    let remedy = Remedy::substitute(
+        "put the group in private subnets",
+        fault.cause()?,
+        patterns.map(|(old, new)| (old.to_owned(), new.to_owned())),
+    );
+    fault.finding.label.as_ref()?.contains("privateNetworking").then(|| vec![remedy])
 }

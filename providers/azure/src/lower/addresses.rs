@@ -12,7 +12,7 @@ use crate::id;
 use crate::inventory::{Address, HUB_PUBLIC_ADDRESSES, find};
 
 /// Azure DNS, the VM agent's endpoint and the source of health probes.
-pub(super) const PLATFORM: Ipv4Addr = Ipv4Addr::new(168, 63, 129, 16);
+pub(crate) const PLATFORM: Ipv4Addr = Ipv4Addr::new(168, 63, 129, 16);
 pub(super) const METADATA: Ipv4Addr = Ipv4Addr::new(169, 254, 169, 254);
 
 pub(super) fn not_private() -> IpSet {

@@ -40,6 +40,7 @@ use willjoin_model::{
 };
 use willjoin_records::{Known, Object, Rank, Unread};
 
+pub(crate) use self::addresses::PLATFORM;
 use self::private_names::PrivateNames;
 use self::topology::Topology;
 use crate::aks::{ANY_REGION, Aks};

@@ -10,12 +10,14 @@ use willjoin_records::{
 use super::{Proposals, arm_item, flags_for, in_parent};
 use crate::id;
 use crate::inventory::{Access, Address, Direction, Inventory, RuleGroup};
+use crate::lower::PLATFORM;
 use crate::schemas::is_arm;
 
 const LEAST_PRIORITY: u32 = 100;
 const PAST_SECURITY_RULES: u32 = 4097;
 const PAST_COLLECTIONS: u32 = 65_001;
 const INTERNET: &str = "Internet";
+const PROBES: &str = "AzureLoadBalancer";
 /// The tags that can hold a required host, the narrowest first.
 const TAGS: [&str; 6] = [
     "AzureResourceManager",
@@ -114,6 +116,14 @@ pub(super) fn security_rule<'a>(fault: &Fault<'a>, inventory: &Inventory) -> Pro
     let mut taken: Vec<_> = rules.iter().filter_map(|own| own.data.priority.clone().ok()).collect();
     let mut names = texts(rules.iter().map(|own| &own.name));
     let mut ways: [Vec<Edit<'a>>; 2] = Default::default();
+    // Azure's health probes have no private address. They get their rule in a further step, once the nodes have theirs.
+    let (of_nodes, of_probes): (Vec<_>, Vec<_>) =
+        fault.needs.iter().partition(|(_, need)| need.from.addr.range.single() != Some(PLATFORM.into()));
+    let is_probe = of_nodes.is_empty();
+    let fault = &Fault { needs: if is_probe { of_probes } else { of_nodes }, path: Vec::new(), ..*fault };
+    let source = |one, several, prefixes: Option<Code<'a>>| {
+        if is_probe { Some((one, PROBES.into())) } else { Some((several, prefixes?)) }
+    };
     for ((protocol, to), ports) in
         openings(fault.needs.iter().map(|(_, need)| *need).filter(|own| own.kind != NeedKind::Imds))
     {
@@ -127,7 +137,8 @@ pub(super) fn security_rule<'a>(fault: &Fault<'a>, inventory: &Inventory) -> Pro
             _ => (several, to.clone().into()),
         };
         if record.reading.is_some() {
-            let (priority, from) = (priority.to_string(), fault.sources()?);
+            let (priority, from) =
+                (priority.to_string(), if is_probe { vec![PROBES.to_owned()] } else { fault.sources()? });
             let rule = [
                 ("name", &*name),
                 ("priority", &priority),
@@ -145,10 +156,12 @@ pub(super) fn security_rule<'a>(fault: &Fault<'a>, inventory: &Inventory) -> Pro
                 &[&flags_for(&group.id, "nsg-name")[..], &rule, &ends.concat()].concat(),
             )]);
         } else if is_arm(record) {
-            let ends = body!["sourceAddressPrefixes" => fault.sources()?, "sourcePortRange" => "*", "destinationPortRanges" => ports];
+            let ends = vec![
+                source("sourceAddressPrefix", "sourceAddressPrefixes", fault.sources().map(Code::from))?,
+                destination("destinationAddressPrefix", "destinationAddressPrefixes"),
+            ];
             let properties =
-                [common, ends, vec![destination("destinationAddressPrefix", "destinationAddressPrefixes")]]
-                    .concat();
+                [common, ends, body!["sourcePortRange" => "*", "destinationPortRanges" => ports]].concat();
             let list = (
                 "body.properties.securityRules",
                 "Microsoft.Network/networkSecurityGroups/securityRules@2023-11-01",
@@ -157,28 +170,18 @@ pub(super) fn security_rule<'a>(fault: &Fault<'a>, inventory: &Inventory) -> Pro
                 .zip(arm_item(record, list, &name, properties))
                 .for_each(|(way, edit)| way.push(edit));
         } else {
-            let rule = |from| {
-                let ends = body!["source_address_prefixes" => from, "source_port_range" => "*", "destination_port_ranges" => ports.clone()];
-                [
-                    common.clone(),
-                    ends,
-                    vec![destination("destination_address_prefix", "destination_address_prefixes")],
-                ]
-                .concat()
-            };
-            ways[0].push(match record.is_configured("security_rule") {
-                Some(true) => record.append(
-                    "security_rule",
-                    Code::Block([body!["name" => &*name], rule(sources(fault, inventory)?)].concat()),
-                ),
+            let ends = vec![
+                source("source_address_prefix", "source_address_prefixes", sources(fault, inventory))?,
+                destination("destination_address_prefix", "destination_address_prefixes"),
+            ];
+            let rule = [common, ends, body!["source_port_range" => "*", "destination_port_ranges" => ports]]
+                .concat();
+            ways[0].push(match record.writes("security_rule") {
+                true => record.append("security_rule", Code::Block([body!["name" => &*name], rule].concat())),
                 _ => record.add(
                     "azurerm_network_security_rule",
                     &name,
-                    [
-                        in_parent(record, "network_security_group_name", &name),
-                        rule(sources(fault, inventory)?),
-                    ]
-                    .concat(),
+                    [in_parent(record, "network_security_group_name", &name), rule].concat(),
                 ),
             });
         }

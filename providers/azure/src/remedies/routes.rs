@@ -1,10 +1,11 @@
 //! Remedies in route tables.
 
+use willjoin_model::Origin;
 use willjoin_records::{Code, Fault, Object, Operation, Record, Remedy, body};
 
 use super::{Proposals, flags_for, in_parent};
 use crate::id;
-use crate::inventory::{Inventory, NextHop};
+use crate::inventory::{Inventory, NextHop, Route};
 use crate::schemas::is_arm;
 
 const FIREWALL_ADDRESS: &str = "ip_configuration[0].private_ip_address";
@@ -13,17 +14,15 @@ const EVERYWHERE: &str = "0.0.0.0/0";
 /// The subnets with this table, other than those of the nodes.
 fn other_users<'i>(fault: &Fault<'_>, inventory: &'i Inventory, table: &str) -> Vec<&'i str> {
     let links = inventory.route_table_links.iter().filter(|link| link.data.target.as_deref() == Ok(table));
-    let subnets = links.filter_map(|link| inventory.subnets.get(id::parent(&link.id)));
-    let is_cause =
-        |origin: &willjoin_model::Origin| fault.finding.causes.iter().any(|own| own.id == origin.id);
+    let is_cause = |origin: &Origin| fault.finding.causes.iter().any(|own| own.id == origin.id);
+    let subnets = links
+        .filter(|link| !is_cause(&link.origin))
+        .filter_map(|link| inventory.subnets.get(id::parent(&link.id)));
     subnets.filter(|own| !fault.is_from(own) && !is_cause(&own.origin)).map(|own| &*own.name).collect()
 }
 
 /// Inline routes share their table's id, and so are told apart by their lines.
-fn blamed<'i>(
-    fault: &Fault<'_>,
-    inventory: &'i Inventory,
-) -> impl Iterator<Item = &'i Object<crate::inventory::Route>> {
+fn blamed<'i>(fault: &Fault<'_>, inventory: &'i Inventory) -> impl Iterator<Item = &'i Object<Route>> {
     inventory.routes.iter().filter(move |route| Some(&route.origin) == fault.cause())
 }
 
@@ -102,8 +101,8 @@ pub(super) fn add_default_route<'a>(fault: &Fault<'a>, inventory: &Inventory) ->
     }
     let remedy = |firewall: Record<'a>| {
         let route = body!["address_prefix" => EVERYWHERE, "next_hop_type" => "VirtualAppliance", "next_hop_in_ip_address" => firewall.reference(FIREWALL_ADDRESS)];
-        let edit = match record.is_configured("route") {
-            Some(true) => record.append("route", Code::Block([body!["name" => "default"], route].concat())),
+        let edit = match record.writes("route") {
+            true => record.append("route", Code::Block([body!["name" => "default"], route].concat())),
             _ => record.add(
                 "azurerm_route",
                 "default",
@@ -121,7 +120,7 @@ pub(super) fn associate_table<'a>(fault: &Fault<'a>, inventory: &Inventory) -> P
     let subnet =
         fault.causes_in(&inventory.subnets).find(|own| matches!(inventory.route_table_of(own), Ok(None)))?;
     let record = fault.record_of(subnet).filter(|own| own.kind() == "azurerm_subnet")?;
-    let leads_out = |route: &Object<crate::inventory::Route>| {
+    let leads_out = |route: &Object<Route>| {
         route.data.is_default() && matches!(route.data.next_hop, Ok(NextHop::Appliance(_)))
     };
     let mut tables: Vec<_> =

@@ -46,8 +46,15 @@ pub(super) struct Literal {
     pub expr: Expr,
     /// The module instance whose names can be used there.
     pub frame: Option<Arc<Frame>>,
-    /// For the default of a downloaded module's variable: the user's call, and the argument that it lacks.
-    pub unset_in: Option<(Block, Name)>,
+    pub lack: Option<Lack>,
+}
+
+/// What has to be added, where a value is a default.
+pub(super) enum Lack {
+    /// An argument of the user's call of a downloaded module. The literal is the default.
+    Argument(Block, Name),
+    /// An entry of the literal, which is an object.
+    Key(Name),
 }
 
 impl Evaluator {
@@ -90,14 +97,14 @@ impl<'e> Search<'e> {
         Self { evaluator, visits_left: VISITS, found: Vec::new(), literals: Some(Vec::new()) }
     }
 
-    fn keep(&mut self, expr: &Expr, site: &Site<'_>, unset_in: Option<(Block, Name)>) {
+    fn keep(&mut self, expr: &Expr, site: &Site<'_>, lack: Option<Lack>) {
         let is_own = !site.is_sensitive && !site.scope.frame.is_some_and(|frame| frame.module.is_downloaded);
         if let Some(literals) = self.literals.as_mut().filter(|_| is_own) {
             literals.push(Literal {
                 file: site.place.file.clone(),
                 expr: expr.clone(),
                 frame: site.scope.frame.cloned(),
-                unset_in,
+                lack,
             });
         }
     }
@@ -223,7 +230,20 @@ impl Search<'_> {
                 self.follow(&each.head.collection, site, &[])
             }
             ExprKind::Reference(reference) => self.reference(reference, site, path),
-            ExprKind::Traversal(subject, accesses) => self.follow(subject, site, &joined(accesses, path)),
+            ExprKind::Traversal(subject, accesses) => {
+                self.follow(subject, site, &self.joined(accesses, site, path))
+            }
+            // The object leaves an optional attribute out.
+            ExprKind::Object(entries)
+                if self.literals.is_some()
+                    && inside.is_empty()
+                    && first.is_some()
+                    && entries
+                        .iter()
+                        .all(|(key, _)| key.as_string().is_some_and(|own| Some(own) != first)) =>
+            {
+                self.keep(expr, site, first.cloned().map(Lack::Key));
+            }
             ExprKind::Tuple(items) => items.iter().for_each(|item| self.follow(item, site, inside)),
             ExprKind::Object(entries) => {
                 let is_meant =
@@ -268,12 +288,26 @@ impl Search<'_> {
         }
     }
 
+    fn joined(&self, accesses: &[Access], site: &Site<'_>, path: &[Option<Name>]) -> Path {
+        let step = |access: &Access| match access {
+            Access::Attribute(name) => Some(name.clone()),
+            Access::Index(key) => {
+                match self.evaluator.observed(|| self.evaluator.evaluate(key, &site.scope)).0 {
+                    Ok(Term::String(key)) => Some(key),
+                    _ => None,
+                }
+            }
+            Access::Splat { .. } => None,
+        };
+        accesses.iter().map(step).chain(path.iter().cloned()).collect()
+    }
+
     fn truth(&self, condition: &Expr, site: &Site<'_>) -> Option<bool> {
         self.evaluator.observed(|| self.evaluator.evaluate(condition, &site.scope)).0.ok()?.boolean().ok()
     }
 
     fn reference<'a>(&mut self, reference: &'a Reference, site: &Site<'a>, path: &[Option<Name>]) {
-        let path = joined(&reference.accesses, path);
+        let path = self.joined(&reference.accesses, site, path);
         if let Some(position) = site.bindings.iter().rposition(|(name, ..)| **name == reference.root) {
             let mut outer = site.clone();
             let Some((_, over, element)) = outer.bindings.drain(position..).next() else { return };
@@ -310,7 +344,7 @@ impl Search<'_> {
                 declared.arguments.get("default").zip(call.place.clone()).filter(|_| path.is_empty())
             {
                 let site = Site { scope, place, bindings: Vec::new(), is_sensitive };
-                self.keep(&default.value, &site, Some((call.clone(), name.clone())));
+                self.keep(&default.value, &site, Some(Lack::Argument(call.clone(), name.clone())));
             }
             return;
         }
@@ -329,15 +363,6 @@ impl Search<'_> {
             self.argument(given, Scope::EMPTY, is_sensitive, path);
         }
     }
-}
-
-fn joined(accesses: &[Access], path: &[Option<Name>]) -> Path {
-    let step = |access: &Access| match access {
-        Access::Attribute(name) => Some(name.clone()),
-        Access::Index(key) => key.as_string().cloned(),
-        Access::Splat { .. } => None,
-    };
-    accesses.iter().map(step).chain(path.iter().cloned()).collect()
 }
 
 /// The innermost part of a literal that starts on a line or before it.

@@ -14,8 +14,9 @@ use willjoin_text::Splice;
 use self::code::Writer;
 use self::layout::{Spot, add_argument, add_block, add_element, descend};
 use super::Evaluator;
-use super::own_lines::Literal;
+use super::own_lines::{Lack, Literal};
 use super::scope::{Frame, Scope};
+use crate::plan::address::within;
 use crate::plan::{Instance, Key};
 use crate::syntax::{Block, Expr, ExprKind, SourceFile, SourceLine};
 use crate::term::{SequenceKind, Term};
@@ -104,22 +105,30 @@ impl Literal {
     fn replaced(&self, text: &str) -> Option<Way> {
         Some(way(
             &self.file,
-            [match &self.unset_in {
-                Some((call, name)) => add_argument(&self.file, call, &format!("{name} = {text}"))?,
-                None => Splice::replace(&self.file.text, self.expr.span.range()?, text),
-            }],
+            match &self.lack {
+                Some(Lack::Argument(call, name)) => {
+                    vec![add_argument(&self.file, call, &format!("{name} = {text}"))?]
+                }
+                Some(Lack::Key(name)) => add_element(
+                    &self.file,
+                    &self.expr,
+                    &format!("{} = {text}", Some(name).filter(|own| code::is_identifier(own))?),
+                )?,
+                None => vec![Splice::replace(&self.file.text, self.expr.span.range()?, text)],
+            },
         ))
     }
 
     /// Whether a value could take its place.
     fn fits(&self, value: &Code<'_>) -> bool {
-        matches!(
-            (&self.expr.kind, value),
-            (ExprKind::Bool(_), Code::Bool(_))
-                | (ExprKind::Number(_), Code::Number(_))
-                | (ExprKind::String(_), Code::Text(_))
-                | (ExprKind::Tuple(_), Code::List(_))
-        )
+        matches!(self.lack, Some(Lack::Key(_)))
+            || matches!(
+                (&self.expr.kind, value),
+                (ExprKind::Bool(_), Code::Bool(_))
+                    | (ExprKind::Number(_), Code::Number(_))
+                    | (ExprKind::String(_), Code::Text(_))
+                    | (ExprKind::Tuple(_), Code::List(_))
+            )
     }
 }
 
@@ -131,6 +140,14 @@ impl<'a> Target<'a> {
 
     fn writer(&self, frame: Option<&'a Arc<Frame>>) -> Writer<'a> {
         Writer::new(self.evaluator, self.source, frame, Some(self.instance))
+    }
+
+    fn has_siblings(&self) -> bool {
+        self.evaluator
+            .plan
+            .starting_with(&(within(&self.instance.module, &self.instance.block, None) + "["))
+            .nth(1)
+            .is_some()
     }
 
     fn literals(&self, expr: &'a Expr) -> Vec<Literal> {
@@ -151,7 +168,9 @@ impl<'a> Target<'a> {
         };
         let at_origin = self.literals(expr).into_iter().filter(|own| own.fits(value));
         let at_origin = at_origin.filter_map(|own| own.replaced(&self.writer(None).expression(value)?));
-        let in_place = self.file().and_then(|file| {
+        // An expression may give each instance a value of its own, which one constant would take from the others.
+        let is_shared = self.has_siblings() && !expr.references().is_empty();
+        let in_place = self.file().filter(|_| !is_shared).and_then(|file| {
             let mut writer = self.writer(Some(self.frame));
             let splice = Splice::replace(&file.text, expr.span.range()?, &writer.expression(value)?);
             Some(self.with_lookups(way(file, [splice]), &writer))
@@ -191,7 +210,7 @@ impl<'a> Target<'a> {
         let lists = self
             .literals(expr)
             .into_iter()
-            .filter(|own| matches!(own.expr.kind, ExprKind::Tuple(_)) && own.unset_in.is_none());
+            .filter(|own| matches!(own.expr.kind, ExprKind::Tuple(_)) && own.lack.is_none());
         let at_origin = lists.filter_map(|own| {
             let text = Writer::new(self.evaluator, self.source, own.frame.as_ref(), Some(self.instance))
                 .strict()
@@ -218,13 +237,8 @@ impl<'a> Target<'a> {
             self.file().filter(|_| !self.block.body.arguments.contains_key(kind))?,
             self.writer(Some(self.frame)),
         );
-        let prefix = crate::plan::address::within(&self.instance.module, &self.instance.block, None) + "[";
-        let text = match self
-            .instance
-            .key
-            .as_ref()
-            .filter(|_| self.evaluator.plan.starting_with(&prefix).nth(1).is_some())
-        {
+
+        let text = match self.instance.key.as_ref().filter(|_| self.has_siblings()) {
             None => writer.entry(kind, nested)?,
             Some(key) => {
                 let is_this = match key {

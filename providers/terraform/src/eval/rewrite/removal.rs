@@ -61,7 +61,7 @@ impl<'a> Target<'a> {
     }
 
     fn collection_without(&self, expr: &'a Expr, names: &[&str]) -> Vec<Way> {
-        let literals = self.literals(expr).into_iter().filter(|own| own.unset_in.is_none());
+        let literals = self.literals(expr).into_iter().filter(|own| own.lack.is_none());
         let ways = literals.flat_map(|own| {
             entries_named(&own.expr, names)
                 .into_iter()

@@ -3,7 +3,7 @@
 
 use willjoin_model::Origin;
 
-use crate::{PartType, Record};
+use crate::{Change, PartType, Record, Step};
 
 pub struct Remedy<'a> {
     /// An order in a few words, such as "delete the route".
@@ -107,12 +107,10 @@ impl<'a> Remedy<'a> {
         for group in flags.chunk_by(|a, b| a.0 == b.0) {
             match group {
                 // Joined so, a value cannot be taken for a flag.
-                [(flag, value)] => words.push(format!("--{flag}={value}")),
+                [(flag, value)] if value.starts_with('-') => words.push(format!("--{flag}={value}")),
                 [(flag, _), ..] => {
                     words.push(format!("--{flag}"));
-                    words.extend(
-                        group.iter().map(|(_, value)| value.trim_start_matches(['-', '@']).to_owned()),
-                    );
+                    words.extend(group.iter().map(|(_, value)| value.trim_start_matches('-').to_owned()));
                 }
                 [] => {}
             }
@@ -153,9 +151,14 @@ impl<'a> Record<'a> {
         Code::Reference(self, attribute)
     }
 
+    /// Whether its block has the attribute or such nested blocks, even if they give this instance none.
+    pub fn writes(&self, name: &str) -> bool {
+        self.origin_at(&[Step::Key(name)]) != self.origin()
+    }
+
     /// Whether a real plan creates it. Sources alone do not show what exists, so no edit may then replace an object.
     pub fn is_surely_new(&self) -> bool {
-        self.change() == crate::Change::Create && self.source.timestamp().is_some()
+        self.change() == Change::Create && self.source.timestamp().is_some()
     }
 }
 

@@ -28,6 +28,6 @@ pub use plan::Action;
 pub use recognise::{Kind, find_json, recognise};
 pub use resource::Resource;
 pub use root_module::{RootModule, RootSources, Surroundings};
-pub use saved_plan::{is_json_of, is_saved_plan, show_saved_plan};
+pub use saved_plan::{Marks, SavedChanges, is_saved_plan, show_saved_plan};
 pub use syntax::realigned;
 pub use variables::Variables;

@@ -15,7 +15,7 @@ use crate::{Error, Limit};
 const CHANGES: &str = "tfplan";
 const LOCK_FILE: &str = ".terraform.lock.hcl";
 
-/// How many changes [`is_json_of`] looks for, which keeps it linear in the plan's size.
+/// How many changes [`Marks`] are taken from, which keeps it linear in the plan's size.
 const SAMPLE: usize = 64;
 
 /// Whether the bytes are the file that `terraform plan -out` writes, or its start.
@@ -94,23 +94,42 @@ fn maker(bytes: &[u8]) -> Result<&'static str, Error> {
     Ok(if by_tofu { "tofu" } else { "terraform" })
 }
 
-/// Whether `json` is what `terraform show -json` prints for this saved plan.
-///
-/// The archive's format is private, but it stores strings as they are. So we look in it for the plan's
-/// timestamp, and for the addresses and planned strings of a sample of its changes.
-pub fn is_json_of(saved_plan: &[u8], json: &str) -> bool {
-    let Ok(mut entries) = entries(saved_plan, |name| name == CHANGES) else { return false };
-    let (Some(changes), Ok(plan)) = (entries.remove(CHANGES), Plan::parse(json.to_owned())) else {
-        return false;
-    };
-    let changing: Vec<_> =
-        plan.instances().iter().filter(|instance| instance.action != Action::NoOp).collect();
-    plan.is_plan
-        && plan.timestamp.iter().all(|timestamp| contains(&changes, timestamp))
-        && changing.iter().step_by(changing.len() / SAMPLE + 1).all(|instance| {
-            let mut strings = plan.after(instance).iter().filter_map(|(_, value)| value.as_str());
-            contains(&changes, &instance.address) && strings.all(|text| contains(&changes, text))
-        })
+/// The changes that a saved plan holds, in its private format.
+pub struct SavedChanges(Option<Vec<u8>>);
+
+/// What the saved plan of a plan's JSON must hold. That format stores strings as they are, so these are the plan's
+/// timestamp, and the addresses and planned strings of a sample of its changes.
+pub struct Marks(Option<Vec<String>>);
+
+impl SavedChanges {
+    pub fn of(saved_plan: &[u8]) -> Self {
+        Self(entries(saved_plan, |name| name == CHANGES).ok().and_then(|mut own| own.remove(CHANGES)))
+    }
+
+    /// Whether the JSON with these marks is what `terraform show -json` prints for it.
+    pub fn has(&self, marks: &Marks) -> bool {
+        self.0
+            .as_ref()
+            .zip(marks.0.as_ref())
+            .is_some_and(|(changes, marks)| marks.iter().all(|mark| contains(changes, mark)))
+    }
+}
+
+impl Marks {
+    pub fn of(json: &str) -> Self {
+        let of_plan = |plan: Plan| {
+            let changing: Vec<_> =
+                plan.instances().iter().filter(|instance| instance.action != Action::NoOp).collect();
+            let sample = changing.iter().step_by(changing.len() / SAMPLE + 1).flat_map(|instance| {
+                plan.after(instance)
+                    .iter()
+                    .filter_map(|(_, value)| value.as_str())
+                    .chain([&*instance.address])
+            });
+            plan.timestamp.as_deref().into_iter().chain(sample).map(str::to_owned).collect()
+        };
+        Self(Plan::parse(json.to_owned()).ok().filter(|plan| plan.is_plan).map(of_plan))
+    }
 }
 
 fn contains(bytes: &[u8], text: &str) -> bool {

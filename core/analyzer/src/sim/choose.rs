@@ -2,14 +2,18 @@
 
 use std::sync::Arc;
 
-use willjoin_model::{Blame, Exit, FilterRule, Holds, Hop, HopKind, Index, IpSet, Origin, Route};
+use willjoin_model::{Blame, Exit, FilterRule, Holds, Hop, HopKind, IpSet, Match, Network, Origin, Route};
 
-use super::packet::{Doubt, Fit, Packet};
+use super::condense::{Clause, condensed};
+use super::packet::{Doubt, Fit, Packet, holds_addr};
 use crate::rules::ADDRESS_NOT_KNOWN;
 
 /// How often one table may divide a packet set, which bounds the recursion.
 const MAX_DIVISIONS: usize = 200;
 const MAX_RIVALS: usize = 5;
+/// Up to this many entries that match in part are each followed, and blamed, by themselves. The property tests have
+/// short tables, and must meet the condensed ones too.
+const FEW: usize = if cfg!(test) { 1 } else { 8 };
 
 /// The exits that a packet set takes.
 pub(super) enum Choice<'n> {
@@ -28,16 +32,11 @@ pub(super) type Branch<'n> = (Packet, Choice<'n>);
 /// A route or a filter rule.
 pub(super) trait Entry {
     fn exit(&self) -> &Exit;
-
-    fn fit(&self, packet: &Packet) -> Fit<Packet>;
-
+    /// Whether it surely matches all of the packets, or surely none. It divides nothing, and so is cheap.
+    fn holds(&self, packet: &Packet) -> Holds;
+    fn condition(&self) -> Match;
     /// The end of a packet that a hop's index is about.
     fn indexed_end(packet: &Packet) -> &IpSet;
-
-    /// Why the entry may not apply to a packet that fits it.
-    fn doubt(&self, _packet: &Packet) -> Option<Doubt> {
-        None
-    }
 }
 
 impl Entry for Route {
@@ -45,8 +44,12 @@ impl Entry for Route {
         &self.exit
     }
 
-    fn fit(&self, packet: &Packet) -> Fit<Packet> {
-        packet.fit_destination(&self.to)
+    fn holds(&self, packet: &Packet) -> Holds {
+        holds_addr(&packet.destination, &self.to)
+    }
+
+    fn condition(&self) -> Match {
+        Match::to(self.to.clone())
     }
 
     fn indexed_end(packet: &Packet) -> &IpSet {
@@ -59,41 +62,59 @@ impl Entry for FilterRule {
         &self.exit
     }
 
-    fn fit(&self, packet: &Packet) -> Fit<Packet> {
-        match packet.fit_headers(&self.when) {
-            Fit::Not => Fit::Not,
-            _ if packet.name_holds(&self.when) == Holds::No => Fit::Not,
-            fit => fit,
-        }
+    fn holds(&self, packet: &Packet) -> Holds {
+        packet.holds(&self.when)
+    }
+
+    fn condition(&self) -> Match {
+        self.when.clone()
     }
 
     fn indexed_end(packet: &Packet) -> &IpSet {
         &packet.source.range
     }
-
-    fn doubt(&self, packet: &Packet) -> Option<Doubt> {
-        self.when.doubt.clone().map(Doubt::Unread).or_else(|| {
-            let name = packet.name.as_ref().filter(|_| packet.name_holds(&self.when) == Holds::Maybe)?;
-            Some(Doubt::StepSite(name.to_string().into()))
-        })
-    }
 }
 
-/// The first entry that matches, for every part and case of `packet`.
-pub(super) fn first_match<'n>(
-    hop: &Hop,
-    entries: &'n [impl Entry],
+/// The first entry that matches, for every part and case of `packet`. `is_open` says whether all of the packets would
+/// get through if they took an exit.
+pub(super) fn first_match<'n, E: Entry>(
+    (network, hop): (&Network, &Hop),
+    entries: &'n [E],
     otherwise: &'n Exit,
     packet: &Packet,
+    is_open: &mut dyn FnMut(&'n Exit) -> bool,
 ) -> Choice<'n> {
-    Search { table: &hop.origin, index: &hop.index, length: entries.len(), otherwise, divisions: 0 }
-        .among(entries, packet)
+    let (mut partial, mut last, mut position) = (Vec::new(), otherwise, 0);
+    while let Some(entry) = entries.get(position) {
+        let misses = hop.index.misses(position, E::indexed_end(packet));
+        position += misses.max(1);
+        match if misses > 0 { Holds::No } else { entry.holds(packet) } {
+            Holds::No => {}
+            Holds::Maybe => partial.push(entry),
+            Holds::Yes => {
+                last = entry.exit();
+                break;
+            }
+        }
+    }
+    let clauses = match partial.len() > FEW {
+        true => condensed(network, &partial, last, packet, is_open),
+        false => partial.into_iter().map(Clause::of).collect(),
+    };
+    Search { table: &hop.origin, blames_table: clauses.len() > FEW, last, divisions: 0 }
+        .among(&clauses, packet)
 }
 
 /// The other entries of a hop that match the packet too, as a path would show them.
 pub(super) fn rivals(hop: &Hop, taken: &Exit, packet: &Packet) -> Vec<Arc<str>> {
     fn matching<'e>(entries: &'e [impl Entry], packet: &Packet) -> Vec<&'e Exit> {
-        entries.iter().filter(|entry| !matches!(entry.fit(packet), Fit::Not)).map(Entry::exit).collect()
+        let possible =
+            entries.iter().filter(|entry| entry.exit().note.is_some() && entry.holds(packet) != Holds::No);
+        possible
+            .filter(|entry| !matches!(packet.fit_headers(&entry.condition()), Fit::Not))
+            .map(Entry::exit)
+            .take(MAX_RIVALS + 1)
+            .collect()
     }
     let (exits, otherwise) = match &hop.kind {
         HopKind::Router { routes, otherwise } => (matching(routes, packet), otherwise),
@@ -106,57 +127,63 @@ pub(super) fn rivals(hop: &Hop, taken: &Exit, packet: &Packet) -> Vec<Arc<str>> 
 
 struct Search<'a, 'n> {
     table: &'a Origin,
-    index: &'a Index,
-    length: usize,
-    otherwise: &'n Exit,
+    /// With many doubtful entries, their gaps are one finding on the table.
+    blames_table: bool,
+    /// Taken by whatever no clause matches.
+    last: &'n Exit,
     divisions: usize,
 }
 
 impl<'n> Search<'_, 'n> {
-    fn among<E: Entry>(&mut self, mut entries: &'n [E], packet: &Packet) -> Choice<'n> {
-        while let Some((entry, later)) = entries.split_first() {
-            let misses = self.index.misses(self.length - entries.len(), E::indexed_end(packet));
-            if misses > 0 {
-                entries = entries.get(misses..).unwrap_or_default();
-                continue;
-            }
-            match entry.fit(packet) {
-                Fit::Not => entries = later,
+    fn among(&mut self, mut clauses: &[Clause<'n>], packet: &Packet) -> Choice<'n> {
+        while let Some((clause, later)) = clauses.split_first() {
+            match packet.fit_headers(&clause.when) {
+                Fit::Not => clauses = later,
                 Fit::Whole => {
-                    let Some(doubt) = entry.doubt(packet) else { return Choice::Exit(entry.exit()) };
+                    let Some(doubt) = packet.doubt(&clause.when) else { return Choice::Exit(clause.exit) };
                     let cases =
-                        [(packet.clone(), Choice::Exit(entry.exit())), self.divided(later, packet.clone())];
-                    return Choice::Cases(self.gap(doubt, entry.exit()), Box::new(cases));
+                        [(packet.clone(), Choice::Exit(clause.exit)), self.divided(later, packet.clone())];
+                    return Choice::Cases(self.gap(doubt, clause), Box::new(cases));
                 }
                 Fit::Split(parts) => {
-                    return Choice::Parts(Box::new(parts.map(|part| self.divided(entries, part))));
+                    return Choice::Parts(Box::new(parts.map(|part| self.divided(clauses, part))));
                 }
                 Fit::Fork(doubt, cases) => {
-                    let cases = cases.map(|case| self.divided(entries, case));
-                    return Choice::Cases(self.gap(doubt, entry.exit()), Box::new(cases));
+                    let cases = cases.map(|case| self.divided(clauses, case));
+                    return Choice::Cases(self.gap(doubt, clause), Box::new(cases));
                 }
             }
         }
-        Choice::Exit(self.otherwise)
+        Choice::Exit(self.last)
     }
 
-    fn divided<E: Entry>(&mut self, entries: &'n [E], packet: Packet) -> Branch<'n> {
+    fn divided(&mut self, clauses: &[Clause<'n>], packet: Packet) -> Branch<'n> {
         self.divisions += 1;
         let choice =
-            if self.divisions > 2 * MAX_DIVISIONS { Choice::TooMany } else { self.among(entries, &packet) };
+            if self.divisions > 2 * MAX_DIVISIONS { Choice::TooMany } else { self.among(clauses, &packet) };
         (packet, choice)
     }
 
-    fn gap(&self, doubt: Doubt, exit: &Exit) -> Arc<Blame> {
-        match doubt {
-            Doubt::Unread(gap) => gap,
-            Doubt::StepSite(label) => {
-                let cause = exit.origin.as_ref().unwrap_or(self.table);
-                Arc::new(
-                    Blame::new(&ADDRESS_NOT_KNOWN, cause, format!("may or may not match {label}"))
-                        .cause(self.table),
-                )
-            }
-        }
+    fn gap(&self, doubt: Doubt, clause: &Clause<'_>) -> Arc<Blame> {
+        let (entry, label) = match doubt {
+            Doubt::Unread(gap) => return gap,
+            Doubt::Place(label) => (clause.exit.origin.as_ref().unwrap_or(self.table), label),
+        };
+        Arc::new(match (self.blames_table, clause.others) {
+            (true, _) => Blame::new(
+                &ADDRESS_NOT_KNOWN,
+                self.table,
+                format!("has many entries that may or may not match {label}"),
+            )
+            .cause(entry),
+            (false, 0) => Blame::new(&ADDRESS_NOT_KNOWN, entry, format!("may or may not match {label}"))
+                .cause(self.table),
+            (false, others) => Blame::new(
+                &ADDRESS_NOT_KNOWN,
+                entry,
+                format!("it and {others} more like it may or may not match {label}"),
+            )
+            .cause(self.table),
+        })
     }
 }

@@ -5,8 +5,10 @@
 
 pub mod assumption;
 mod choose;
+mod condense;
 mod dns;
 mod journey;
+mod likeness;
 mod outcome;
 mod packet;
 #[cfg(test)]

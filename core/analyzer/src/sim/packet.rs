@@ -32,7 +32,7 @@ pub(super) enum Fit<T> {
 pub(super) enum Doubt {
     Unread(Arc<Blame>),
     /// Where the address or name with this label lies.
-    StepSite(Arc<str>),
+    Place(Arc<str>),
 }
 
 impl<T> Fit<T> {
@@ -67,7 +67,7 @@ impl Packet {
         std::mem::swap(&mut self.source_ports, &mut self.ports);
     }
 
-    pub(super) fn fit_destination(&self, addresses: &Addresses) -> Fit<Self> {
+    fn fit_destination(&self, addresses: &Addresses) -> Fit<Self> {
         fit_addr(&self.destination, addresses).map(|destination| Self { destination, ..self.clone() })
     }
 
@@ -97,8 +97,42 @@ impl Packet {
         fit
     }
 
+    /// Whether a rule surely matches all of the packets, or surely none.
+    pub(super) fn holds(&self, when: &Match) -> Holds {
+        let ports = |own: &PortSet, wanted: &PortSet| {
+            if wanted.covers(own) {
+                Holds::Yes
+            } else if wanted.overlaps(own) {
+                Holds::Maybe
+            } else {
+                Holds::No
+            }
+        };
+        let conditions: [&dyn Fn() -> Holds; 6] = [
+            &|| when.protocols.as_ref().is_none_or(|own| own.contains(&self.protocol)).into(),
+            &|| holds_addr(&self.source, &when.source),
+            &|| ports(&self.ports, &when.ports),
+            &|| holds_addr(&self.destination, &when.destination),
+            &|| ports(&self.source_ports, &when.source_ports),
+            &|| self.name_holds(when),
+        ];
+        let start = if when.doubt.is_some() { Holds::Maybe } else { Holds::Yes };
+        let so_far = |so_far, condition: &&dyn Fn() -> Holds| {
+            Some(Holds::all([so_far, condition()])).filter(|own| *own != Holds::No)
+        };
+        conditions.iter().try_fold(start, so_far).unwrap_or(Holds::No)
+    }
+
+    /// Why a rule may not apply, though the headers fit it.
+    pub(super) fn doubt(&self, when: &Match) -> Option<Doubt> {
+        when.doubt.clone().map(Doubt::Unread).or_else(|| {
+            let name = self.name.as_ref().filter(|_| self.name_holds(when) == Holds::Maybe)?;
+            Some(Doubt::Place(name.to_string().into()))
+        })
+    }
+
     /// Whether the host name meets the rule's conditions on names.
-    pub(super) fn name_holds(&self, when: &Match) -> Holds {
+    fn name_holds(&self, when: &Match) -> Holds {
         let among = |patterns: &[NamePattern]| {
             let answers =
                 || self.name.iter().flat_map(|name| patterns.iter().map(|pattern| pattern.holds(name)));
@@ -123,16 +157,25 @@ fn fit_ports(ports: &PortSet, wanted: &PortSet) -> Fit<PortSet> {
     }
 }
 
+/// `Maybe` also where only a part is held.
+pub(super) fn holds_addr(addr: &Addr, wanted: &Addresses) -> Holds {
+    let literal = match addr.range.overlaps(&wanted.literal) {
+        true if wanted.literal.covers(&addr.range) => return Holds::Yes,
+        true => Holds::Maybe,
+        false => Holds::No,
+    };
+    let groups = wanted.groups.iter().filter(|group| addr.range.overlaps(&group.within));
+    Holds::any(groups.map(|group| membership(addr, group)).chain([literal]))
+}
+
 fn fit_addr(addr: &Addr, wanted: &Addresses) -> Fit<Addr> {
-    let overlaps = addr.range.overlaps(&wanted.literal);
-    if overlaps && wanted.literal.covers(&addr.range) {
-        return Fit::Whole;
+    match holds_addr(addr, wanted) {
+        Holds::Yes => return Fit::Whole,
+        Holds::No => return Fit::Not,
+        Holds::Maybe => {}
     }
     let groups = || wanted.groups.iter().filter(|group| addr.range.overlaps(&group.within));
-    if groups().any(|group| membership(addr, group) == Holds::Yes) {
-        return Fit::Whole;
-    }
-    if overlaps {
+    if addr.range.overlaps(&wanted.literal) {
         let divide = |by: &IpSet| {
             let halves = [addr.range.intersection(by), addr.range.minus(by)];
             Box::new(halves.map(|range| Addr { range, ..addr.clone() }))
@@ -145,7 +188,7 @@ fn fit_addr(addr: &Addr, wanted: &Addresses) -> Fit<Addr> {
                 };
                 let wide = IpSet::from_ranges(wanted.literal.ranges().filter(is_wide));
                 if addr.range.overlaps(&wide) {
-                    return Fit::Fork(Doubt::StepSite(addr.label.clone()), divide(&wide));
+                    return Fit::Fork(Doubt::Place(addr.label.clone()), divide(&wide));
                 }
             }
         }
@@ -153,7 +196,7 @@ fn fit_addr(addr: &Addr, wanted: &Addresses) -> Fit<Addr> {
     let Some(group) = groups().find(|group| membership(addr, group) == Holds::Maybe) else { return Fit::Not };
     let doubt = match &group.members {
         Members::Unread(gap) => Doubt::Unread(gap.clone()),
-        Members::Declared | Members::Published => Doubt::StepSite(addr.label.clone()),
+        Members::Declared | Members::Published => Doubt::Place(addr.label.clone()),
     };
     Fit::Fork(
         doubt,

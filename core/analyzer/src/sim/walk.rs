@@ -8,7 +8,7 @@ use willjoin_model::{Addr, Blame, Effect, Exit, Hop, HopId, HopKind, IpSet, OVER
 
 use super::Simulator;
 use super::assumption::{Assumption, Goal};
-use super::choose::{Branch, Choice, first_match};
+use super::choose::{Branch, Choice, Entry, first_match};
 use super::journey::{Journey, Translation};
 use super::outcome::{Mark, Outcome};
 use super::packet::Packet;
@@ -64,8 +64,7 @@ impl<'n> Walk<'_, 'n> {
 
         match &hop.kind {
             HopKind::Router { routes, otherwise } => {
-                let choice = first_match(hop, routes, otherwise, &journey.packet);
-                self.follow(choice, hop, journey, &|exit, journey| self.leave(hop, exit, journey))
+                self.look_up(hop, routes, otherwise, journey, &|exit, journey| self.leave(hop, exit, journey))
             }
             HopKind::Filter { replies: Some(next), .. }
             | HopKind::Nat { next, .. }
@@ -76,8 +75,7 @@ impl<'n> Walk<'_, 'n> {
                 self.enter(*next, journey)
             }
             HopKind::Filter { rules, otherwise, .. } => {
-                let choice = first_match(hop, rules, otherwise, &journey.packet);
-                self.follow(choice, hop, journey, &|exit, journey| self.leave(hop, exit, journey))
+                self.look_up(hop, rules, otherwise, journey, &|exit, journey| self.leave(hop, exit, journey))
             }
             HopKind::Pass(exit) => self.leave(hop, exit, journey),
             HopKind::Either { gap, exits } if !exits.is_empty() => self.either(
@@ -125,6 +123,26 @@ impl<'n> Walk<'_, 'n> {
             HopKind::Host { .. } if journey.is_reply => self.untranslate(journey),
             HopKind::Host { reply } => self.arrive(hop, *reply, journey),
         }
+    }
+
+    /// Sends the packets through a table.
+    fn look_up(
+        &self,
+        hop: &'n Hop,
+        entries: &'n [impl Entry],
+        otherwise: &'n Exit,
+        journey: &mut Journey<'n>,
+        take: &dyn Fn(&'n Exit, &mut Journey<'n>) -> Outcome,
+    ) -> Outcome {
+        let mut assumed = Outcome::default();
+        let mut is_open = |exit| {
+            let onward = take(exit, &mut Journey { outcome: Outcome::default(), ..self.copy(journey) });
+            assumed.assumptions.extend(onward.assumptions.into_iter().filter(|_| onward.faults.is_empty()));
+            onward.faults.is_empty()
+        };
+        let choice =
+            first_match((self.simulator.network, hop), entries, otherwise, &journey.packet, &mut is_open);
+        self.follow(choice, hop, journey, take).then(assumed)
     }
 
     /// Takes each exit that a table chose.
@@ -223,8 +241,7 @@ impl<'n> Walk<'_, 'n> {
         else {
             return journey.give_up(&host.origin);
         };
-        let choice = first_match(door, rules, otherwise, &journey.packet);
-        self.follow(choice, door, journey, &|exit, journey| {
+        self.look_up(door, rules, otherwise, journey, &|exit, journey| {
             self.take(door, exit, journey);
             if matches!(exit.effect, Effect::Drop(_)) && exit.next.is_none() {
                 journey.end()
@@ -263,11 +280,23 @@ fn describe_part(whole: &Packet, mut part: &Branch<'_>) -> Arc<str> {
         }
     };
     let differences = [
-        (packet.source.range != whole.source.range).then(|| format!("from {}", packet.source.range)),
+        (packet.source.range != whole.source.range).then(|| format!("from {}", brief(&packet.source.range))),
         (packet.source_ports != whole.source_ports).then(|| format!("from ports {}", packet.source_ports)),
         (packet.destination.range != whole.destination.range)
-            .then(|| format!("to {}", packet.destination.range)),
+            .then(|| format!("to {}", brief(&packet.destination.range))),
         (packet.ports != whole.ports).then(|| format!("to ports {}", packet.ports)),
     ];
     format!("packets {}", differences.into_iter().flatten().collect::<Vec<_>>().join(" ")).into()
+}
+
+fn brief(range: &IpSet) -> String {
+    const SHOWN: usize = 8;
+    match range.prefixes().split_at_checked(SHOWN).filter(|(_, rest)| !rest.is_empty()) {
+        Some((shown, rest)) => format!(
+            "{} and {} more",
+            shown.iter().map(|own| IpSet::from(*own)).collect::<IpSet>(),
+            rest.len()
+        ),
+        None => range.to_string(),
+    }
 }

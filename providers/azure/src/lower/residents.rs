@@ -1,8 +1,10 @@
 //! What has an address in which subnet, and so who owns an address that a setting names.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::net::IpAddr;
 
+use foldhash::{HashMap, HashMapExt};
+use ipnet::IpNet;
 use willjoin_model::{IpSet, Origin};
 use willjoin_records::{Known, Object, Unread};
 
@@ -42,6 +44,11 @@ pub(super) struct Residents<'i> {
     inventory: &'i Inventory,
     by_subnet: BTreeMap<&'i str, Vec<Resident<'i>>>,
     by_id: HashMap<&'i str, Resident<'i>>,
+    /// By a VNet's id, and an address or a subnet's prefix in it.
+    by_address: HashMap<(&'i str, IpAddr), Resident<'i>>,
+    subnets: HashMap<(&'i str, IpNet), &'i Object<Subnet>>,
+    /// By a VNet's id, why the range of one of its subnets is not known.
+    unread_ranges: HashMap<&'i str, &'i Unread>,
     /// Some object's subnet is not known, so it may be in any.
     unplaced: Option<Unread>,
 }
@@ -70,8 +77,23 @@ impl Resident<'_> {
 
 impl<'i> Residents<'i> {
     pub(super) fn new(inventory: &'i Inventory) -> Self {
-        let mut residents =
-            Self { inventory, by_subnet: BTreeMap::new(), by_id: HashMap::new(), unplaced: None };
+        let mut residents = Self {
+            inventory,
+            by_subnet: BTreeMap::new(),
+            by_id: HashMap::new(),
+            by_address: HashMap::new(),
+            subnets: HashMap::new(),
+            unread_ranges: HashMap::new(),
+            unplaced: None,
+        };
+        for subnet in inventory.subnets.iter() {
+            if let Err(unread) = &subnet.data.prefixes {
+                residents.unread_ranges.entry(id::parent(&subnet.id)).or_insert(unread);
+            }
+            for prefix in subnet.data.prefixes.iter().flatten() {
+                residents.subnets.entry((id::parent(&subnet.id), prefix.trunc())).or_insert(subnet);
+            }
+        }
         for firewall in inventory.firewalls.iter() {
             residents.add(Occupant::Firewall(firewall), firewall.data.ip_configs.clone());
         }
@@ -98,6 +120,9 @@ impl<'i> Residents<'i> {
                     let resident = Resident { occupant, subnet, ip: config.private.ok().flatten() };
                     self.by_subnet.entry(&subnet.id).or_default().push(resident);
                     self.by_id.entry(occupant.identity().0).or_insert(resident);
+                    if let Some(ip) = resident.ip {
+                        self.by_address.entry((id::parent(&subnet.id), ip)).or_insert(resident);
+                    }
                 }
                 Ok(None) => {}
                 Err(unread) => drop(self.unplaced.get_or_insert(unread)),
@@ -148,22 +173,18 @@ impl<'i> Residents<'i> {
     }
 
     pub(super) fn subnet_holding(&self, vnet: &Object<Vnet>, ip: &IpSet) -> Option<&'i Object<Subnet>> {
-        self.inventory
-            .subnets
-            .below(&vnet.id)
-            .find(|subnet| subnet.data.addresses().is_ok_and(|range| range.covers(ip)))
+        let around = std::iter::successors(ip.prefixes().first().copied(), IpNet::supernet);
+        let mut subnets = around.filter_map(|prefix| self.subnets.get(&(&*vnet.id, prefix)).copied());
+        subnets.find(|subnet| subnet.data.addresses().is_ok_and(|range| range.covers(ip)))
     }
 
     /// The owner of an address that lies in `vnet`. `referrer` names the address.
     pub(super) fn owner(&self, vnet: &Object<Vnet>, ip: IpAddr, referrer: &Origin) -> Owner<'i> {
-        let subnets = || self.inventory.subnets.below(&vnet.id);
-        if let Some(resident) =
-            subnets().flat_map(|subnet| self.of(subnet)).find(|resident| resident.ip == Some(ip))
-        {
+        if let Some(resident) = self.by_address.get(&(&*vnet.id, ip)) {
             return Owner::Resident(*resident);
         }
         let Some(subnet) = self.subnet_holding(vnet, &ip.into()) else {
-            let unread = subnets().find_map(|subnet| subnet.data.prefixes.clone().err());
+            let unread = self.unread_ranges.get(&*vnet.id).copied().cloned();
             let unread = unread.or(vnet.read.clone().err()).or(self.inventory.subnets.complete().err());
             return unread.map_or(Owner::Nobody(None), Owner::Unknown);
         };

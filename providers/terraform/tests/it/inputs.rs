@@ -4,7 +4,9 @@ use std::fs;
 
 use serde_json::json;
 use willjoin_records::{Source, Value};
-use willjoin_terraform::{Action, Document, Error, Kind, Sources, is_json_of, is_saved_plan, recognise};
+use willjoin_terraform::{
+    Action, Document, Error, Kind, Marks, SavedChanges, Sources, is_saved_plan, recognise,
+};
 
 use crate::support::{INCIDENT, case, plan_json, without_sources};
 
@@ -194,4 +196,8 @@ fn a_saved_plan_is_paired_with_its_own_json_only() {
     assert!(is_json_of(&saved, &json));
     assert!(!is_json_of(&saved, &json.replace("westeurope", "northeurope")));
     assert!(!is_json_of(&saved, &plan_json("azure-incident-without-route")));
+}
+
+fn is_json_of(saved: &[u8], json: &str) -> bool {
+    SavedChanges::of(saved).has(&Marks::of(json))
 }

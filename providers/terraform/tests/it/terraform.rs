@@ -5,7 +5,7 @@ use std::process::Command;
 
 use tempfile::TempDir;
 use willjoin_records::Source;
-use willjoin_terraform::{Document, Kind, Sources, is_json_of, recognise, show_saved_plan};
+use willjoin_terraform::{Document, Kind, Marks, SavedChanges, Sources, recognise, show_saved_plan};
 
 use crate::support::{get, without_sources};
 
@@ -61,4 +61,8 @@ fn both_forms_of_a_state_read_alike() {
         get(&document, ADDRESS, "id")
     });
     assert_eq!(ids[0], ids[1]);
+}
+
+fn is_json_of(saved: &[u8], json: &str) -> bool {
+    SavedChanges::of(saved).has(&Marks::of(json))
 }

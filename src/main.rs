@@ -10,6 +10,7 @@ mod fix;
 #[cfg(test)]
 mod generated;
 mod input;
+mod manual;
 mod policy;
 mod probe;
 mod proposal;

@@ -38,8 +38,10 @@ fn the_readme_shows_what_its_first_command_prints() {
         readme.lines().find_map(|line| line.strip_prefix("cargo run -q --no-default-features -- ")).unwrap();
     let run = run(&command.split(' ').collect::<Vec<_>>());
     assert_eq!(run.code, 1);
-    let finding = run.stdout.split("\n\n").next().unwrap();
-    assert!(readme.contains(finding), "the README should show:\n{finding}");
+    let mut printed = run.stdout.lines();
+for shown in readme.split("```text\n").nth(1).unwrap().lines().take_while(|line| *line != "```") {
+    assert!(printed.any(|line| line == shown), "`{shown}` is not in\n{}", run.stdout);
+}
 }
 
 #[test]

@@ -116,7 +116,7 @@ pub fn template(bytes: &[u8]) {
         || json!({"$schema": schema, "resources": [], "outputs": {"v": {"value": format!("[{text}]")}}});
     let mut text = if text.starts_with('{') { text.to_string() } else { around().to_string() };
     let (mut format, mut contents) =
-        (TemplateFiles::new(Default::default(), Vec::new(), false), Contents::default());
+        (TemplateFiles::new(Default::default(), Vec::new(), false, Default::default()), Contents::default());
     let _ = format.claim(&File::at(Path::new("main.json"), true), &mut text);
     let _ = format.finish(&mut contents);
     let records = Record::all(contents.sources.iter().map(|source| &**source as _), &[]);

@@ -1,9 +1,9 @@
 //! `willjoin explain`: what a rule means.
 
 use anyhow::Context;
-use willjoin_model::Rule;
 
 use super::{Exit, output};
+use crate::manual;
 use crate::providers::BUILT_IN;
 
 #[derive(Debug, clap::Args)]
@@ -16,11 +16,11 @@ pub(super) fn run(args: &Args) -> anyhow::Result<Exit> {
     let rules = BUILT_IN.rules();
     let text = match &args.rule {
         Some(wanted) => {
-            let Rule { id, summary, explanation, fix } = rules
+            let rule = rules
                 .iter()
                 .find(|rule| rule.id == wanted)
                 .with_context(|| format!("there is no rule `{wanted}`; `willjoin explain` lists them"))?;
-            format!("{id}: {summary}\n\n{explanation}\n\nfix: {fix}\n")
+            format!("{}: {}", rule.id, manual::as_text(rule))
         }
         None => {
             let width = rules.iter().map(|rule| rule.id.len()).max().unwrap_or(0);

@@ -141,3 +141,16 @@ fn is_descriptor(path: &Path) -> bool {
         directory.ends_with("fd") && (directory.starts_with("/dev") || directory.starts_with("/proc"))
     })
 }
+
+#[test]
+fn no_file_is_replaced_if_one_has_changed_since_it_was_read() {
+    let folder = tempfile::tempdir().unwrap();
+    let files = [("a.tf", "as read"), ("b.tf", "edited since")].map(|(name, text)| {
+        let file = folder.path().join(name);
+        std::fs::write(&file, text).unwrap();
+        Rewritten { file, before: "as read".into(), after: "patched".into() }
+    });
+    assert!(format!("{:#}", replace_all(&files).unwrap_err()).contains("b.tf: it has changed"));
+    assert_eq!(files.map(|own| std::fs::read_to_string(own.file).unwrap()), ["as read", "edited since"]);
+    assert_eq!(folder.path().read_dir().unwrap().count(), 2);
+}

@@ -118,6 +118,9 @@ impl Redactor {
         for step in path {
             self.id(&mut step.id);
             self.all(step.rivals.iter_mut().chain([&mut step.text]));
+            if let Some(site) = step.site.as_mut().map(Arc::make_mut) {
+                self.all(site.network.iter_mut().chain([&mut site.name]));
+            }
         }
     }
 

@@ -6,6 +6,7 @@ use willjoin_analyzer::sim::Mark;
 use willjoin_model::{LineEdit, Location, Origin, Patch, Rule, Severity};
 
 use super::{Repository, Run, words};
+use crate::manual::{self, Example};
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
@@ -14,9 +15,7 @@ pub(super) fn report(analysis: &Analysis, run: &Run) -> serde_json::Result<Strin
     // Code scanning ignores `suppressions`, and would show a waived finding as an alert.
     let issues: Vec<_> =
         analysis.issues.iter().filter(|issue| !matches!(issue.standing, Standing::Waived { .. })).collect();
-    let mut rules: Vec<&Rule> = issues.iter().map(|issue| issue.finding.rule).collect();
-    rules.sort_by_key(|rule| rule.id);
-    rules.dedup();
+    let rules = words::rules(issues.iter().copied());
     let driver = json!({
         "name": "willjoin",
         "version": env!("CARGO_PKG_VERSION"),
@@ -31,12 +30,16 @@ pub(super) fn report(analysis: &Analysis, run: &Run) -> serde_json::Result<Strin
 }
 
 fn describe(rule: &Rule) -> Value {
-    json!({
+    let mut description = json!({
         "id": rule.id,
         "shortDescription": {"text": rule.summary},
         "fullDescription": {"text": rule.explanation},
-        "help": {"text": format!("{}\n\nFix: {}.", rule.explanation, rule.fix)},
-    })
+        "help": {"text": manual::as_text(rule), "markdown": manual::as_markdown(rule)},
+    });
+    if let Some(source) = Example::of(rule).and_then(|own| own.source.as_deref()) {
+        insert(&mut description, "helpUri", source.into());
+    }
+    description
 }
 
 fn result(issue: &Issue, run: &Run) -> Value {

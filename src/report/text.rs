@@ -147,10 +147,12 @@ impl Page {
             };
             self.line(format!("    {}", paint(style, line)));
         }
+
         if let Some(lines) = super::policy_entries::lines_to_paste(issue) {
             self.line("  or, if you know this to hold, add it to willjoin.toml with your reason:");
             lines.lines().for_each(|line| self.line(format!("    {line}")));
         }
+        self.field("more", &words::explain_command(&issue.finding));
         self.line("");
     }
 

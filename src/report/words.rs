@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use jiff::SignedDuration;
 use willjoin_analyzer::checks::{Analysis, Flow, Issue, Standing, Verdict};
 use willjoin_analyzer::sim::{Mark, Status, Step};
-use willjoin_model::{Finding, Location, NeedKind, Origin, Patch, Protocol, Severity, Suggestion};
+use willjoin_model::{Finding, Location, NeedKind, Origin, Patch, Protocol, Rule, Severity, Suggestion};
 use willjoin_records::Provenance;
 
 use super::Run;
@@ -194,6 +194,18 @@ pub(super) fn own_location(origin: &Origin) -> Option<&Location> {
     origin.module_call.as_deref().or(origin.location.as_deref())
 }
 
+/// The rules that these issues break, by id.
+pub(super) fn rules<'i>(issues: impl IntoIterator<Item = &'i Issue>) -> Vec<&'static Rule> {
+    let mut rules: Vec<_> = issues.into_iter().map(|issue| issue.finding.rule).collect();
+    rules.sort_by_key(|rule| rule.id);
+    rules.dedup();
+    rules
+}
+
+pub(super) fn explain_command(finding: &Finding) -> String {
+    format!("willjoin explain {}", finding.rule.id)
+}
+
 pub(super) fn fix(finding: &Finding) -> &str {
     finding.fix.as_deref().unwrap_or(finding.rule.fix)
 }
@@ -255,6 +267,7 @@ pub(super) fn body(issue: &Issue) -> Vec<String> {
     lines.extend(flows.first().map(flow));
     lines.extend(path.iter().map(|step| format!("  {:4} {:6} {}", mark(step.mark), stage(step), step.text)));
     lines.extend(details(issue).into_iter().map(|(heading, text)| format!("{heading}: {text}")));
+    lines.push(format!("more: {}", explain_command(finding)));
     lines.iter().map(|line| plain(line)).collect()
 }
 

@@ -33,7 +33,7 @@ pub use dns::{Answer, DnsClient, DnsServer, Lookup, Resolver, ResolverId, Server
 pub use finding::{Finding, Severity};
 pub use index::Index;
 pub use name::{Name, NamePattern};
-pub use network::{Exit, FilterRule, Hop, HopId, HopKind, Match, Network, Protocol, Route};
+pub use network::{Exit, FilterRule, Hop, HopId, HopKind, Match, Network, Protocol, Route, Site};
 pub use origin::{Location, Origin};
 pub use quota::{Draw, Growth, Quota};
 pub use rule::{OVER_LIMIT, Rule};

@@ -14,7 +14,19 @@ use crate::{
 #[derive(Debug, Default, PartialEq)]
 pub struct Network {
     hops: Vec<Option<Box<Hop>>>,
+    sites: Vec<Option<Arc<Site>>>,
     resolvers: Vec<Option<Resolver>>,
+}
+
+/// A subnet or a device, for drawing a path. It has no bearing on a verdict.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Site {
+    /// The name of the network that holds it, if one does.
+    pub network: Option<Arc<str>>,
+    /// `subnet`, `firewall` and so on.
+    pub kind: &'static str,
+    /// What its owner calls it.
+    pub name: Arc<str>,
 }
 
 /// Names a hop within its [`Network`].
@@ -25,6 +37,7 @@ impl Network {
     /// Names a hop that [`define`](Self::define) fills in later, since the graph has cycles.
     pub fn reserve(&mut self) -> HopId {
         self.hops.push(None);
+        self.sites.push(None);
         HopId(self.hops.len() - 1)
     }
 
@@ -48,6 +61,21 @@ impl Network {
         let id = self.reserve();
         self.define(id, origin, kind);
         id
+    }
+
+    /// Says where these hops lie. Any other hop lies where the packet last was.
+    pub fn place(&mut self, hops: &[HopId], site: Site) {
+        let site = Arc::new(site);
+        for hop in hops {
+            if let Some(slot) = self.sites.get_mut(hop.0) {
+                *slot = Some(site.clone());
+            }
+        }
+    }
+
+    /// Where a hop lies, if it was placed.
+    pub fn site(&self, id: HopId) -> Option<&Arc<Site>> {
+        self.sites.get(id.0)?.as_ref()
     }
 
     /// The hop, unless it was only reserved.

@@ -2,8 +2,10 @@
 
 use maud::{Markup, html};
 use willjoin_analyzer::checks::{Flow, Issue};
-use willjoin_analyzer::sim::{Mark, Step};
+use willjoin_analyzer::sim::Step;
+use willjoin_model::Origin;
 
+use super::{diff, map, marking};
 use crate::report::policy_entries;
 use crate::report::words::{self, plain};
 
@@ -18,36 +20,40 @@ pub(super) fn article(number: usize, issue: &Issue) -> Markup {
         article id={ "finding-" (number) } class={ "has-" (severity) } data-search=(search) tabindex="-1" {
             h3 { span class={ "badge " (severity) } { (severity) } " " (plain(&finding.message)) }
             p class="rule" {
-                "#" (number + 1) " · " (finding.rule.id)
+                "#" (number + 1) " · " a href={ "#rule-" (finding.rule.id) } { (finding.rule.id) }
                 @if let Some(aside) = words::standing(&issue.standing) { " · " b { (plain(&aside)) } }
             }
             @if let Some(cause) = finding.causes.first() {
                 p { code { (plain(&words::origin(cause))) } @if let Some(why) = &finding.label { ": " (plain(why)) } }
             }
-            @if let Some(flow) = issue.flows.first() { (path(flow, &issue.path)) }
+            (source_lines(&finding.causes))
+            @if let Some(flow) = issue.flows.first() { (map::figure(flow, &issue.path)) (path(flow, &issue.path)) }
             dl {
                 @for (heading, text) in only.into_iter().chain(words::details(issue)) {
                     dt { (heading) } dd { (plain(&text)) }
                 }
             }
-            @if words::patch(issue).is_some() {
-                pre class="diff" {
-                    @for line in words::diff(issue) {
-                        @match line.chars().next() {
-                            Some('+') => ins { (line) },
-                            Some('-') => del { (line) },
-                            _ => (line),
-                        }
-                        "\n"
-                    }
-                }
-            }
+            @if words::patch(issue).is_some() { (diff(words::diff(issue).iter().map(String::as_str))) }
             @if let Some(lines) = policy_entries::lines_to_paste(issue) {
                 p { "If you know this to hold, add it to willjoin.toml with your reason:" }
                 pre { (lines.lines().map(plain).collect::<Vec<_>>().join("\n")) }
             }
         }
         "\n"
+    }
+}
+
+/// The line of each cause, the user's own before a module's. The first is the one to change.
+fn source_lines(causes: &[Origin]) -> Markup {
+    let locations = causes.iter().flat_map(|cause| cause.module_call.iter().chain(&cause.location));
+    let mut lines: Vec<_> = locations.filter_map(|own| Some((own, own.excerpt.as_deref()?))).collect();
+    lines.dedup();
+    html! {
+        @if !lines.is_empty() {
+            dl class="source" {
+                @for (location, line) in lines { dt { (plain(&location.to_string())) } dd { code { (plain(line.trim())) } } }
+            }
+        }
     }
 }
 
@@ -63,15 +69,10 @@ fn path(flow: &Flow, steps: &[Step]) -> Markup {
 }
 
 fn step(step: &Step) -> Markup {
-    let (class, flag) = match step.mark {
-        Mark::Ok => ("ok", ""),
-        Mark::Risk => ("warning", " · at risk"),
-        Mark::Unknown => ("unknown", " · not known"),
-        Mark::Drop => ("error", " · dropped here"),
-    };
+    let (class, flag) = marking(step.mark);
     html! {
         li class=(class) {
-            b { (words::stage(step)) (flag) }
+            b { (words::stage(step)) @if let Some(flag) = flag { " · " (flag) } }
             (plain(&step.text))
             @for rival in &step.rivals { small { "instead of " (plain(rival)) } }
         }

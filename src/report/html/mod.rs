@@ -3,11 +3,14 @@
 mod coverage;
 mod finding;
 mod fleet;
+mod map;
+mod rules;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use sha2::{Digest, Sha256};
 use willjoin_analyzer::checks::Analysis;
+use willjoin_analyzer::sim::Mark;
 
 use super::Run;
 use super::words::{self, plain};
@@ -45,6 +48,7 @@ pub(super) fn report(analysis: &Analysis, run: &Run) -> String {
                     @for (title, items) in words::appendices(analysis, run) {
                         (section(title, &if title == words::READ { coverage::table(&run.coverage) } else { list(&items) }))
                     }
+                    (section("Rules", &rules::pages(analysis)))
                 }
                 script type="module" { (PreEscaped(SCRIPT)) }
             }
@@ -89,4 +93,29 @@ fn table(id: &str, headings: &[&str], rows: &[Markup]) -> Markup {
 
 fn list(items: &[String]) -> Markup {
     html! { @if !items.is_empty() { ul { @for item in items { li { (plain(item)) } } } } }
+}
+
+/// A mark's style, and its words unless all is well.
+fn marking(mark: Mark) -> (&'static str, Option<&'static str>) {
+    match mark {
+        Mark::Ok => ("ok", None),
+        Mark::Risk => ("warning", Some("at risk")),
+        Mark::Unknown => ("unknown", Some("not known")),
+        Mark::Drop => ("error", Some("dropped here")),
+    }
+}
+
+fn diff<'l>(lines: impl Iterator<Item = &'l str>) -> Markup {
+    html! {
+        pre class="diff" {
+            @for line in lines {
+                @match line.chars().next() {
+                    Some('+') => ins { (line) },
+                    Some('-') => del { (line) },
+                    _ => (line),
+                }
+                "\n"
+            }
+        }
+    }
 }

@@ -11,7 +11,7 @@ use willjoin_model::{
 
 use super::Simulator;
 use super::assumption::{Assumption, DnsView, is_named};
-use super::outcome::{Mark, Outcome, Status, StepSite};
+use super::outcome::{Mark, Outcome, Status, StepOrigin};
 use crate::rules::{ADDRESS_NOT_KNOWN, DNS_LOOP, SIMULATION_LIMIT};
 
 pub(super) const DNS_PORT: u16 = 53;
@@ -269,8 +269,8 @@ fn distinct<'a>(addresses: impl Iterator<Item = &'a Addr>) -> Vec<Addr> {
     distinct
 }
 
-fn place(origin: &Origin) -> StepSite<'_> {
-    StepSite { origin, stage: "dns", is_reply: false }
+fn place(origin: &Origin) -> StepOrigin<'_> {
+    StepOrigin { origin, stage: "dns", is_reply: false, site: None }
 }
 
 fn end(origin: &Origin, effect: &Effect) -> Resolution {

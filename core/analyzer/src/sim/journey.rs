@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use willjoin_model::{Addr, Blame, Effect, Exit, Hop, HopId, HopKind, Origin, PortSet, Rule};
+use willjoin_model::{Addr, Blame, Effect, Exit, Hop, HopId, HopKind, Origin, PortSet, Rule, Site};
 
 use super::choose::rivals;
-use super::outcome::{Mark, Outcome, StepSite};
+use super::outcome::{Mark, Outcome, StepOrigin};
 use super::packet::Packet;
 use crate::rules::{ASYMMETRIC_PATH, SIMULATION_LIMIT};
 
@@ -26,6 +26,7 @@ pub(super) struct Journey<'n> {
     pub(super) translations: Vec<Translation>,
     pub(super) crossings: Vec<Crossing<'n>>,
     pub(super) last_route: Option<ChosenRoute<'n>>,
+    pub(super) site: Option<&'n Arc<Site>>,
 }
 
 #[derive(Clone)]
@@ -42,6 +43,7 @@ pub(super) struct Crossing<'n> {
     device: &'n Origin,
     is_reply: bool,
     route: Option<ChosenRoute<'n>>,
+    site: Option<&'n Arc<Site>>,
 }
 
 impl<'n> Journey<'n> {
@@ -55,16 +57,23 @@ impl<'n> Journey<'n> {
             translations: Vec::new(),
             crossings: Vec::new(),
             last_route: None,
+            site: None,
         }
     }
 
     pub(super) fn cross(&mut self, hop: HopId, device: &'n Origin) {
-        self.crossings.push(Crossing { hop, device, is_reply: self.is_reply, route: self.last_route });
+        self.crossings.push(Crossing {
+            hop,
+            device,
+            is_reply: self.is_reply,
+            route: self.last_route,
+            site: self.site,
+        });
     }
 
     /// Ends the request at `host`, and makes the packet its reply.
     pub(super) fn turn_round(&mut self, host: &Origin) {
-        let place = StepSite { origin: host, stage: "arrive", is_reply: false };
+        let place = StepOrigin { origin: host, stage: "arrive", is_reply: false, site: self.site };
         self.outcome.record(place, Some(&self.packet.destination.label), &Effect::None);
         self.packet.reverse();
         self.is_reply = true;
@@ -80,8 +89,12 @@ impl<'n> Journey<'n> {
         if let (HopKind::Router { .. }, Some(route)) = (&hop.kind, &exit.origin) {
             self.last_route = Some((route, &hop.origin));
         }
-        let place =
-            StepSite { origin: exit.origin.as_ref().unwrap_or(&hop.origin), stage, is_reply: self.is_reply };
+        let place = StepOrigin {
+            origin: exit.origin.as_ref().unwrap_or(&hop.origin),
+            stage,
+            is_reply: self.is_reply,
+            site: self.site,
+        };
         let steps = self.outcome.path.len();
         match effect {
             Effect::Stray(blame) => {
@@ -103,7 +116,7 @@ impl<'n> Journey<'n> {
         self.visited.clear();
         let note = format!("leaves from {}", addr.label).into();
         self.outcome.record(
-            StepSite { origin: &hop.origin, stage: "nat", is_reply: false },
+            StepOrigin { origin: &hop.origin, stage: "nat", is_reply: false, site: self.site },
             Some(&note),
             &Effect::None,
         );
@@ -126,7 +139,12 @@ impl<'n> Journey<'n> {
                     if crossing.is_reply { ("reply", "request") } else { ("request", "reply") };
                 let label = format!("the {seen} crosses {}, but the {missed} does not", crossing.device.id);
                 let blame = blame_route(crossing.route, Blame::new(&ASYMMETRIC_PATH, crossing.device, label));
-                let place = StepSite { origin: crossing.device, stage: "filter", is_reply: true };
+                let place = StepOrigin {
+                    origin: crossing.device,
+                    stage: "filter",
+                    is_reply: true,
+                    site: crossing.site,
+                };
                 self.outcome.record(place, None, &Effect::Drop(blame));
             }
         }
@@ -135,7 +153,8 @@ impl<'n> Journey<'n> {
 
     pub(super) fn stray(&mut self, rule: &'static Rule, hop: &Hop, label: &str) -> Outcome {
         let blame = blame_route(self.last_route, Blame::new(rule, &hop.origin, label));
-        let place = StepSite { origin: &hop.origin, stage: "route", is_reply: self.is_reply };
+        let place =
+            StepOrigin { origin: &hop.origin, stage: "route", is_reply: self.is_reply, site: self.site };
         self.outcome.record(place, None, &Effect::Drop(blame));
         self.end()
     }
@@ -146,7 +165,7 @@ impl<'n> Journey<'n> {
     }
 
     pub(super) fn stop(&mut self, origin: &Origin, gap: Blame) -> Outcome {
-        let place = StepSite { origin, stage: "route", is_reply: self.is_reply };
+        let place = StepOrigin { origin, stage: "route", is_reply: self.is_reply, site: self.site };
         self.outcome.record(place, None, &Effect::Unknown(gap.into()));
         self.end()
     }

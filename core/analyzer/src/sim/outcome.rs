@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde::Serialize;
-use willjoin_model::{Blame, Effect, Origin};
+use willjoin_model::{Blame, Effect, Origin, Site};
 
 /// The three answers, best first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -38,6 +38,7 @@ pub struct Step {
     pub text: Arc<str>,
     /// At a fault, the routes or rules that match too and lost.
     pub rivals: Vec<Arc<str>>,
+    pub site: Option<Arc<Site>>,
 }
 
 /// A drop, a gap or a risk that a flow met.
@@ -66,7 +67,11 @@ impl Outcome {
     /// One real attempt, as a stage.
     pub(crate) fn of_probe(origin: &Origin, note: &Arc<str>, effect: &Effect, in_lookup: bool) -> Self {
         let mut outcome = Self::default();
-        outcome.record(StepSite { origin, stage: "probe", is_reply: false }, Some(note), effect);
+        outcome.record(
+            StepOrigin { origin, stage: "probe", is_reply: false, site: None },
+            Some(note),
+            effect,
+        );
         outcome.faults.iter_mut().for_each(|fault| fault.in_lookup = in_lookup);
         outcome
     }
@@ -91,7 +96,7 @@ impl Outcome {
     }
 
     /// Adds a step, and its effect. A step with nothing to say is left out.
-    pub(super) fn record(&mut self, at: StepSite<'_>, note: Option<&Arc<str>>, effect: &Effect) {
+    pub(super) fn record(&mut self, at: StepOrigin<'_>, note: Option<&Arc<str>>, effect: &Effect) {
         let (mark, blame) = match effect {
             Effect::None => (Mark::Ok, None),
             Effect::Assume(assumption) => {
@@ -110,6 +115,7 @@ impl Outcome {
                 is_reply: at.is_reply,
                 text,
                 rivals: Vec::new(),
+                site: at.site.cloned(),
             });
         }
         if let Some(blame) = blame {
@@ -255,8 +261,9 @@ impl Step {
 
 /// Where a step happens.
 #[derive(Clone, Copy)]
-pub(super) struct StepSite<'a> {
+pub(super) struct StepOrigin<'a> {
     pub(super) origin: &'a Origin,
     pub(super) stage: &'static str,
     pub(super) is_reply: bool,
+    pub(super) site: Option<&'a Arc<Site>>,
 }

@@ -47,6 +47,7 @@ impl<'n> Walk<'_, 'n> {
         let Some(hop) = self.simulator.network.hop(id) else {
             return journey.give_up(&Origin::new("network"));
         };
+        journey.site = self.simulator.network.site(id).or(journey.site);
         journey.hops += 1;
         if journey.hops > MAX_HOPS {
             let label = format!("a flow takes more than the limit of {MAX_HOPS} hops");

@@ -22,7 +22,11 @@ impl<'i> Lowering<'i> {
         match filter {
             Ok((acl, _)) if acl.data.is_implicit && self.is_untouched(&acl.id, direction) => next,
             Ok((acl, _)) if acl.is_observed && self.is_open(&acl.id, direction, segment) => next,
-            Ok((acl, filter)) => self.network.add(&acl.origin, filter),
+            Ok((acl, filter)) => {
+                let hop = self.network.add(&acl.origin, filter);
+                self.place_in_subnet(&[hop], segment);
+                hop
+            }
             Err(unread) => {
                 self.pass(&segment.subnet.origin, Exit::to(next).with(Effect::Unknown(unread.gap())))
             }

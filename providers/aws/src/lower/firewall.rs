@@ -66,6 +66,7 @@ impl<'i> Lowering<'i> {
                         .pass(&firewall.origin, Exit::to(segment.send).with(Effect::Unknown(unread.gap())))
                 });
                 let masked = lowering.without_references(&firewall.origin, engines);
+                lowering.place_device(masked, lowering.vpc_of(segment).ok(), "firewall", &firewall.name);
                 HopKind::Pass(Exit::to(lowering.acl(segment, Direction::In, masked)))
             },
         )

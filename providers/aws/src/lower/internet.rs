@@ -59,15 +59,17 @@ impl<'i> Lowering<'i> {
             NatPlace::Subnet(subnet) => {
                 let segment = self.segment(subnet, &nat.origin)?;
                 let hops = self.vpc_of(segment)?;
-                Ok(self.shared("NAT", nat.id.to_string(), &nat.origin, |lowering| {
+                let hop = self.shared("NAT", nat.id.to_string(), &nat.origin, |lowering| {
                     lowering.zonal_nat(nat, hops, segment)
-                }))
+                });
+                Ok(self.place_device(hop, Some(hops), "NAT gateway", &nat.name))
             }
             NatPlace::Region { vpc, table } => {
                 let at = Position { hops: self.vpc(vpc, &nat.origin)?, segment: None };
                 let build =
                     |lowering: &mut Self| HopKind::Pass(or_unknown(lowering.regional_nat(nat, at, table)));
-                Ok(self.shared("NAT", nat.id.to_string(), &nat.origin, build))
+                let hop = self.shared("NAT", nat.id.to_string(), &nat.origin, build);
+                Ok(self.place_device(hop, Some(at.hops), "NAT gateway", &nat.name))
             }
         }
     }

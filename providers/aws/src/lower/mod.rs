@@ -18,6 +18,7 @@ mod internet;
 mod needs;
 mod nodes;
 mod routes;
+mod sites;
 mod stateful;
 mod targets;
 mod transit;
@@ -109,6 +110,7 @@ pub(crate) fn lower<'i>(inventory: &'i Inventory, clusters: &'i [Eks<'i>]) -> Mo
     };
     // Only now is every sender known.
     vpcs.iter().for_each(|hops| lowering.define_internet_gateway(*hops));
+    lowering.place_gateways();
     Model { network: lowering.network, ..model }
 }
 
@@ -248,6 +250,7 @@ impl<'i> Lowering<'i> {
         routes.push(member_route(IN_A_SUBNET, onward.clone()));
         routes.extend(addresses::ranges_of(subnet).map(|range| Route::new(range, Exit::to(segment.host))));
         self.network.define(segment.send, &subnet.origin, HopKind::Router { routes, otherwise: onward });
+        self.place_in_subnet(&[segment.send, segment.host], segment);
     }
 
     /// A hop that cannot be seen into. What is bound for a subnet goes on, so that its door is judged.

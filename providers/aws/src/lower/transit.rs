@@ -120,11 +120,12 @@ impl<'i> Lowering<'i> {
             return Ok(Exit::drop(blame.causes(deleted).cause(&gateway.origin)));
         };
         let owner = format!("{} {:?}", table.id, transit.zone);
-        Ok(Exit::to(self.shared("transit table", owner, &table.origin, |lowering| {
+        let hop = self.shared("transit table", owner, &table.origin, |lowering| {
             lowering
                 .transit_router(transit, table)
                 .unwrap_or_else(|unread| HopKind::Pass(Exit::unknown(unread.gap())))
-        })))
+        });
+        Ok(Exit::to(self.place_device(hop, None, "transit gateway", &gateway.name)))
     }
 
     fn transit_router(&mut self, transit: Transit<'i>, table: &'i Object<Link>) -> Known<HopKind> {

@@ -25,9 +25,10 @@ type Proposals<'a> = Option<Vec<Remedy<'a>>>;
 pub(crate) struct AwsRemedies;
 
 const PROPOSERS: Proposers<Inventory> = Proposers(&[
+    // A second route would clash with one that is only switched off.
+    (&ROUTE_DROPS, routes::switch_on),
     (&ROUTE_DROPS, routes::add_route),
     (&ROUTE_DROPS, routes::associate_table),
-    (&ROUTE_DROPS, routes::switch_on),
     (&ROUTING_LOOP, routes::move_gateway),
     (&ENDPOINT_MISSING, routes::mend_endpoint),
     (&ENDPOINT_MISSING, routes::add_endpoint),

@@ -27,6 +27,7 @@ mod residents;
 mod routes;
 mod security;
 mod segments;
+mod sites;
 mod topology;
 mod wan;
 mod zones;
@@ -89,6 +90,7 @@ pub(crate) fn lower<'i>(inventory: &'i Inventory, links: &'i Links<'i>, clusters
     }
     inventory.firewalls.iter().for_each(|firewall| lowering.define_firewall(firewall));
     map.hubs.keys().for_each(|hub| lowering.define_hub(hub));
+    lowering.place_hops();
 
     Model {
         clusters: clusters.iter().map(|aks| lowering.cluster(aks)).collect(),

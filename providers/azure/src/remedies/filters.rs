@@ -217,7 +217,7 @@ fn policy_rules<'a>(fault: &Fault<'a>, from: &Code<'a>) -> (&'static str, Vec<(&
     let placed = openings(fault.needs.iter().map(|(_, need)| *need))
         .into_iter()
         .filter(|((_, to), _)| to != &[INTERNET]);
-    let rule = |(((protocol, to), ports), number): (((Protocol, Vec<String>), BTreeSet<u16>), u32)| {
+    let rule = |(((protocol, to), ports), number): (((Protocol, _), _), u32)| {
         let protocols = vec![protocol.to_string().to_uppercase()];
         let rule = body!["name" => format!("required-{number}"), "protocols" => protocols, "source_addresses" => from.clone(), "destination_addresses" => to, "destination_ports" => texts(ports)];
         ("rule", Code::Block(rule))

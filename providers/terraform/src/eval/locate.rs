@@ -9,6 +9,7 @@ use super::Evaluator;
 use super::blocks::Expanded;
 use super::matching::fits;
 use super::scope::Scope;
+use super::turns::Turn;
 use crate::plan::Instance;
 use crate::syntax::{Body, Expr, ExprKind, SourceLine};
 use crate::term::Term;
@@ -41,13 +42,8 @@ struct Cursor<'a> {
     node: Node<'a>,
     scope: Scope<'a>,
     place: SourceLine,
-}
-
-/// The nested blocks of one type in one instance, each with its value.
-pub(super) struct Blocks {
-    instance: Arc<str>,
-    kind: String,
-    written: Vec<(Option<SourceLine>, Term)>,
+    /// The steps that led here.
+    way: &'a [Step<'a>],
 }
 
 /// Finds the value that a step leads to. That may search a long list, and few steps need it.
@@ -58,23 +54,21 @@ impl Evaluator {
     pub(crate) fn origin(&self, instance: &Instance, path: &[Step<'_>]) -> Origin {
         let location = self.in_block(instance, |block, scope| {
             let header = block.place.clone()?;
-            let mut cursor =
-                Cursor { node: Node::Body(&block.body), scope: scope.clone(), place: header.clone() };
+            let mut cursor = Cursor {
+                node: Node::Body(&block.body),
+                scope: scope.clone(),
+                place: header.clone(),
+                way: &[],
+            };
             let attribute = if let Some(Step::Key(name)) = path.first() { name } else { "" };
             for (depth, step) in path.iter().enumerate() {
                 let planned = || {
                     let top = self.plan.after(instance).get(attribute)?;
                     path.iter().skip(1).take(depth).try_fold(top, |value, step| step_into(value, *step))
                 };
-                if let ([_, Step::Index(_)], Node::Blocks(body, kind)) = (path, &cursor.node)
-                    && body.blocks_of(kind).nth(1).is_some()
-                {
-                    let found = self.search(instance, (body, kind), scope, *step, &planned);
-                    cursor.place = found.unwrap_or(cursor.place);
-                    break;
-                }
-                let Some(next) = self.descend(&cursor, *step, &planned) else { break };
-                cursor = next;
+
+                let Some(next) = self.descend(instance, &cursor, *step, &planned) else { break };
+                cursor = Cursor { way: path.get(..=depth).unwrap_or(path), ..next };
             }
             let is_header = cursor.place.line == header.line && cursor.place.file.name == header.file.name;
             let is_shown = is_header || !self.plan.is_sensitive(instance, attribute);
@@ -82,29 +76,6 @@ impl Evaluator {
         });
         let location = location.flatten();
         Origin { id: instance.address.clone(), location, module_call: self.own_module_call(instance) }
-    }
-
-    /// The place of one of several nested blocks, which are evaluated once for all of their origins.
-    fn search<'a>(
-        &self,
-        instance: &Instance,
-        (body, kind): (&'a Body, &str),
-        scope: &Scope<'a>,
-        step: Step<'_>,
-        planned: Planned<'_, '_>,
-    ) -> Option<SourceLine> {
-        let is_current = |blocks: &Blocks| blocks.instance == instance.address && blocks.kind == kind;
-        let blocks = self.searched.take().filter(is_current).or_else(|| {
-            let (expanded, _) = self.expand(body, kind, scope).ok()?;
-            let written =
-                expanded.iter().map(|one| (one.block.place.clone(), self.block_value(one))).collect();
-            Some(Blocks { instance: instance.address.clone(), kind: kind.to_owned(), written })
-        })?;
-        let chosen =
-            choose(&blocks.written, step, planned, |(_, value)| name_in(value), |(_, value)| value.clone());
-        let place = chosen.and_then(|(place, _)| place.clone());
-        self.searched.replace(Some(blocks));
-        place
     }
 
     pub(super) fn excerpted(&self, place: &SourceLine, is_header: bool, is_shown: bool) -> Arc<Location> {
@@ -122,11 +93,18 @@ impl Evaluator {
         Some(self.excerpted(call.place.as_ref()?, true, true))
     }
 
-    fn descend<'a>(&self, from: &Cursor<'a>, step: Step<'_>, planned: Planned<'_, '_>) -> Option<Cursor<'a>> {
+    fn descend<'a>(
+        &self,
+        instance: &Instance,
+        from: &Cursor<'a>,
+        step: Step<'_>,
+        planned: Planned<'_, '_>,
+    ) -> Option<Cursor<'a>> {
         let at_line = |expr: &'a Expr, line| Cursor {
             node: Node::Expr(expr),
             scope: from.scope.clone(),
             place: SourceLine { line, ..from.place.clone() },
+            way: from.way,
         };
         match (&from.node, step) {
             (Node::Body(body), Step::Key(name)) => {
@@ -135,31 +113,48 @@ impl Evaluator {
                     (None, Some(block)) => (Node::Blocks(body, block.produces()), &block.place),
                     (None, None) => return None,
                 };
-                Some(Cursor { node, scope: from.scope.clone(), place: place.clone()? })
+                Some(Cursor { node, scope: from.scope.clone(), place: place.clone()?, way: from.way })
             }
             (Node::Body(_), _) => None,
             (Node::Blocks(body, kind), _) => {
                 let mut blocks = body.blocks_of(kind);
-                let (lone, expanded);
+
                 let chosen = match (blocks.next(), blocks.next()) {
                     // Every turn of a lone dynamic block is on the same lines, so none needs evaluating.
                     (Some(block), None) if block.is_dynamic() => {
-                        lone = Expanded { block, scope: from.scope.clone() };
-                        &lone
+                        Expanded { block, scope: from.scope.clone() }
                     }
                     _ => {
-                        expanded = self.expand(body, kind, &from.scope).ok()?.0;
-                        let name = |one: &Expanded<'_>| self.written(one.block.content(), "name", &one.scope);
-                        choose(&expanded, step, planned, name, |one| self.block_value(one))?
+                        let turns = self.expansion_at(instance, from.way, (body, kind), &from.scope)?;
+                        let named = if let Step::Named(name) = step {
+                            turns.named(self, name, (body, kind), &from.scope)
+                        } else {
+                            None
+                        };
+                        let expanded = |turn: &Turn| turn.expanded((body, kind), &from.scope);
+                        let value = |turn: &Turn| {
+                            turn.value
+                                .get_or_init(|| {
+                                    expanded(turn).map_or(Term::Null, |own| self.block_value(&own))
+                                })
+                                .clone()
+                        };
+                        let name = |turn: &Turn| expanded(turn).map_or(Term::Null, |own| self.name_of(&own));
+                        expanded(named.or_else(|| choose(&turns.all, step, planned, name, value))?)?
                     }
                 };
                 let block = Cursor {
                     node: Node::Body(chosen.block.content()),
                     scope: chosen.scope.clone(),
                     place: chosen.block.place.clone()?,
+                    way: from.way,
                 };
                 // A path may leave out the position of a lone block.
-                if matches!(step, Step::Key(_)) { self.descend(&block, step, planned) } else { Some(block) }
+                if matches!(step, Step::Key(_)) {
+                    self.descend(instance, &block, step, planned)
+                } else {
+                    Some(block)
+                }
             }
             (Node::Expr(expr), _) => match (&expr.kind, step) {
                 (ExprKind::Object(entries), Step::Key(name)) => {
@@ -177,7 +172,7 @@ impl Evaluator {
                     if matches!(&*call.name, "jsonencode" | "yamlencode" | "toset" | "tolist") =>
                 {
                     let inner = call.arguments.first()?;
-                    self.descend(&at_line(inner, inner.line), step, planned)
+                    self.descend(instance, &at_line(inner, inner.line), step, planned)
                 }
                 _ => None,
             },

@@ -23,6 +23,7 @@ mod scope;
 mod shapes;
 #[cfg(test)]
 mod tests;
+mod turns;
 mod unplanned;
 mod variables;
 
@@ -55,8 +56,7 @@ pub(crate) struct Evaluator {
     /// Module instances by address.
     frames: RefCell<HashMap<Arc<str>, Arc<Frame>>>,
     excerpts: RefCell<Excerpts>,
-    /// The nested blocks that were searched last. Readers ask for one element after another.
-    searched: RefCell<Option<locate::Blocks>>,
+    searched: RefCell<turns::Searched>,
     steps_left: Cell<usize>,
     depth: Cell<usize>,
     doubt: Cell<Doubt>,

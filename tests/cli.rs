@@ -39,9 +39,9 @@ fn the_readme_shows_what_its_first_command_prints() {
     let run = run(&command.split(' ').collect::<Vec<_>>());
     assert_eq!(run.code, 1);
     let mut printed = run.stdout.lines();
-for shown in readme.split("```text\n").nth(1).unwrap().lines().take_while(|line| *line != "```") {
-    assert!(printed.any(|line| line == shown), "`{shown}` is not in\n{}", run.stdout);
-}
+    for shown in readme.split("```text\n").nth(1).unwrap().lines().take_while(|line| *line != "```") {
+        assert!(printed.any(|line| line == shown), "`{shown}` is not in\n{}", run.stdout);
+    }
 }
 
 #[test]
@@ -226,7 +226,7 @@ fn trace_follows_one_flow_and_exits_by_its_status() {
 #[test]
 fn explain_and_completions_print_their_text() {
     assert!(
-        run(&["explain", "vnet-route-shadows-private-endpoint"]).stdout.contains("fix: delete this route")
+        run(&["explain", "vnet-route-shadows-private-endpoint"]).stdout.contains("Fix: delete this route")
     );
     assert!(run(&["explain"]).stdout.lines().any(|line| line.starts_with("routing-loop ")));
     assert_eq!(run(&["explain", "no-such-rule"]).code, 2);

@@ -35,7 +35,9 @@ fn errors(run: &Run) -> Vec<String> {
 #[test]
 fn most_faulty_plans_get_a_diff_that_git_applies_and_that_leaves_no_error() {
     let failing: Vec<_> = cases("").into_iter().filter(|(_, expect)| expect["verdict"] == "fail").collect();
-    let names = new_plans().into_iter().filter(|name| !name.ends_with("scenarios") && failing.iter().any(|(own, _)| own.ends_with(name)));
+    let names = new_plans()
+        .into_iter()
+        .filter(|name| !name.ends_with("scenarios") && failing.iter().any(|(own, _)| own.ends_with(name)));
     let (mut mended, mut left) = (0, Vec::new());
     for name in names {
         let workspace = Workspace::without(&name, &["expect.json"]);

@@ -138,12 +138,14 @@ fn a_finding_leads_to_its_page() {
 fn each_command_of_the_tutorial_exits_as_it_says() {
     let page = std::fs::read_to_string(root().join("docs/tutorial.md")).unwrap();
     let script: String = page.split("```sh\n").skip(1).filter_map(|own| own.split("```").next()).collect();
-    let script = Regex::new(r"(?m)^(.*)# exit (\d)$").unwrap().replace_all(&script, "(set +e; $1; test $$? = $2)");
+    let script =
+        Regex::new(r"(?m)^(.*)# exit (\d)$").unwrap().replace_all(&script, "(set +e; $1; test $$? = $2)");
     let folder = tempfile::tempdir().unwrap();
     std::os::unix::fs::symlink(root().join("examples"), folder.path().join("examples")).unwrap();
     let script = format!("willjoin() {{ \"$0\" \"$@\"; }}\n{script}");
     let mut shell = std::process::Command::new("sh");
-    let run = shell.args(["-exc", &script, env!("CARGO_BIN_EXE_willjoin")]).current_dir(&folder).output().unwrap();
+    let run =
+        shell.args(["-exc", &script, env!("CARGO_BIN_EXE_willjoin")]).current_dir(&folder).output().unwrap();
     assert!(run.status.success(), "{}", String::from_utf8_lossy(&run.stderr));
     assert!(String::from_utf8_lossy(&run.stdout).contains("spoke.tf:56"));
 }

@@ -79,10 +79,10 @@ impl Estate {
     }
 
     /// Simulates the estate without what comes late, one block at a time, to see whose nodes rely on it.
-    fn late_for_nodes<'w>(
+    fn late_for_nodes(
         &self,
         schedule: &Schedule<'_>,
-        waiters: &'w [Waiter<'w>],
+        waiters: &[Waiter<'_>],
         analyse: &dyn Fn(&[Model]) -> Analysis,
     ) -> Vec<Finding> {
         let Some(deadline) = waiters.iter().map(|waiter| waiter.slot.end).min() else { return Vec::new() };
@@ -95,28 +95,29 @@ impl Estate {
         {
             blocks.entry(block_of(slot.record.address())).or_default().push(*slot);
         }
-        let stranded_without = |late: &[Slot<'_>], suspects: &[&'w Waiter<'w>]| {
-            let analysis = analyse(&self.models_without(late));
-            let is_late = |waiter: &&&Waiter<'_>| late.iter().any(|slot| slot.end >= waiter.slot.end);
-            suspects
-                .iter()
-                .filter(is_late)
-                .filter_map(|waiter| Some((*waiter, waiter.failure_in(&analysis)?)))
-                .collect::<Vec<_>>()
-        };
+        let is_late_for =
+            |late: &[Slot<'_>], waiter: &Waiter<'_>| late.iter().any(|slot| slot.end >= waiter.slot.end);
         // Nodes that do without all of it are safe, though a part of it would stop them without the rest.
         let all: Vec<_> = blocks.values().flatten().copied().collect();
-        let suspects: Vec<_> = match all.is_empty() {
-            true => Vec::new(),
-            false => stranded_without(&all, &Vec::from_iter(waiters))
-                .into_iter()
-                .map(|(waiter, _)| waiter)
-                .collect(),
-        };
+        if all.is_empty() {
+            return Vec::new();
+        }
+        let without_all = analyse(&self.models_without(&all));
+        let errors = without_all
+            .issues
+            .iter()
+            .map(|issue| &issue.finding)
+            .filter(|own| own.severity == Severity::Error);
+        let failing: HashSet<_> = errors.flat_map(|own| &own.clusters).collect();
+        let suspects: Vec<_> = waiters
+            .iter()
+            .filter(|own| failing.contains(&own.cluster.origin.id) && is_late_for(&all, own))
+            .collect();
         let mut findings = Vec::new();
         for slots in blocks.values().filter(|_| !suspects.is_empty()).take(MOST_BLOCKS_TRIED) {
-            let mut told = HashSet::new();
-            for (waiter, failure) in stranded_without(slots, &suspects) {
+            let (analysis, mut told) = (analyse(&self.models_without(slots)), HashSet::new());
+            let exposed = suspects.iter().filter(|own| is_late_for(slots, own));
+            for (waiter, failure) in exposed.filter_map(|own| Some((own, own.failure_in(&analysis)?))) {
                 let Some(late) = slots.iter().max_by_key(|slot| shared_start(slot, &waiter.slot)) else {
                     continue;
                 };

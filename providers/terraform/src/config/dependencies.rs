@@ -1,5 +1,6 @@
 //! Which resource blocks Terraform finishes before which. Like its own graph, this ignores instance keys.
 
+use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};
 
 use super::{Configuration, Module, Repetition, call_path};
@@ -24,15 +25,28 @@ enum Node {
     End,
 }
 
+/// What was asked so far, as every instance of a module asks the same.
+#[derive(Default)]
+pub(super) struct Dependencies(RefCell<HashMap<(Vertex, Vertex), Option<bool>>>);
+
 impl Configuration {
     /// Whether one resource block waits for another. `None` if the chain could run through missing sources.
     pub(crate) fn depends_on(&self, from: &Instance, to: &Instance) -> Option<bool> {
-        let (start, target) = (vertex(from)?, vertex(to)?);
+        let pair = (vertex(from)?, vertex(to)?);
+        *self
+            .dependencies
+            .0
+            .borrow_mut()
+            .entry(pair)
+            .or_insert_with_key(|(start, target)| self.leads_to(start, target))
+    }
+
+    fn leads_to(&self, start: &Vertex, target: &Vertex) -> Option<bool> {
         let mut search = Search { root: &self.root, pending: Vec::new(), is_exhaustive: true };
         let mut seen = HashSet::new();
         search.expand(&start.0, &start.1);
         while let Some(found) = search.pending.pop() {
-            if found == target {
+            if found == *target {
                 return Some(true);
             }
             if seen.insert(found.clone()) {

@@ -49,7 +49,7 @@ impl Configuration {
             root = loader.module(module, &site);
         }
         let (tree, remarks) = (loader.store.map(|store| store.tree), loader.remarks);
-        Ok(Self { root, tree, remarks, outline: Some(outline) })
+        Ok(Self { root, tree, remarks, outline: Some(outline), ..Self::default() })
     }
 
     /// A root module that no plan describes, and the modules that it calls.
@@ -96,7 +96,7 @@ impl Configuration {
         // A module without sources is told of where it matters.
         loader.remarks.retain(|remark| !remark.message.starts_with(MISSING));
         let (tree, remarks) = (loader.store.map(|store| store.tree), loader.remarks);
-        Ok(Self { root, tree, remarks, outline: Some(Value::Null) })
+        Ok(Self { root, tree, remarks, outline: Some(Value::Null), ..Self::default() })
     }
 }
 

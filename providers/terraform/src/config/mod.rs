@@ -35,6 +35,7 @@ pub(crate) struct Configuration {
     pub remarks: Vec<Remark>,
     /// The plan's own `configuration` section.
     outline: Option<Value>,
+    dependencies: dependencies::Dependencies,
 }
 
 /// The module that one `module` block calls, or the root.

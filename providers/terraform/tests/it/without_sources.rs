@@ -54,6 +54,8 @@ fn mentions(value: &Value, symbol: &Symbol) -> bool {
         Value::Object(entries) => entries.values().any(|entry| mentions(entry, symbol)),
         Value::Template(parts) => parts.contains(&Part::Symbol(symbol.clone())),
         Value::Encoded(_, inner) => mentions(inner, symbol),
+        // A function of it, such as `cidrsubnet`.
+        Value::Unknown(unknown) => unknown.reason.contains(&symbol.to_string()),
         _ => false,
     }
 }

@@ -196,6 +196,19 @@ fn what_only_a_wide_opening_or_a_replacement_would_mend_stays_advice() {
 }
 
 #[test]
+fn root_modules_that_share_addresses_each_get_their_own_patch() {
+    let workspace = Workspace(tempfile::tempdir().unwrap());
+    workspace
+        .add(INCIDENT, "a")
+        .add("azure-firewall-missing-mcr", "b")
+        .add("azure-incident-without-route", "c");
+    let run = fix(&workspace, &["a/plan.json", "b/plan.json", "c/plan.json"]);
+    assert_eq!(run.code, 0, "{}", run.stderr);
+    let files: Vec<_> = run.stdout.lines().filter_map(|line| line.strip_prefix("+++ b/")).collect();
+    assert_eq!(files, ["a/aks.tf", "a/spoke.tf", "b/firewall.tf"]);
+}
+
+#[test]
 fn a_patch_says_what_else_it_changes() {
     let run = fix(&Workspace::of("azure-one-sided-peering"), &["plan.json"]);
     assert!(run.stderr.contains("it also: connects all subnets of"), "{}", run.stderr);

@@ -56,8 +56,8 @@ impl Estate {
 fn ordering<'a>(fault: &Fault<'a>) -> Option<Remedy<'a>> {
     let [waiter, needed] = fault.finding.causes.as_slice() else { return None };
     let (waiter, needed) = fault
-        .record_with_id(&waiter.id)
-        .zip(fault.record_with_id(&needed.id))
+        .record_at(waiter)
+        .zip(fault.record_at(needed))
         .filter(|_| *fault.finding.rule == CREATION_RACE)?;
     Some(Remedy::edit(
         format!("make {} wait for {}", waiter.address(), needed.address()),

@@ -1,6 +1,7 @@
 //! A finding, with what a remedy needs to know of it.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 use std::sync::Arc;
 
 use willjoin_model::{Finding, IpSet, Need, Origin, Pool, Rule, Target};
@@ -55,13 +56,15 @@ pub struct Fault<'a> {
 }
 
 impl<'a> Fault<'a> {
-    pub fn record_with_id(&self, id: &str) -> Option<Record<'a>> {
-        let address = Origin::unqualified(id);
-        self.records.iter().find(|own| own.address() == address && *own.origin().id == *id).copied()
+    pub fn record_at(&self, origin: &Origin) -> Option<Record<'a>> {
+        let address = Origin::unqualified(&origin.id);
+        let named =
+            self.records.iter().filter(|own| own.address() == address && own.origin().id == origin.id);
+        named.min_by_key(|own| !is_same(&own.origin(), origin)).copied()
     }
 
     pub fn record_of<T>(&self, object: &Object<T>) -> Option<Record<'a>> {
-        self.record_with_id(&object.origin.id)
+        self.record_at(&object.origin)
     }
 
     pub fn cause(&self) -> Option<&'a Origin> {
@@ -70,16 +73,12 @@ impl<'a> Fault<'a> {
 
     /// The first cause that is a record of this type.
     pub fn cause_of_kind(&self, kind: &str) -> Option<Record<'a>> {
-        self.finding
-            .causes
-            .iter()
-            .filter_map(|own| self.record_with_id(&own.id))
-            .find(|own| own.kind() == kind)
+        self.finding.causes.iter().filter_map(|own| self.record_at(own)).find(|own| own.kind() == kind)
     }
 
     /// The objects of a table that are among the causes, likeliest first.
     pub fn causes_in<'t, T>(&self, table: &'t Table<T>) -> impl Iterator<Item = &'t Object<T>> {
-        self.finding.causes.iter().flat_map(|cause| table.iter().filter(|own| own.origin.id == cause.id))
+        self.finding.causes.iter().flat_map(|cause| table.iter().filter(|own| is_same(&own.origin, cause)))
     }
 
     pub fn passed_in<'t, T>(&self, table: &'t Table<T>) -> impl Iterator<Item = &'t Object<T>> {
@@ -87,7 +86,7 @@ impl<'a> Fault<'a> {
     }
 
     pub fn cluster(&self) -> Option<Record<'a>> {
-        self.record_with_id(self.finding.clusters.first()?)
+        self.record_at(&Origin::new(self.finding.clusters.first()?.clone()))
     }
 
     /// A new cluster at a retired version is moved to the oldest that is in standard support.
@@ -102,7 +101,7 @@ impl<'a> Fault<'a> {
     }
 
     pub fn is_from<T>(&self, subnet: &Object<T>) -> bool {
-        self.needs.iter().any(|(_, need)| need.from.origin.id == subnet.origin.id)
+        self.needs.iter().any(|(_, need)| is_same(&need.from.origin, &subnet.origin))
     }
 
     /// The senders' prefixes, if all are private.
@@ -113,6 +112,14 @@ impl<'a> Fault<'a> {
     pub fn ports(&self) -> BTreeSet<u16> {
         self.needs.iter().map(|(_, need)| need.port).collect()
     }
+}
+
+/// Two root modules may use one address, and then the folder tells them apart.
+fn is_same(a: &Origin, b: &Origin) -> bool {
+    fn folder(origin: &Origin) -> Option<&Path> {
+        Path::new(&*origin.location.as_ref()?.file).parent()
+    }
+    a.id == b.id && folder(a).zip(folder(b)).is_none_or(|(a, b)| a == b)
 }
 
 /// Where a flow may end inside a private network.

@@ -37,10 +37,8 @@ impl Remedies for NodeRemedies {
 /// Corrects a misspelt flag or gate, and removes any other setting.
 fn setting<'a>(fault: &Fault<'a>, (): &()) -> Option<Vec<Remedy<'a>>> {
     // In user data, the first cause is the resource that holds it.
-    let (place, name) = (
-        fault.cause()?,
-        &*fault.finding.causes.iter().find(|own| fault.record_with_id(&own.id).is_none())?.id,
-    );
+    let (place, name) =
+        (fault.cause()?, &*fault.finding.causes.iter().find(|own| fault.record_at(own).is_none())?.id);
     let bare = escape(name.trim_start_matches('-'));
     if let Some(meant) = fault.wanted("correction") {
         let renaming = (format!(r"\b{bare}\b"), meant.trim_start_matches('-').to_owned());
@@ -72,7 +70,7 @@ fn setting<'a>(fault: &Fault<'a>, (): &()) -> Option<Vec<Remedy<'a>>> {
 
 fn kernel_parameter<'a>(fault: &Fault<'a>, (): &()) -> Option<Vec<Remedy<'a>>> {
     let (name, value) = (
-        &fault.finding.causes.iter().find(|own| fault.record_with_id(&own.id).is_none())?.id,
+        &fault.finding.causes.iter().find(|own| fault.record_at(own).is_none())?.id,
         fault.wanted("correction")?,
     );
     let assignment = format!(r#"({}["']?[ \t]*[=:][ \t]*["']?)-?\d+"#, escape(name));

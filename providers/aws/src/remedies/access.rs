@@ -86,7 +86,7 @@ pub(super) fn trust<'a>(fault: &Fault<'a>, _: &Inventory) -> Proposals<'a> {
 }
 
 pub(super) fn key_statement<'a>(fault: &Fault<'a>, inventory: &Inventory) -> Proposals<'a> {
-    let (key, actions) = (fault.record_with_id(&fault.cause()?.id)?, fault.wanted("actions")?);
+    let (key, actions) = (fault.record_at(fault.cause()?)?, fault.wanted("actions")?);
     let principal = |name: &str| {
         let parts = [
             format!("arn:{}:iam::", partition(inventory)).into(),

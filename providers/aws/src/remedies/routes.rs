@@ -23,7 +23,7 @@ fn is_public(inventory: &Inventory, subnet: &Object<Subnet>) -> bool {
 fn is_chosen_by_class(fault: &Fault<'_>) -> bool {
     fault.needs.iter().all(|(pool, _)| {
         pool.origin.id.contains("NodeClass/")
-            || fault.record_with_id(&pool.origin.id).is_some_and(|own| !own.kind().starts_with("aws_"))
+            || fault.record_at(&pool.origin).is_some_and(|own| !own.kind().starts_with("aws_"))
     })
 }
 

@@ -8,7 +8,7 @@ use crate::inventory::Inventory;
 use crate::schemas::is_arm;
 
 pub(super) fn dns_proxy<'a>(fault: &Fault<'a>, inventory: &Inventory) -> Proposals<'a> {
-    let record = fault.record_with_id(&fault.cause()?.id)?;
+    let record = fault.record_at(fault.cause()?)?;
     let path = match record.kind() {
         "azurerm_firewall_policy" => "dns.proxy_enabled",
         "azurerm_firewall" => "dns_proxy_enabled",

@@ -98,11 +98,8 @@ fn no_case_gives_a_value_that_its_sources_contradict() {
                 let subject = format!("{}: {}.{attribute}", directory.display(), full.address());
                 let (seen, truth) = (blind.get(&attribute), full.get(&attribute));
                 assert!(is_consistent(&seen, &truth), "{subject}: {seen:?} against {truth:?}");
-                let is_configured = blind.is_configured(&attribute);
-                assert!(
-                    is_configured.is_none() || is_configured == full.is_configured(&attribute),
-                    "{subject}"
-                );
+                let is_configured = blind.is_configured(&attribute).zip(full.is_configured(&attribute));
+                assert!(is_configured.is_none_or(|(seen, truth)| seen == truth), "{subject}");
                 compared += 1;
             }
         }

@@ -13,6 +13,9 @@ use crate::server::{Asked, Reply, Server};
 use crate::support::Run;
 use crate::{REGION, rules, verdicts};
 
+/// Sent only for an access entry of Auto Mode's type.
+const FOR_AUTO_MODE: &str = "eks:ListAssociatedAccessPolicies";
+
 #[track_caller]
 fn assert_whole(server: &Server) {
     let run = server.audit();
@@ -58,8 +61,21 @@ fn a_denial_in_each_protocol_names_the_permission() {
 #[test]
 #[ignore = "second tier: takes over a minute"]
 fn a_denial_of_any_one_call_gives_the_right_verdict_or_names_the_permission() {
-    let actions: Vec<_> = granted().into_iter().filter(|own| !launch::CALLS.contains(&&**own)).collect();
+    let actions: Vec<_> = granted()
+        .into_iter()
+        .filter(|own| !launch::CALLS.contains(&&**own) && own != FOR_AUTO_MODE)
+        .collect();
     assert!(count_unknown_when_denied(&actions) > actions.len() / 2);
+}
+
+#[test]
+fn a_denial_of_an_entrys_policies_is_named() {
+    let server = Server::start(|asked| match &*asked.action {
+        "eks:DescribeAccessEntry" => asked.replay().edited(|body| body.replace("EC2_LINUX", "EC2")),
+        FOR_AUTO_MODE => asked.error(403, "AccessDenied"),
+        _ => asked.replay(),
+    });
+    assert!(server.audit().json()["coverage"].to_string().contains(FOR_AUTO_MODE));
 }
 
 #[test]

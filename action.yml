@@ -21,7 +21,7 @@ runs:
         REF: ${{ github.action_ref }}
       run: |
         case $RUNNER_ARCH in X64) arch=x86_64 ;; ARM64) arch=aarch64 ;; *) arch=$RUNNER_ARCH ;; esac
-        case $RUNNER_OS in Linux) os=linux ;; macOS) os=darwin ;; *) os=windows ;; esac
+        case $RUNNER_OS in Linux) os=linux-gnu ;; macOS) os=darwin ;; *) os=windows ;; esac
         mkdir -p "$RUNNER_TEMP/willjoin/bin"
         cd "$RUNNER_TEMP/willjoin/bin"
         if [[ $REF == v[0-9]*.*.* ]]; then

@@ -15,12 +15,16 @@ jobs:
       fail-fast: false
       matrix:
         include:
+          # A binary needs the C library that it was built with or a later one, and the runner's own is recent.
+          - { runner: ubuntu-24.04, container: "rust:1-bookworm" }
+          - { runner: ubuntu-24.04-arm, container: "rust:1-bookworm" }
           - { runner: ubuntu-24.04, static: x86_64-unknown-linux-musl }
           - { runner: ubuntu-24.04-arm, static: aarch64-unknown-linux-musl }
           - { runner: macos-15 }
           - { runner: macos-15-intel }
           - { runner: windows-2025 }
     runs-on: ${{ matrix.runner }}
+    container: ${{ matrix.container }}
     timeout-minutes: 90
     env:
       AWS_LC_SYS_PREBUILT_NASM: 1 # Windows has no NASM
@@ -36,6 +40,10 @@ jobs:
           sudo apt-get update -qq && sudo apt-get install -y -qq musl-tools
           rustup target add "$TARGET"
           printf '%s\n' "CARGO_BUILD_TARGET=$TARGET" TARGET_CC=musl-gcc >>"$GITHUB_ENV"
+      - if: matrix.container
+        run: |
+          apt-get update -qq && apt-get install -y -qq pipx
+          echo "$HOME/.local/bin" >>"$GITHUB_PATH"
       - run: pipx install 'maturin>=1.9,<2'
       - run: scripts/build-wheel "$(scripts/build-archive dist)"
       - run: tests/tools/try-install archive dist/*.tar.gz
@@ -45,7 +53,7 @@ jobs:
         run: ls dist/willjoin-"${GITHUB_REF_NAME#v}"-*.tar.gz
       - uses: actions/upload-artifact@v4
         with:
-          name: ${{ matrix.runner }}
+          name: ${{ matrix.static || matrix.runner }}
           path: dist
           if-no-files-found: error
 

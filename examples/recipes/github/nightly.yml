@@ -29,7 +29,7 @@ jobs:
           GH_TOKEN: ${{ github.token }}
           REPOSITORY: OWNER/willjoin # the repository that holds willjoin
         run: |
-          gh release download v0.1.0 --repo "$REPOSITORY" --pattern '*-x86_64-unknown-linux-musl.tar.gz' --output - |
+          gh release download v0.1.0 --repo "$REPOSITORY" --pattern '*-x86_64-unknown-linux-gnu.tar.gz' --output - |
             tar -xz -C "$RUNNER_TEMP"
           echo "$RUNNER_TEMP"/willjoin-* >> "$GITHUB_PATH"
       - uses: aws-actions/configure-aws-credentials@v4
